@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint acceptance setup
+
+demo: setup
+	$(BIN)/corpusmill run --cores 2
+
+test: lint
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+
+acceptance: setup
+	@test -n "$$CORPUSMILL_TEST_DATA" || { echo "Set CORPUSMILL_TEST_DATA: see docs/results.md" >&2; exit 1; }
+	$(BIN)/python -m pytest -m acceptance -s --basetemp .acceptance
+
+setup: .venv/ready
+
+.venv/ready: envs/dev.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"corpusmill needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'
+	@echo "Setting up .venv: about 130 MB to download."
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r envs/dev.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@

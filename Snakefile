@@ -1,0 +1,64 @@
+from corpusmill.workflow.driver import Driver
+
+# Reads --configfile, or else ./config.yaml. A `configfile:` line would merge the demo into a user's config.
+mill = Driver(workflow)
+
+
+wildcard_constraints:
+    corpus=mill.name_pattern,
+    name=mill.name_pattern,
+    model=r"teacher-\d+",
+    repository=r"[^/]+",
+    shard=r"\d+",
+
+
+rule all:
+    """Every model that this platform can build, and all scores in one table."""
+    input:
+        mill.target("all"),
+
+
+rule data:
+    """Everything that needs no trained model."""
+    input:
+        mill.target("data"),
+
+
+rule translation:
+    input:
+        mill.target("translation"),
+
+
+rule speech:
+    input:
+        mill.target("speech"),
+
+
+rule pretraining:
+    input:
+        mill.target("pretraining"),
+
+
+rule tasks:
+    input:
+        mill.target("tasks"),
+
+
+include: "rules/corpora.smk"
+include: "rules/translation.smk"
+include: "rules/speech.smk"
+include: "rules/pretraining.smk"
+include: "rules/tasks.smk"
+include: "rules/scores.smk"
+
+
+onstart:
+    mill.announce()
+
+
+onsuccess:
+    mill.conclude()
+
+
+onerror:
+    mill.repeat_failures()

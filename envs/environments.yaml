@@ -1,0 +1,27 @@
+# Per environment: where it has a build, its locks for each device in order of preference,
+# and the size of each lock's packages on linux-x86_64.
+marian:
+  title: Marian
+  platforms: [linux-x86_64]
+  cpu: [marian]
+  gpu: [marian]
+  download_mb: {marian: 640}
+mindspore:
+  title: MindSpore
+  platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
+  cpu: [mindspore]
+  gpu: [mindspore]
+  download_mb: {mindspore: 880}
+tensorflow:
+  title: TensorFlow
+  platforms: [linux-x86_64, linux-aarch64, darwin-arm64, darwin-x86_64]
+  cpu: [tensorflow-cpu]
+  gpu: [tensorflow-gpu]
+  download_mb: {tensorflow-cpu: 290, tensorflow-gpu: 2500}
+torch:
+  title: PyTorch
+  platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
+  # PyPI has only the CUDA build. The small one is used when pip's settings lead to it.
+  cpu: [torch-cpu, torch]
+  gpu: [torch]
+  download_mb: {torch-cpu: 250, torch: 3000}

@@ -1,0 +1,10 @@
+# Snakemake applies this to every run of the workflow, on top of any --profile.
+
+# Plans carry the settings and the code's revision. Snakemake's other triggers would redo finished work
+# after an upgrade or a move.
+rerun-triggers: mtime
+# After a kill the same command just works: the driver holds a lock that ends with its process.
+nolock: true
+rerun-incomplete: true
+# The default scheduler starts a solver before each job.
+scheduler: greedy

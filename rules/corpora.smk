@@ -1,0 +1,15 @@
+rule read_corpus:
+    """Raw files to checked records, with a ledger."""
+    input:
+        unpack(mill.inputs("corpora/{corpus}")),
+    output:
+        records=mill.result("corpora/{corpus}/records.jsonl.zst"),
+        ledger=mill.result("corpora/{corpus}/ledger.json"),
+        dropped=mill.result("corpora/{corpus}/dropped.jsonl"),
+        receipt=mill.receipt("corpora/{corpus}"),
+    log:
+        mill.log("corpora/{corpus}"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"

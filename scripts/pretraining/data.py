@@ -1,0 +1,12 @@
+"""Drop duplicate and leaked training documents."""
+
+from corpusmill.core.job import Job, run
+from corpusmill.pretraining.documents import select_documents
+
+
+def main(job: Job) -> None:
+    select_documents(job)
+
+
+if __name__ == "__main__":
+    run(main)

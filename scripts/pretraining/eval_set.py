@@ -1,0 +1,13 @@
+"""Write the records of a dev or test corpus."""
+
+from corpusmill.core.job import Job, run
+from corpusmill.pretraining.settings import Instances
+from corpusmill.pretraining.shards import write_evaluation_records
+
+
+def main(job: Job) -> None:
+    write_evaluation_records(job, job.settings(Instances))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,14 @@
+"""Join every model's scores into one table."""
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.scores import read_scores, write_scores
+
+
+def main(job: Job) -> None:
+    scores = [score for table in job.inputs("scores") for score in read_scores(table)]
+    write_scores(job.output("scores"), scores)
+    job.count(scores=len(scores))
+
+
+if __name__ == "__main__":
+    run(main)

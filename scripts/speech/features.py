@@ -1,0 +1,15 @@
+"""Compute the training features."""
+
+from corpusmill.core.job import Job, run
+from corpusmill.speech.data import read_manifest
+from corpusmill.speech.features import write_features
+from corpusmill.speech.settings import Features
+
+
+def main(job: Job) -> None:
+    utterances = read_manifest(job.input("manifest"))
+    job.count(utterances=write_features(utterances, job.output("features"), job.settings(Features)))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,20 @@
+"""Train Jasper."""
+
+from pathlib import Path
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.legs import Goal, Trainer, train_in_legs
+
+
+def main(job: Job) -> None:
+    def open_trainer(state: Path | None) -> Trainer:
+        # A job that only publishes does not wait for the framework to load.
+        from corpusmill.speech.training import JasperTrainer
+
+        return JasperTrainer(job, state)
+
+    train_in_legs(job, Goal("wer", higher_is_better=False), open_trainer)
+
+
+if __name__ == "__main__":
+    run(main)

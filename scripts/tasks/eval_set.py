@@ -1,0 +1,12 @@
+"""Write the examples of a dev or test corpus, unfiltered."""
+
+from corpusmill.core.job import Job, run
+from corpusmill.tasks.data import write_evaluation_examples
+
+
+def main(job: Job) -> None:
+    write_evaluation_examples(job, job.setting("needs_labels"))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,33 @@
+"""`corpusmill cat`: a corpus as the workflow reads it."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import orjson
+
+from corpusmill.cli.run import snakemake
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.steps import Results
+from corpusmill.corpora.records import read_records
+from corpusmill.workflow.graph import Graph
+from corpusmill.workflow.loading import load_config
+from corpusmill.workflow.plans import Plans
+
+
+def cat(configfiles: Sequence[Path], corpus: str) -> int:
+    config = load_config(configfiles)
+    if corpus not in config.corpora:
+        raise UserError(f"The config has no corpus '{corpus}'. {suggest(corpus, config.corpora)}")
+    graph, results = Graph(config), Results(Path(config.results).expanduser())
+    step = graph.steps[f"corpora/{corpus}"]
+    records = results.root / step.outputs["records"]
+    if Plans(graph, results, [step]).pending:
+        targets = [str(records), str(results.receipt(step.name))]
+        command, variables = snakemake(configfiles, [*targets, "--cores", "1", "--quiet", "all"])
+        if status := subprocess.call(command, env=variables, stdout=sys.stderr):
+            return status
+    for record in read_records(records):
+        sys.stdout.buffer.write(orjson.dumps(record.data, option=orjson.OPT_APPEND_NEWLINE))
+    return 0

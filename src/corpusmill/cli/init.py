@@ -1,0 +1,29 @@
+"""`corpusmill init`: a starting config in the working folder."""
+
+import shutil
+
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.files import files_under
+from corpusmill.core.home import WORKFLOW
+from corpusmill.workflow.loading import DEFAULT_FILE
+
+
+def init(recipe: str) -> None:
+    recipes = {"demo": WORKFLOW / "config.yaml"} | {
+        path.stem: path for path in WORKFLOW.glob("recipes/*.yaml")
+    }
+    if recipe not in recipes:
+        raise UserError(f"There is no recipe '{recipe}'. {suggest(recipe, recipes)}")
+    data = files_under(WORKFLOW / "demo" / "data") if recipe == "demo" else []
+    copies = {file.relative_to(WORKFLOW): file for file in data} | {DEFAULT_FILE: recipes[recipe]}
+    for destination, source in copies.items():
+        if destination.exists() and destination.read_bytes() != source.read_bytes():
+            raise UserError(f"{destination} is already here, and nothing was written. Move it away first.")
+    for destination, source in copies.items():
+        if not destination.exists():
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, destination)
+    if data:
+        print(f"Wrote {DEFAULT_FILE}, and its synthetic corpora in demo/data. Next: corpusmill run")
+    else:
+        print(f"Wrote {DEFAULT_FILE}. Fetch the corpora that its first lines name. Then: corpusmill run")

@@ -1,0 +1,31 @@
+"""`corpusmill run`: Snakemake, on the workflow that came with the package."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from corpusmill.core.home import WORKFLOW
+from corpusmill.workflow.driver import CONFIG_VARIABLE
+
+SETS_CORES = re.compile(r"-[a-z]*[cj](\d*|all)|-e|--(cores|jobs|profile|executor)(=.*)?")
+ASKS_FOR_DETAIL = re.compile(r"-[a-z]*[npq][a-z]*\d*|--(dry-?run|quiet|verbose|printshellcmds|debug-dag)(=.*)?")
+
+
+def snakemake(configfiles: Sequence[Path], flags: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The command line and its environment variables."""
+    cores = [] if any(map(SETS_CORES.fullmatch, flags)) else ["--cores", "all"]
+    # Snakemake's account of each job's files would bury the progress lines.
+    quiet = [] if any(map(ASKS_FOR_DETAIL.fullmatch, flags)) else ["--quiet", "rules", "host"]
+    workflow = ["--snakefile", str(WORKFLOW / "Snakefile")]
+    # Named outright, so that a profiles/default in the user's folder does not take its place.
+    workflow += ["--workflow-profile", str(WORKFLOW / "profiles" / "default")]
+    variables = os.environ | {CONFIG_VARIABLE: "\n".join(str(file.absolute()) for file in configfiles)}
+    return [sys.executable, "-P", "-m", "snakemake", *cores, *quiet, *workflow, *flags], variables
+
+
+def run(configfiles: Sequence[Path], flags: Sequence[str]) -> NoReturn:
+    command, variables = snakemake(configfiles, flags)
+    os.execve(command[0], command, variables)

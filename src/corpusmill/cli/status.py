@@ -1,0 +1,54 @@
+"""`corpusmill status`: how far each model is. It writes nothing, and works beside a run."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from corpusmill.core.progress import read_progress
+from corpusmill.core.steps import Results, Step
+from corpusmill.workflow.graph import Graph
+from corpusmill.workflow.loading import load_config
+from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.tables import print_scores, print_table
+
+
+def status(configfiles: Sequence[Path]) -> None:
+    config = load_config(configfiles)
+    graph, results = Graph(config), Results(Path(config.results).expanduser())
+    plans = Plans(graph, results, graph.steps.values())
+    rows = [_row(step, results, plans) for step in graph.steps.values() if step.stage == "train"]
+    print_table(("model", "state", "leg", "step", "best on dev", "cluster job", ""), rows, sys.stdout)
+    print_scores(graph, results, [home for home in graph.models if f"{home}/score" not in plans.pending])
+
+
+def _row(step: Step, results: Results, plans: Plans) -> list[str]:
+    running = _is_held(results.lock(step.name))
+    state = "training" if running else "waiting" if step.name in plans.pending else "done"
+    progress = read_progress(results, step.name)
+    cells = ["-"] * 4
+    if progress and (state != "waiting" or progress["settings"] == step.settings):
+        cells = _cells(progress, running)
+    failure = results.failure(step.name)
+    note = f"failed: see {failure}" if state == "waiting" and failure.exists() else ""
+    return [step.name.removesuffix("/train"), state, *cells, note]
+
+
+def _cells(progress: dict[str, Any], running: bool) -> list[str]:
+    best = "-" if progress["best"] is None else f"{progress['metric']} {progress['best']:.4g}"
+    job = progress["cluster_job"] if running else None
+    return [str(progress["leg"]), f"{progress['step']}/{progress['steps']}", best, job or "-"]
+
+
+def _is_held(lock: Path) -> bool:
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # A read-only folder, in which nothing can be running.
+        return False

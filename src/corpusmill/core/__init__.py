@@ -1,0 +1,1 @@
+"""The spine that every family shares: steps, receipts, legs, scores and environments."""

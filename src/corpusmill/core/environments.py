@@ -1,0 +1,141 @@
+"""One Python 3.11 venv per framework, built from its hashed lock on first need."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+
+from corpusmill.core.digests import digest_file
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import remove
+from corpusmill.core.home import WORKFLOW, cache_folder
+from corpusmill.core.machine import platform_name
+from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
+
+
+@dataclass(frozen=True)
+class Lock:
+    name: str
+    download_mb: int
+
+    @property
+    def file(self) -> Path:
+        return WORKFLOW / "envs" / f"{self.name}.lock"
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder() / "envs" / f"{self.name}-{platform_name()}-{digest_file(self.file)[:16]}"
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "bin" / "python"
+
+    @property
+    def built(self) -> bool:
+        # The interpreter is a link, which dangles once the Python behind it is removed.
+        return (self.folder / "ready").exists() and self.python.exists()
+
+
+@cache
+def _catalogue() -> dict[str, Any]:
+    catalogue: dict[str, Any] = yaml.safe_load((WORKFLOW / "envs" / "environments.yaml").read_bytes())
+    return catalogue
+
+
+def _variable(environment: str) -> str:
+    return f"CORPUSMILL_PYTHON_{environment.upper()}"
+
+
+def site_python(environment: str) -> Path | None:
+    """The interpreter that the site has named in place of our own environment."""
+    if not (named := os.environ.get(_variable(environment))):
+        return None
+    if not Path(named).is_file():
+        raise UserError(f"{_variable(environment)} is {named}, which does not exist. Correct or unset it.")
+    return Path(named).absolute()
+
+
+def unavailable(environment: str) -> str | None:
+    """Why the environment cannot exist on this platform, and the remedy; None if it can."""
+    entry = _catalogue()[environment]
+    if site_python(environment) or platform_name() in entry["platforms"]:
+        return None
+    return (
+        f"{entry['title']} has no build for {platform_name()}. Run on {' or '.join(entry['platforms'])}, or "
+        f"set {_variable(environment)} to a Python that has your own build of what envs/{environment}*.in lists."
+    )
+
+
+@cache
+def choose_lock(environment: str, device: str) -> Lock:
+    """The first lock for the device that is built, else the first whose packages can be had here."""
+    entry = _catalogue()[environment]
+    locks = [Lock(name, entry["download_mb"][name]) for name in entry[device]]
+    if built := [lock for lock in locks if lock.built]:
+        return built[0]
+    return next((lock for lock in locks[:-1] if _resolves(lock)), locks[-1])
+
+
+def ensure(lock: Lock) -> Path:
+    """Build the lock's environment unless it exists, and return its interpreter."""
+    if lock.built:
+        return lock.python
+    lock.folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock.folder.with_suffix(".lock")):
+        if not lock.built:
+            _build(lock)
+    return lock.python
+
+
+def _build(lock: Lock) -> None:
+    print(
+        f"Building the {lock.name} environment in {lock.folder}: about {lock.download_mb:,} MB to download.",
+        file=sys.stderr,
+        flush=True,
+    )
+    remove(lock.folder)
+    made = _uv("venv", "--no-project", "--python", _python_311(), str(lock.folder))
+    if made.returncode:
+        raise UserError(
+            "The frameworks need Python 3.11, and none was found or could be fetched. Install it (for "
+            f"instance `uv python install 3.11`) so that python3.11 is on PATH.\n{made.stderr.strip()}"
+        )
+    # Without bytecode, importing TensorFlow takes nearly three times as long.
+    synced = _sync(lock, str(lock.python), "--compile-bytecode")
+    if synced.returncode:
+        remove(lock.folder)
+        raise UserError(
+            f"The {lock.name} environment could not be built from {lock.file}. Check the network, the free "
+            f"disk space and pip's settings, then run again.\n{synced.stderr.strip()}"
+        )
+    (lock.folder / "ready").touch()
+
+
+def _resolves(lock: Lock) -> bool:
+    nowhere = str(lock.folder.with_suffix(".trial"))
+    try:
+        return _sync(lock, _python_311(), "--dry-run", "--target", nowhere).returncode == 0
+    finally:
+        remove(Path(nowhere))
+
+
+def _python_311() -> str:
+    return sys.executable if sys.version_info[:2] == (3, 11) else "3.11"
+
+
+def _sync(lock: Lock, python: str, *options: str) -> subprocess.CompletedProcess[str]:
+    options += tuple(uv_options(pip_settings()))
+    return _uv("pip", "sync", "--require-hashes", "--python", python, *options, str(lock.file))
+
+
+def _uv(*arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, "-m", "uv", "--quiet", *arguments]
+    return subprocess.run(
+        command, env=uv_variables(pip_settings()), capture_output=True, text=True, check=False
+    )

@@ -1,0 +1,16 @@
+"""The one error type that is shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """A fault that the user can mend. The message says what, where and how."""
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """A sentence naming the nearest of `known`, or all of them when none is near."""
+    choices = sorted(known)
+    if nearest := get_close_matches(wrong, choices, n=1, cutoff=0.5):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."

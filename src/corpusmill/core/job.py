@@ -1,0 +1,90 @@
+"""A running step, as its script sees it."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import read_json, write_json
+from corpusmill.core.settings import Settings
+from corpusmill.core.steps import Results
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: dict[str, Any]
+    results: Results
+    input_digests: dict[str, list[str]]
+    ran_on: dict[str, Any]
+    console: int
+    """A descriptor of the user's terminal. Standard output and error go to the step's log."""
+    report: dict[str, Any] = field(default_factory=dict)
+    """What the script adds to the receipt."""
+
+    @property
+    def name(self) -> str:
+        return str(self.plan["step"])
+
+    @property
+    def threads(self) -> int:
+        return int(self.ran_on["threads"])
+
+    @property
+    def on_gpu(self) -> bool:
+        return bool(self.ran_on["device"] == "gpu")
+
+    @property
+    def scratch(self) -> Path:
+        """A folder that is removed when the step ends."""
+        return self.results.staging(self.name) / "scratch"
+
+    def setting(self, name: str) -> Any:
+        return self.plan["settings"][name]
+
+    def settings(self, model: type[S]) -> S:
+        given = self.plan["settings"]
+        return model.model_validate({name: given[name] for name in model.model_fields if name in given})
+
+    def inputs(self, name: str) -> list[Path]:
+        return [self.results.root / path for path in self.plan["inputs"].get(name, [])]
+
+    def input(self, name: str) -> Path:
+        (path,) = self.inputs(name)
+        return path
+
+    def raw(self, name: str) -> list[Path]:
+        return [Path(file["path"]) for file in self.plan["raw"].get(name, [])]
+
+    def output(self, name: str) -> Path:
+        """Where to write an output. It moves into place only when the whole step has succeeded."""
+        path: Path = self.results.staging(self.name) / "outputs" / self.plan["outputs"][name]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def count(self, **counts: int) -> None:
+        self.report.setdefault("counts", {}).update(counts)
+
+    def say(self, message: str) -> None:
+        print(message, flush=True)
+        try:
+            os.write(self.console, f"[{self.name}] {message}\n".encode())
+        except OSError:
+            print("The terminal is gone; carrying on.", flush=True)
+
+
+def run(main: Callable[[Job], None]) -> None:
+    """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
+    staging = Path(sys.argv[1])
+    order = read_json(staging / "order.json")
+    job = Job(**order | {"results": Results(Path(order["results"]))})
+    try:
+        main(job)
+    except UserError as error:
+        write_json(staging / "error.json", str(error))
+        sys.exit(1)
+    write_json(staging / "report.json", job.report)

@@ -1,0 +1,190 @@
+"""The one training loop: resume, train a leg, validate, commit, stop, publish."""
+
+import math
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from corpusmill.core import checkpoints
+from corpusmill.core.checkpoints import Checkpoint, Leg
+from corpusmill.core.digests import describe, digest_value
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import write_json_lines
+from corpusmill.core.job import Job
+from corpusmill.core.progress import Progress
+from corpusmill.core.settings import Training
+
+# These say how far and where a job runs, not which job it is.
+OUTSIDE_THE_KEY = ("steps", "patience", "device")
+# A leg whose mean loss is this many times the untrained model's has diverged.
+DIVERGED_FACTOR = 10
+
+
+class Update(NamedTuple):
+    step: int
+    """Updates done so far."""
+    loss: float
+    learning_rate: float
+
+
+class Trainer(Protocol):
+    """What a family supplies. Its result may depend on the seed and the step, never on when it was opened."""
+
+    def train(self, start: int, end: int) -> Iterator[Update]: ...
+
+    def validate(self) -> dict[str, float]: ...
+
+    def save(self, state: Path) -> None: ...
+
+    def export(self, best: Path) -> None: ...
+
+
+@dataclass(frozen=True)
+class Goal:
+    metric: str
+    higher_is_better: bool
+
+    def best(self, legs: Sequence[Leg]) -> int:
+        """The index of the best leg; the earliest of equals."""
+        sign = -1 if self.higher_is_better else 1
+        return min(range(len(legs)), key=lambda index: sign * legs[index].metrics[self.metric])
+
+
+@dataclass(frozen=True)
+class Course:
+    """Where the legs of a run end, and when it stops."""
+
+    goal: Goal
+    steps: int
+    leg_steps: int
+    patience: int | None
+
+    def next_end(self, legs: Sequence[Leg]) -> int | None:
+        """The step at which the leg after `legs` ends; None if training is over."""
+        done = legs[-1].step if legs else 0
+        stalled = len(legs) - 1 - self.goal.best(legs) if legs else 0
+        if done >= self.steps or (self.patience is not None and stalled >= self.patience):
+            return None
+        return min(done + self.leg_steps, self.steps)
+
+    def usable(self, checkpoint: Checkpoint) -> tuple[Leg, ...]:
+        """The legs that this run can take from a checkpoint, which other `steps` or `patience` may have made.
+
+        A checkpoint that left this course, by a short leg or by running on, cannot be resumed. It still
+        serves if this run ends within it and had already met its best model.
+        """
+        legs = checkpoint.legs
+        for index, leg in enumerate(legs):
+            end = self.next_end(legs[:index])
+            if leg.step != end:
+                return legs[:index] if end is None and self.goal.best(legs) < index else ()
+        return legs
+
+
+def training_key(job: Job) -> str:
+    settings = {name: value for name, value in job.plan["settings"].items() if name not in OUTSIDE_THE_KEY}
+    raw = {name: [file["sha256"] for file in files] for name, files in job.plan["raw"].items()}
+    return digest_value([job.plan["revision"], settings, job.input_digests, raw])[:16]
+
+
+def train_in_legs(
+    job: Job, goal: Goal, open_trainer: Callable[[Path | None], Trainer], steps: int | None = None
+) -> None:
+    """Train to the end and write the job's `best` output.
+
+    `open_trainer` gets the state to resume from, and is called only if a leg is left to train.
+    `steps` stands in for the setting of that name.
+    """
+    settings = job.settings(Training)
+    steps = steps or settings.steps
+    assert steps is not None
+    course = Course(goal, steps, settings.leg_steps, settings.patience)
+    key = training_key(job)
+    folder = job.results.checkpoints(job.name) / key
+    checkpoint, legs = _resume(job, folder, course)
+    progress = Progress(job, steps)
+    _record(progress, goal, legs)
+
+    trainer = None
+    while (end := course.next_end(legs)) is not None:
+        trainer = trainer or open_trainer(checkpoint.state if checkpoint else None)
+        checkpoint = _run_leg(job, trainer, goal, progress, folder, checkpoint, end)
+        legs = checkpoint.legs
+        _record(progress, goal, legs)
+        write_json_lines(
+            folder / "metrics.jsonl",
+            ({"step": leg.step, "train_loss": leg.loss, "dev": leg.metrics} for leg in legs),
+        )
+        scores = "  ".join(f"{name} {value:.4g}" for name, value in legs[-1].metrics.items())
+        news = "  (new best)" if goal.best(legs) == len(legs) - 1 else ""
+        job.say(f"leg {len(legs)} committed at step {end}: dev {scores}{news}")
+
+    assert checkpoint is not None
+    best = legs[goal.best(legs)]
+    if legs[-1].step < steps:
+        job.say(f"stopped early: no better {goal.metric} in {settings.patience} legs")
+    job.say(f"publishing the model of step {best.step}: dev {goal.metric} {best.metrics[goal.metric]:.4g}")
+    shutil.copytree(checkpoint.best, job.output("best"), copy_function=shutil.copyfile)
+    job.count(steps=legs[-1].step)
+    job.report.update(key=key, best_step=best.step, legs=[asdict(leg) for leg in legs])
+
+
+def _resume(job: Job, folder: Path, course: Course) -> tuple[Checkpoint | None, tuple[Leg, ...]]:
+    found = [(course.usable(each), each) for each in checkpoints.read_checkpoints(folder, job.say)]
+    for legs, checkpoint in sorted(found, key=lambda pair: -len(pair[0])):
+        if not legs:
+            break
+        if checkpoint.is_whole():
+            job.say(f"found {len(legs)} finished legs, up to step {legs[-1].step}")
+            return checkpoint, legs
+        job.say(f"{checkpoint.folder.name} is damaged, and is passed over")
+    return None, ()
+
+
+def _run_leg(
+    job: Job,
+    trainer: Trainer,
+    goal: Goal,
+    progress: Progress,
+    folder: Path,
+    last: Checkpoint | None,
+    end: int,
+) -> Checkpoint:
+    earlier = last.legs if last else ()
+    started = time.monotonic()
+    pending = checkpoints.begin(folder)
+    losses = []
+    for update in trainer.train(earlier[-1].step if earlier else 0, end):
+        if not math.isfinite(update.loss):
+            raise _diverged(f"the loss is {update.loss} at step {update.step}")
+        losses.append(update.loss)
+        progress.update(*update, ends_leg=update.step == end)
+    loss = sum(losses) / len(losses)
+    untrained = earlier[0].first_loss if earlier else losses[0]
+    if loss > DIVERGED_FACTOR * max(untrained, 1):
+        raise _diverged(f"the loss began at {untrained:.4g}, and averaged {loss:.4g} up to step {end}")
+    metrics = trainer.validate()
+    if not all(map(math.isfinite, metrics.values())):
+        raise _diverged(f"validation at step {end} gave {metrics}")
+
+    trainer.save(pending / "state")
+    state = describe(pending / "state")["sha256"]
+    seconds = round(time.monotonic() - started, 2)
+    legs = (*earlier, Leg(end, losses[0], loss, metrics, state, seconds, job.ran_on))
+    if last and goal.best(legs) < len(earlier):
+        checkpoints.carry_over(last.best, pending / "best")
+    else:
+        trainer.export(pending / "best")
+    return checkpoints.finish(pending, legs)
+
+
+def _record(progress: Progress, goal: Goal, legs: Sequence[Leg]) -> None:
+    best = legs[goal.best(legs)].metrics[goal.metric] if legs else None
+    progress.record(step=legs[-1].step if legs else 0, leg=len(legs), metric=goal.metric, best=best)
+
+
+def _diverged(symptom: str) -> UserError:
+    return UserError(f"Training diverged: {symptom}. Lower `learning_rate`, or raise `warmup_steps`.")

@@ -1,0 +1,101 @@
+"""Scores: per-example statistics, their aggregate, a bootstrap interval, and the table that holds them."""
+
+import csv
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from corpusmill.core.digests import digest_value
+from corpusmill.core.files import read_json_lines
+from corpusmill.core.job import Job
+
+RESAMPLES = 1000
+RESAMPLING_SEED = 12345
+
+Predictions = Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One model's statistics for one metric: a row per example, and what turns their sum into the score."""
+
+    model: str
+    metric: str
+    signature: str
+    statistics: NDArray[np.float64]
+    aggregate: Callable[[NDArray[np.float64]], float]
+
+
+@dataclass(frozen=True)
+class Score:
+    family: str
+    name: str
+    model: str
+    corpus: str
+    split: str
+    metric: str
+    value: float
+    low: float
+    high: float
+    n: int
+    signature: str
+
+
+def ratio(
+    model: str, metric: str, signature: str, parts: ArrayLike, wholes: ArrayLike, scale: float = 100
+) -> Measurement:
+    """A metric that is one sum over another, such as errors over words."""
+    statistics = np.column_stack([parts, wholes]).astype(np.float64)
+    return Measurement(model, metric, signature, statistics, lambda sums: scale * sums[0] / max(sums[1], 1))
+
+
+def data_signature(references: Iterable[Any]) -> str:
+    """Names the very examples that were scored, so that scores on different data never look comparable."""
+    return f"data:{digest_value(list(references))[:12]}"
+
+
+def estimate(measurement: Measurement) -> tuple[float, float, float]:
+    """The score, and its 95% percentile interval from resampling the examples."""
+    statistics, size = measurement.statistics, len(measurement.statistics)
+    # The legacy generator's stream is frozen, so intervals do not change with numpy's release.
+    random = np.random.RandomState(RESAMPLING_SEED)
+    resampled = [
+        measurement.aggregate(np.bincount(random.randint(size, size=size), minlength=size) @ statistics)
+        for _ in range(RESAMPLES)
+    ]
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return float(measurement.aggregate(statistics.sum(axis=0))), float(low), float(high)
+
+
+def score_predictions(job: Job, measure: Callable[[Predictions], Iterable[Measurement]]) -> None:
+    """Write a model's scores.tsv from its predictions on each scored corpus."""
+    family, name = job.name.split("/")[:2]
+    scores = []
+    for (corpus, split), path in zip(job.setting("splits"), job.inputs("predictions"), strict=True):
+        for each in measure(list(read_json_lines(path))):
+            signature = f"{each.signature}|ci:95|bs:{RESAMPLES}|seed:{RESAMPLING_SEED}"
+            figures = (*estimate(each), len(each.statistics))
+            scores.append(Score(family, name, each.model, corpus, split, each.metric, *figures, signature))
+    write_scores(job.output("scores"), scores)
+    job.count(scores=len(scores))
+
+
+def write_scores(path: Path, scores: Iterable[Score]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, delimiter="\t", lineterminator="\n")
+        table.writerow(column.name for column in fields(Score))
+        for score in scores:
+            table.writerow(f"{cell:.4f}" if isinstance(cell, float) else cell for cell in astuple(score))
+
+
+def read_scores(path: Path) -> list[Score]:
+    numbers: Mapping[str, Callable[[str], Any]] = {"value": float, "low": float, "high": float, "n": int}
+    with path.open(encoding="utf-8", newline="") as file:
+        return [
+            Score(**{column: numbers.get(column, str)(cell) for column, cell in row.items()})  # type: ignore[arg-type]
+            for row in csv.DictReader(file, delimiter="\t")
+        ]

@@ -1,0 +1,1 @@
+"""Raw corpora: one reader per format, the filters and the ledger."""

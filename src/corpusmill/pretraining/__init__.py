@@ -1,0 +1,1 @@
+"""Pretraining: documents to a BERT model in TensorFlow."""

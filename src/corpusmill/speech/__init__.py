@@ -1,0 +1,1 @@
+"""Speech: transcribed audio to a Jasper model in MindSpore."""

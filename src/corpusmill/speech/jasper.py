@@ -1,0 +1,120 @@
+"""Jasper (Li et al. 2019) in MindSpore."""
+
+from pathlib import Path
+from typing import Any
+
+import mindspore
+import numpy as np
+from mindspore import Tensor, nn, ops
+from safetensors.numpy import load_file, save_file
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.job import Job
+from corpusmill.core.randomness import generator
+from corpusmill.speech.settings import Architecture, Block
+
+
+def start_mindspore(job: Job) -> None:
+    mindspore.set_context(mode=mindspore.GRAPH_MODE)
+    mindspore.set_deterministic(True)
+    try:
+        mindspore.set_device("GPU" if job.on_gpu else "CPU")
+    except (RuntimeError, ValueError) as error:
+        raise UserError(
+            f"MindSpore cannot use this GPU: it needs CUDA 11.1 or 11.6 and cuDNN 8. Install those, or set "
+            f"`device: cpu`. It said: {error}"
+        ) from error
+    mindspore.device_context.cpu.op_tuning.threads_num(job.threads)
+
+
+def masked_layers(shape: Architecture) -> list[Block]:
+    """The layers whose outputs `Jasper` multiplies by its masks, in order."""
+    return [shape.prologue, *(block for block in shape.blocks for _ in range(shape.repeats)), *shape.epilogue]
+
+
+def _convolution(inputs: int, block: Block, stride: int = 1) -> Any:
+    # Conv1d would reshape on the way in and out of every layer.
+    pad = block.dilation * (block.kernel // 2)
+    convolution = nn.Conv2d(
+        inputs,
+        block.channels,
+        (1, block.kernel),
+        stride=(1, stride),
+        dilation=(1, block.dilation),
+        pad_mode="pad",
+        padding=(0, 0, pad, pad),
+    )
+    return nn.SequentialCell(convolution, nn.BatchNorm2d(block.channels, eps=1e-3))
+
+
+class _DenseBlock(nn.Cell):  # type: ignore[misc]
+    def __init__(self, earlier: list[int], block: Block, repeats: int) -> None:
+        super().__init__()
+        widths = [earlier[-1]] + [block.channels] * (repeats - 1)
+        self.layers = nn.CellList([_convolution(width, block) for width in widths])
+        pointwise = Block(channels=block.channels, kernel=1)
+        self.residuals = nn.CellList([_convolution(width, pointwise) for width in earlier])
+        self.last = repeats - 1
+
+    def construct(self, earlier: Any, masks: Any) -> Any:
+        hidden = earlier[-1]
+        for index in range(self.last):
+            hidden = ops.relu(self.layers[index](hidden)) * masks[index]
+        hidden = self.layers[self.last](hidden)
+        for index in range(len(earlier)):
+            hidden = hidden + self.residuals[index](earlier[index])
+        return ops.relu(hidden) * masks[self.last]
+
+
+class Jasper(nn.Cell):  # type: ignore[misc]
+    """Each mask zeroes the padding, so that an utterance's neighbours in a batch do not change its output."""
+
+    def __init__(self, shape: Architecture, labels: int) -> None:
+        super().__init__()
+        widths = [shape.prologue.channels, *(block.channels for block in shape.blocks)]
+        ends = [widths[-1], *(block.channels for block in shape.epilogue)]
+        self.repeats = shape.repeats
+        self.prologue = _convolution(shape.mels, shape.prologue, shape.stride)
+        self.blocks = nn.CellList(
+            [
+                _DenseBlock(widths[: index + 1], block, shape.repeats)
+                for index, block in enumerate(shape.blocks)
+            ]
+        )
+        self.epilogue = nn.CellList([_convolution(*pair) for pair in zip(ends, shape.epilogue, strict=False)])
+        self.output = nn.Conv2d(ends[-1], labels, 1, has_bias=True, pad_mode="valid")
+
+    def construct(self, features: Any, *masks: Any) -> Any:
+        """Log-probabilities: frames by batch by labels."""
+        outputs = [ops.relu(self.prologue(features)) * masks[0]]
+        used = 1
+        for block in self.blocks:
+            outputs.append(block(outputs, masks[used : used + self.repeats]))
+            used += self.repeats
+        hidden = outputs[-1]
+        for layer in self.epilogue:
+            hidden = ops.relu(layer(hidden)) * masks[used]
+            used += 1
+        return ops.log_softmax(ops.transpose(ops.squeeze(self.output(hidden), 2), (2, 0, 1)), -1)
+
+
+def initialise(network: Jasper, seed: int) -> None:
+    """Glorot weights and zero biases, from the seed alone."""
+    for index, parameter in enumerate(network.trainable_params()):
+        if parameter.ndim == 4:
+            outputs, inputs, _, kernel = parameter.shape
+            bound = (6 / ((inputs + outputs) * kernel)) ** 0.5
+            drawn = generator(seed, "weights", index).uniform(-bound, bound, parameter.shape)
+            parameter.set_data(Tensor(drawn.astype(np.float32)))
+        elif parameter.name.endswith("bias"):
+            parameter.set_data(Tensor(np.zeros(parameter.shape, np.float32)))
+
+
+def save_parameters(parameters: dict[str, Any], path: Path) -> None:
+    save_file({name: parameter.asnumpy() for name, parameter in parameters.items()}, path)
+
+
+def load_parameters(parameters: dict[str, Any], path: Path) -> None:
+    stored = load_file(path)
+    for name, parameter in parameters.items():
+        parameter.set_data(Tensor(stored[name]))

@@ -1,0 +1,65 @@
+laptop:
+  sample_rate: 16000
+  mels: 40
+  max_duration: 16.7
+  stride: 2
+  prologue: {channels: 64, kernel: 11, dropout: 0.1}
+  blocks:
+    - {channels: 64, kernel: 11, dropout: 0.1}
+    - {channels: 64, kernel: 11, dropout: 0.1}
+    - {channels: 64, kernel: 11, dropout: 0.1}
+  repeats: 2
+  epilogue:
+    - {channels: 128, kernel: 1, dropout: 0.1}
+  frequency_masks: 2
+  frequency_mask_width: 6
+  time_masks: 2
+  time_mask_width: 20
+  time_mask_share: 0.1
+  batch_size: 32
+  learning_rate: 0.004
+  warmup_steps: 100
+  decay_steps: 3000
+  final_rate_share: 0.02
+  weight_decay: 0.01
+  clip_norm: 5
+  steps: 3000
+  leg_steps: 250
+
+# Jasper 10x5 with dense residuals (Li et al. 2019). Not yet run on a GPU.
+full:
+  sample_rate: 16000
+  mels: 64
+  max_duration: 16.7
+  stride: 2
+  prologue: {channels: 256, kernel: 11, dropout: 0.2}
+  blocks:
+    - {channels: 256, kernel: 11, dropout: 0.2}
+    - {channels: 256, kernel: 11, dropout: 0.2}
+    - {channels: 384, kernel: 13, dropout: 0.2}
+    - {channels: 384, kernel: 13, dropout: 0.2}
+    - {channels: 512, kernel: 17, dropout: 0.2}
+    - {channels: 512, kernel: 17, dropout: 0.2}
+    - {channels: 640, kernel: 21, dropout: 0.3}
+    - {channels: 640, kernel: 21, dropout: 0.3}
+    - {channels: 768, kernel: 25, dropout: 0.3}
+    - {channels: 768, kernel: 25, dropout: 0.3}
+  repeats: 5
+  epilogue:
+    - {channels: 896, kernel: 29, dilation: 2, dropout: 0.4}
+    - {channels: 1024, kernel: 1, dropout: 0.4}
+  frequency_masks: 2
+  frequency_mask_width: 20
+  time_masks: 2
+  time_mask_width: 75
+  time_mask_share: 0.2
+  batch_size: 32
+  learning_rate: 0.0005
+  warmup_steps: 8000
+  decay_steps: 1000000
+  final_rate_share: 0.01
+  weight_decay: 0.001
+  clip_norm: 5
+  steps: 1000000
+  leg_steps: 5000
+  threads: 4

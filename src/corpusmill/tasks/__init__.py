@@ -1,0 +1,1 @@
+"""Downstream tasks: fine-tuning transformers models in PyTorch."""

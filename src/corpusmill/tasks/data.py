@@ -1,0 +1,32 @@
+"""Examples as the trainer reads them."""
+
+from typing import Any
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import write_json_lines
+from corpusmill.core.job import Job
+from corpusmill.corpora.filters import fold, training_records
+from corpusmill.corpora.records import read_records
+
+
+def _pair(data: dict[str, Any]) -> str:
+    return f"{fold(data['text_a'])}\t{fold(data['text_b'])}"
+
+
+def _labelled(data: dict[str, Any]) -> str | None:
+    return "unlabelled" if data["label"] is None else None
+
+
+def write_training_examples(job: Job) -> None:
+    kept = training_records(job, [_labelled], leaked_by=_pair, duplicate_by=None)
+    write_json_lines(job.output("train"), (record.data for record in kept))
+
+
+def write_evaluation_examples(job: Job, needs_labels: bool) -> None:
+    records = list(read_records(job.input("records")))
+    if needs_labels and (unlabelled := [record for record in records if record.data["label"] is None]):
+        raise UserError(
+            f"{unlabelled[0].source} has no label, so its corpus cannot choose the best model. "
+            "Put it under `test`, and give `dev` a corpus with a gold_label column."
+        )
+    job.count(examples=write_json_lines(job.output("examples"), (record.data for record in records)))

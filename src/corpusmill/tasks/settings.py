@@ -1,0 +1,47 @@
+"""One entry of `tasks`. Each class is what one step's result depends on."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from corpusmill.core.schedule import Optimizer
+from corpusmill.core.settings import Model, Settings
+
+
+def _upper(value: Any) -> Any:
+    return value.upper() if isinstance(value, str) else value
+
+
+class Encoding(Settings):
+    seq_length: Annotated[int, Field(ge=4)]
+    """In tokens. A longer pair is cut from the right."""
+
+
+class Evaluation(Encoding):
+    eval_micro_batch_size: PositiveInt
+
+
+class FineTuning(Evaluation, Optimizer):
+    task: Annotated[Literal["MNLI"], BeforeValidator(_upper)]
+    epochs: PositiveInt | None
+    """Also the length of the decay, unless `decay_steps` is set. A preset's does not apply beside `steps`."""
+    micro_batch_size: PositiveInt
+    """A batch is accumulated in pieces of this size, sorted by length."""
+
+
+class Task(FineTuning, Model):
+    presets = Path(__file__).with_name("presets.yaml")
+    corpus_kind = "MNLI examples"
+
+    model: Annotated[str, Field(min_length=1)]
+    """pretraining/NAME or tasks/NAME, else a folder, else a name on the Hugging Face hub."""
+    model_revision: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    """The hub model's branch, tag or commit."""
+
+    @classmethod
+    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        return preset | ({"epochs": None} if given.get("steps") else {}) | given
+
+    def has_end(self) -> bool:
+        return self.steps is not None or self.epochs is not None

@@ -1,0 +1,77 @@
+"""Models from outside the config: a folder, or the Hugging Face hub."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.job import Job
+from corpusmill.core.steps import Step
+from corpusmill.corpora.paths import portable
+
+HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+DESCRIPTIONS = ("*.json", "*.txt", "*.model")
+# In order of preference. transformers reads the second as weights only, never as code.
+WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+
+
+def _model_files(folder: Path, what: str) -> list[Path]:
+    weights = next(filter(None, (list(folder.glob(pattern)) for pattern in WEIGHTS)), None)
+    if not weights or not (folder / "config.json").is_file():
+        raise UserError(f"{what} is not a transformers model: it needs config.json and model.safetensors.")
+    return sorted([*weights, *(file for pattern in DESCRIPTIONS for file in folder.glob(pattern))])
+
+
+def folder_files(name: str, key: str) -> list[str]:
+    """The files that make up the model in folder `name`; none if there is no such folder."""
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib's raises on an unknown user
+    return list(map(portable, _model_files(folder, f"{key}: {name}"))) if folder.is_dir() else []
+
+
+def hub_step(name: str, revision: str | None, key: str, models: Sequence[str]) -> Step:
+    if name.startswith(("pretraining/", "tasks/")):
+        known = [model for model in models if model.startswith(("pretraining/", "tasks/"))]
+        raise UserError(f"{key}: the config has no model {name}. {suggest(name, known)}")
+    if not HUB_NAME.fullmatch(name):
+        raise UserError(f"{key}: there is no folder {name}. Paths are relative to the working folder.")
+    home = f"hub/{name.replace('/', '--')}" + (f"@{revision}" if revision else "")
+    return Step(
+        name=home,
+        script="tasks/fetch.py",
+        revision=1,
+        stage="fetch",
+        settings={"repository": name, "revision": revision},
+        outputs={"model": home},
+    )
+
+
+def fetch_model(job: Job, name: str, revision: str | None) -> None:
+    # Loading the workflow imports this module, and should not wait for an HTTP client.
+    from huggingface_hub import snapshot_download
+
+    job.say(f"fetching {name} from the Hugging Face hub")
+    for weights in WEIGHTS:
+        try:
+            snapshot = Path(
+                snapshot_download(
+                    name, revision=revision, allow_patterns=[*DESCRIPTIONS, weights], ignore_patterns=["*/*"]
+                )
+            )
+        except Exception as error:  # Its errors share no base: HTTP, network, cache and naming.
+            raise UserError(
+                f"The model '{name}' is not in the config, is no folder, and could not be fetched from the "
+                f"Hugging Face hub. Check its spelling and the network. ({type(error).__name__})"
+            ) from error
+        if any(snapshot.glob(weights)):
+            break
+    folder = job.output("model")
+    folder.mkdir()
+    for file in _model_files(snapshot, name):
+        shutil.copyfile(file, folder / file.name)
+    job.report["hub"] = {"repository": name, "revision": snapshot.name}
+
+
+def starting_model(job: Job) -> Path:
+    return job.input("model") if job.inputs("model") else job.raw("model")[0].parent

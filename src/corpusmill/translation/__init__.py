@@ -1,0 +1,1 @@
+"""Translation: parallel text to a Marian model, fed by OpusTrainer."""

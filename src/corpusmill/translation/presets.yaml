@@ -1,0 +1,52 @@
+laptop:
+  max_words: 150
+  max_ratio: 3
+  vocab_size: 2000
+  vocab_sample: 200000
+  encoder_layers: 1
+  decoder_layers: 1
+  dim: 64
+  ffn_dim: 128
+  heads: 4
+  dropout: 0
+  label_smoothing: 0
+  exponential_smoothing: 0.0001
+  max_length: 128
+  batch_size: 48
+  learning_rate: 0.005
+  warmup_steps: 150
+  inverse_sqrt_steps: 600
+  clip_norm: 0
+  valid_beam_size: 1
+  beam_size: 4
+  workspace: 256
+  steps: 3000
+  leg_steps: 500
+
+# Marian's transformer-big, as Mozilla trains its teachers. Not yet run on a GPU.
+full:
+  max_words: 150
+  max_ratio: 3
+  vocab_size: 32000
+  vocab_sample: 5000000
+  encoder_layers: 6
+  decoder_layers: 6
+  dim: 1024
+  ffn_dim: 4096
+  heads: 16
+  dropout: 0.1
+  label_smoothing: 0.1
+  exponential_smoothing: 0.0001
+  max_length: 256
+  batch_size: 256
+  learning_rate: 0.0003
+  warmup_steps: 8000
+  inverse_sqrt_steps: 8000
+  clip_norm: 0
+  valid_beam_size: 4
+  beam_size: 8
+  workspace: 20000
+  steps: 2000000
+  leg_steps: 5000
+  patience: 20
+  threads: 4

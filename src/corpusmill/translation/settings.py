@@ -1,0 +1,67 @@
+"""One entry of `translation`. Each class is what one step's result depends on."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from corpusmill.core.settings import Dropout, Model, Settings, Share, wrong_key
+
+
+class Languages(Settings):
+    src: str
+    trg: str
+
+
+class Cleaning(Languages):
+    max_words: PositiveInt
+    """A longer side drops the pair. For zh, ja, ko and th, two characters count as a word."""
+    max_ratio: Annotated[float, Field(ge=1)]
+    """The most that one side's words may outnumber the other's."""
+    drop_identical: bool = True
+
+
+class Vocabulary(Settings):
+    vocab_size: Annotated[int, Field(ge=8)]
+    """The most SentencePiece pieces, shared by both languages."""
+    vocab_sample: PositiveInt
+    """The most pairs that the vocabulary is learnt from."""
+
+
+class Teacher(Settings):
+    best_model_metric: Literal["chrf", "ce-mean-words", "bleu-detok"] = "chrf"
+    encoder_layers: PositiveInt
+    decoder_layers: PositiveInt
+    dim: PositiveInt
+    ffn_dim: PositiveInt
+    heads: PositiveInt
+    dropout: Dropout
+    label_smoothing: Share
+    exponential_smoothing: Share
+    max_length: PositiveInt
+    """In pieces. Longer sentences are cut for training."""
+    batch_size: PositiveInt
+    """Pairs per update."""
+    learning_rate: PositiveFloat
+    warmup_steps: PositiveInt
+    inverse_sqrt_steps: PositiveInt
+    """The update from which the rate falls with the inverse square root."""
+    clip_norm: NonNegativeFloat
+    valid_beam_size: PositiveInt
+    workspace: PositiveInt
+    """Marian's working memory, in MB."""
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> Self:
+        if self.dim % self.heads:
+            raise wrong_key("heads", f"{self.heads} heads do not divide `dim`, which is {self.dim}.")
+        return self
+
+
+class Decoding(Settings):
+    beam_size: PositiveInt
+
+
+class Translation(Decoding, Teacher, Vocabulary, Cleaning, Model):
+    presets = Path(__file__).with_name("presets.yaml")
+    corpus_kind = "sentence pairs"

@@ -1,0 +1,1 @@
+"""What the rule files call: the config model, plans and targets."""

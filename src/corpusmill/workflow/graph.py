@@ -1,0 +1,76 @@
+"""Every step that a config calls for, and the steps behind each target."""
+
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+
+from corpusmill.core.environments import unavailable
+from corpusmill.core.errors import UserError
+from corpusmill.core.steps import Step
+from corpusmill.corpora.steps import read_step
+from corpusmill.workflow.config import FAMILIES, Config
+
+TARGETS = ("all", "data", *FAMILIES)
+
+
+class Graph:
+    def __init__(self, config: Config) -> None:
+        self.steps: dict[str, Step] = {}
+        self.producers: dict[str, Step] = {}
+        self.models = [home for home, _ in config.models()]
+        self._add(read_step(name, corpus) for name, corpus in config.corpora.items())
+        for home, model in config.models():
+            family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
+            self._add(family.steps(home, model, self.models))
+        self.unbuildable = {home: why for home in self.models if (why := self.obstacle(self.of_model(home)))}
+        """The models that this platform cannot build, each with the reason."""
+        tables = [f"{home}/scores.tsv" for home in self.models if home not in self.unbuildable]
+        gather = Step(
+            name="scores",
+            script="scores/gather.py",
+            revision=1,
+            stage="score",
+            inputs={"scores": tables},
+            outputs={"scores": "scores.tsv"},
+        )
+        self._add([gather])
+
+    def _add(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self.steps[step.name] = step
+            self.producers |= dict.fromkeys(step.outputs.values(), step)
+
+    def parents(self, step: Step) -> Iterator[Step]:
+        return (self.producers[path] for paths in step.inputs.values() for path in paths)
+
+    def with_ancestors(self, steps: Iterable[Step]) -> list[Step]:
+        """Each step once, after all those that it depends on."""
+        ordered: dict[str, Step] = {}
+
+        def visit(step: Step) -> None:
+            if step.name not in ordered:
+                for parent in self.parents(step):
+                    visit(parent)
+                ordered[step.name] = step
+
+        for step in steps:
+            visit(step)
+        return list(ordered.values())
+
+    def of_model(self, home: str) -> list[Step]:
+        return [step for name, step in self.steps.items() if name.startswith(f"{home}/")]
+
+    def obstacle(self, steps: Iterable[Step]) -> str | None:
+        needed = {step.environment for step in self.with_ancestors(steps) if step.environment}
+        return next(filter(None, map(unavailable, sorted(needed))), None)
+
+    def target(self, name: str) -> list[Step]:
+        """The steps behind one of `TARGETS`."""
+        data = [step for step in self.steps.values() if step.stage == "data"]
+        if name == "data":
+            return data
+        if name == "all":
+            return self.with_ancestors([*data, self.steps["scores"]])
+        homes = [home for home in self.models if home.startswith(f"{name}/")]
+        if not homes:
+            raise UserError(f"The config has no model under `{name}`. Add one, or choose another target.")
+        return self.with_ancestors(step for home in homes for step in self.of_model(home))
