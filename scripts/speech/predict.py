@@ -3,7 +3,7 @@
 from corpusmill.core.files import write_json_lines
 from corpusmill.core.job import Job, run
 from corpusmill.speech.decoding import Recogniser
-from corpusmill.speech.jasper import start_mindspore
+from corpusmill.speech.runtime import start_mindspore
 from corpusmill.speech.store import Store
 
 

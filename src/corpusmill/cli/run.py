@@ -11,7 +11,9 @@ from corpusmill.core.home import WORKFLOW
 from corpusmill.workflow.driver import CONFIG_VARIABLE
 
 SETS_CORES = re.compile(r"-[a-z]*[cj](\d*|all)|-e|--(cores|jobs|profile|executor)(=.*)?")
-ASKS_FOR_DETAIL = re.compile(r"-[a-z]*[npq][a-z]*\d*|--(dry-?run|quiet|verbose|printshellcmds|debug-dag)(=.*)?")
+ASKS_FOR_DETAIL = re.compile(
+    r"-[a-z]*[npq][a-z]*\d*|--(dry-?run|quiet|verbose|printshellcmds|debug-dag)(=.*)?"
+)
 
 
 def snakemake(configfiles: Sequence[Path], flags: Sequence[str]) -> tuple[list[str], dict[str, str]]:

@@ -3,28 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import mindspore
 import numpy as np
 from mindspore import Tensor, nn, ops
 from safetensors.numpy import load_file, save_file
 
-from corpusmill.core.errors import UserError
-from corpusmill.core.job import Job
 from corpusmill.core.randomness import generator
 from corpusmill.speech.settings import Architecture, Block
-
-
-def start_mindspore(job: Job) -> None:
-    mindspore.set_context(mode=mindspore.GRAPH_MODE)
-    mindspore.set_deterministic(True)
-    try:
-        mindspore.set_device("GPU" if job.on_gpu else "CPU")
-    except (RuntimeError, ValueError) as error:
-        raise UserError(
-            f"MindSpore cannot use this GPU: it needs CUDA 11.1 or 11.6 and cuDNN 8. Install those, or set "
-            f"`device: cpu`. It said: {error}"
-        ) from error
-    mindspore.device_context.cpu.op_tuning.threads_num(job.threads)
 
 
 def masked_layers(shape: Architecture) -> list[Block]:

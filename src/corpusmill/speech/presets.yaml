@@ -25,6 +25,7 @@ laptop:
   clip_norm: 5
   steps: 3000
   leg_steps: 250
+  threads: 2
 
 # Jasper 10x5 with dense residuals (Li et al. 2019). Not yet run on a GPU.
 full:

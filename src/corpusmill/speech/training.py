@@ -22,8 +22,8 @@ from corpusmill.speech.jasper import (
     load_parameters,
     masked_layers,
     save_parameters,
-    start_mindspore,
 )
+from corpusmill.speech.runtime import start_mindspore
 from corpusmill.speech.settings import Architecture, Masking
 from corpusmill.speech.store import Store
 from corpusmill.speech.transcripts import BLANK

@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
-from corpusmill.corpora.formats.mnli import LABELS
+from corpusmill.corpora.labels import MNLI_LABELS
 
 Example = dict[str, Any]
 Encoded = dict[str, list[int]]
@@ -86,7 +86,7 @@ def _load_model(folder: Path) -> Any:
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     # A model that already has MNLI's head keeps its own order of the labels.
     own = [str(config.id2label[index]).lower() for index in sorted(config.id2label)]
-    config.id2label = dict(enumerate(own if sorted(own) == sorted(LABELS) else LABELS))
+    config.id2label = dict(enumerate(own if sorted(own) == sorted(MNLI_LABELS) else MNLI_LABELS))
     config.label2id = {label: index for index, label in config.id2label.items()}
     model, loading = AutoModelForSequenceClassification.from_pretrained(
         folder,

@@ -9,9 +9,10 @@ laptop:
   final_rate_share: 0
   weight_decay: 0.01
   clip_norm: 1
-  epochs: 2
+  epochs: 1
   steps: null
   leg_steps: 100
+  threads: 2
 
 # The usual GLUE settings for BERT-base. Not yet run on a GPU.
 full:

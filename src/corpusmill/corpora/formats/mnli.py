@@ -5,9 +5,8 @@ from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.corpora.labels import MNLI_LABELS
 from corpusmill.corpora.records import Drop, Record, one_line
-
-LABELS = ("contradiction", "entailment", "neutral")
 
 
 def clean(text: str) -> str:
@@ -54,6 +53,6 @@ def _example(source: str, row: dict[str, str], index: int) -> Record | Drop:
     data = {"text_a": clean(text_a), "text_b": clean(text_b), "label": label, "id": identifier}
     if not text_a or not text_b:
         return Drop(source, "empty", data)
-    if label is not None and label not in LABELS:
+    if label is not None and label not in MNLI_LABELS:
         return Drop(source, "invalid_label", data)
     return Record(source, data, repairs_a + repairs_b)
