@@ -77,7 +77,7 @@ def finish(pending: Path, legs: tuple[Leg, ...]) -> Checkpoint:
     write_json(pending / "checkpoint.json", stored)
     folder = pending.with_name(_name(legs[-1].step))
     commit(pending, folder)
-    # The one before stays: it stands in if this one is damaged, or was a short last leg and `steps` is raised.
+    # The one before stays, for when this one is damaged, or was a short last leg and `steps` is raised.
     for older in folder.parent.glob("step-*"):
         if len(legs) > 1 and older.name < _name(legs[-2].step):
             remove(older.rename(fresh_folder(folder.with_name("pruned"))))

@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from corpusmill.core.errors import UserError
 
@@ -48,13 +48,10 @@ def read_blocks(path: Path) -> Iterator[bytes]:
         raise UserError(f"{path}: this {codec} file is {fault}. Fetch or compress it again.") from error
 
 
-def open_zst(path: Path) -> IO[bytes]:
+def open_zst(path: Path) -> zstd.ZstdFile:
     """Open one of our own compressed files."""
-    file: IO[bytes] = zstd.open(path, "rb")
-    return file
+    return zstd.ZstdFile(path)
 
 
-def create_zst(path: Path) -> IO[bytes]:
-    options = {zstd.CompressionParameter.compression_level: 3, zstd.CompressionParameter.checksum_flag: 1}
-    file: IO[bytes] = zstd.open(path, "wb", options=options)
-    return file
+def create_zst(path: Path) -> zstd.ZstdFile:
+    return zstd.ZstdFile(path, "wb", options={zstd.CompressionParameter.checksum_flag: 1})

@@ -68,7 +68,7 @@ def unavailable(environment: str) -> str | None:
         return None
     return (
         f"{entry['title']} has no build for {platform_name()}. Run on {' or '.join(entry['platforms'])}, or "
-        f"set {_variable(environment)} to a Python that has your own build of what envs/{environment}*.in lists."
+        f"set {_variable(environment)} to a Python with your own build of what envs/{environment}*.in lists."
     )
 
 

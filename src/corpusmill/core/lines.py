@@ -28,7 +28,7 @@ def is_garbled(line: str) -> bool:
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """The file's lines without their ends. Only LF and CRLF end a line, or CR in a file that has no others."""
+    """The lines without their ends. Only LF and CRLF end a line, or CR in a file that has no others."""
     count = garbled = accented = first_garbled = 0
     for line in _split(path, _decode(path, encoding)):
         count += 1

@@ -96,6 +96,6 @@ def read_scores(path: Path) -> list[Score]:
     numbers: Mapping[str, Callable[[str], Any]] = {"value": float, "low": float, "high": float, "n": int}
     with path.open(encoding="utf-8", newline="") as file:
         return [
-            Score(**{column: numbers.get(column, str)(cell) for column, cell in row.items()})  # type: ignore[arg-type]
+            Score(**{column: numbers.get(column, str)(cell) for column, cell in row.items()})
             for row in csv.DictReader(file, delimiter="\t")
         ]

@@ -47,7 +47,7 @@ def one_line(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def write_lines(path: Path, lines: Iterable[bytes]) -> None:
-    with BufferedWriter(create_zst(path), BLOCK_BYTES) as file:  # type: ignore[type-var]
+    with BufferedWriter(create_zst(path), BLOCK_BYTES) as file:
         file.writelines(lines)
 
 

@@ -66,7 +66,7 @@ class Bert:
         self.weights = {name: tf.Variable(weights[name]) for name in sorted(weights)}
 
     def logits(self, batch: Mapping[str, Any], dropout_seed: Any = None) -> tuple[Any, Any]:
-        """Of the masked words and of the next sentence. Dropout is a function of its seed, and off without one."""
+        """Of the masked words and of the next sentence. Without a seed there is no dropout."""
         sites = count()
 
         def dropout(values: Any) -> Any:

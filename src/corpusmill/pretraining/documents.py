@@ -11,7 +11,7 @@ SENTENCE_END = re.compile(r"""[.!?]["'\u201d\u2019)\]]* (?=["'\u201c(\[]? ?(\w))
 
 
 def sentences(text: str) -> list[str]:
-    """Cut at line ends, and at a stop that a capital follows. A wrong cut only moves the edge of a segment."""
+    """Cut at line ends, and at a stop that a capital follows. A wrong cut only moves a segment's edge."""
 
     def cut(end: re.Match[str]) -> str:
         return end[0] + "\n" if end[1] is None or not (end[1].islower() or end[1].isdigit()) else end[0]

@@ -43,7 +43,7 @@ def build_vocabulary(job: Job) -> None:
 
 
 def train_pieces(words: Counter[str], settings: Vocabulary, scratch: Path) -> list[str]:
-    """Byte-pair merges by SentencePiece, as WordPiece. The tokenizers trainer breaks ties anew on each run."""
+    """Byte-pair merges by SentencePiece, as WordPiece. The tokenizers trainer is not repeatable."""
     splitter = Splitter(settings.lowercase)
     parts: Counter[str] = Counter()
     for word, count in words.items():

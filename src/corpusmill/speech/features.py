@@ -43,14 +43,15 @@ def mel_filters(rate: int, fft: int, mels: int) -> NDArray[np.float64]:
 
 
 def log_mels(samples: NDArray[np.float32], settings: Features) -> NDArray[np.float32]:
-    """Frames by mels: centred Hann windows of 20 ms every 10 ms, and each mel normalised over the utterance."""
+    """Frames by mels, from centred Hann windows of 20 ms every 10 ms."""
     hop = settings.sample_rate // FRAMES_PER_SECOND
     fft = 1 << (2 * hop - 1).bit_length()
     emphasised = np.append(samples[:1], samples[1:] - PRE_EMPHASIS * samples[:-1])
     windows = sliding_window_view(np.pad(emphasised, hop), 2 * hop)[::hop] * np.hanning(2 * hop)
     power = np.abs(np.fft.rfft(windows, fft)) ** 2
     mels = np.log(power @ mel_filters(settings.sample_rate, fft, settings.mels).T + LOG_FLOOR)
-    normalised: NDArray[np.float64] = (mels - mels.mean(axis=0)) / (mels.std(axis=0) + 1e-5)
+    axis = 0 if settings.normalisation == "per_mel" else None
+    normalised: NDArray[np.float64] = (mels - mels.mean(axis)) / (mels.std(axis) + 1e-5)
     return normalised.astype(np.float32)
 
 

@@ -1,6 +1,7 @@
 laptop:
   sample_rate: 16000
   mels: 40
+  normalisation: utterance
   max_duration: 16.7
   stride: 2
   prologue: {channels: 64, kernel: 11, dropout: 0.1}
@@ -19,11 +20,11 @@ laptop:
   batch_size: 32
   learning_rate: 0.004
   warmup_steps: 100
-  decay_steps: 3000
+  decay_steps: 4000
   final_rate_share: 0.02
   weight_decay: 0.01
   clip_norm: 5
-  steps: 3000
+  steps: 4000
   leg_steps: 250
   threads: 2
 
@@ -31,6 +32,7 @@ laptop:
 full:
   sample_rate: 16000
   mels: 64
+  normalisation: per_mel
   max_duration: 16.7
   stride: 2
   prologue: {channels: 256, kernel: 11, dropout: 0.2}

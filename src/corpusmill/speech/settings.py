@@ -1,7 +1,7 @@
 """One entry of `speech`. Each class is what one step's result depends on."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
@@ -16,6 +16,8 @@ class Rate(Settings):
 
 class Features(Rate):
     mels: PositiveInt
+    normalisation: Literal["per_mel", "utterance"]
+    """Of each mel over time, as published, or of all together, which keeps a short word's spectrum."""
 
 
 class Stride(Settings):

@@ -20,7 +20,7 @@ def make_labels(characters: Iterable[str]) -> list[str]:
 
 
 def frames_needed(text: str) -> int:
-    """CTC needs a frame for each label, and a blank between equal neighbours. With fewer its loss is infinite."""
+    """A frame per label, and a blank between equal neighbours. With fewer, the CTC loss is infinite."""
     return len(text) + sum(left == right for left, right in pairwise(text))
 
 

@@ -25,7 +25,7 @@ def measure(predictions: Predictions, trg: str, beam_size: int) -> Iterator[Meas
         ("baseline-copy", "source", ""),
     ):
         for name, metric in metrics.items():
-            # sacrebleu has no public way to its per-segment statistics; the tests compare with its public score.
+            # sacrebleu keeps per-segment statistics private; the tests compare with its public score.
             statistics = metric._extract_corpus_statistics([row[column] for row in predictions], [references])
             signature = f"{metric.get_signature()}{decoding}|{data}"
             yield Measurement(

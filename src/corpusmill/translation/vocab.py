@@ -33,7 +33,7 @@ def train_vocabulary(pairs: Path, destination: Path, settings: Vocabulary) -> in
         if "required_chars" not in str(error):
             raise
         raise UserError(
-            f"The text has more distinct characters than `vocab_size`, which is {settings.vocab_size}. Raise it."
+            f"The text has more distinct characters than `vocab_size` ({settings.vocab_size}). Raise it."
         ) from error
     destination.write_bytes(model.getvalue())
     return int(sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).get_piece_size())

@@ -22,7 +22,7 @@ from corpusmill.workflow.graph import TARGETS, Graph
 from corpusmill.workflow.loading import load_config, resolved_text
 from corpusmill.workflow.plans import Plans
 
-# `corpusmill run` names the config files here: given --configfile, Snakemake would parse them first, its own way.
+# `corpusmill run` names the config files here. Given --configfile, Snakemake would first parse them itself.
 CONFIG_VARIABLE = "CORPUSMILL_CONFIGFILES"
 
 
@@ -151,7 +151,7 @@ class Driver:
         return self._graph.with_ancestors(steps)
 
     def announce(self) -> None:
-        """Say what will be downloaded. Local jobs build their environments, after the data has been checked."""
+        """Say what will be downloaded. Each job builds its environment, after the data has been checked."""
         if not self._workflow.local_exec:
             return
         with plain_errors():

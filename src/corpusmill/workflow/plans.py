@@ -48,7 +48,7 @@ class Plans:
     def _set_time(self, name: str) -> None:
         """Make a plan newer than its step's outputs exactly when it differs from the plan that made them.
 
-        Rewriting alone gets that wrong for a setting that is changed and changed back, and in a copied folder.
+        Rewriting alone gets that wrong for a setting that is changed back, and in a copied folder.
         """
         plan = self._results.plan(name)
         outputs = [self._results.root / path for path in self._plans[name]["outputs"].values()]

@@ -1,0 +1,151 @@
+"""The shared loop, on a trainer whose state is the list of legs that it has trained."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.job import Job
+from corpusmill.core.legs import Goal, Update, train_in_legs
+from corpusmill.core.steps import Results
+
+
+class Killed(Exception):
+    pass
+
+
+class Run:
+    def __init__(self, root, *, dev=lambda step: step, loss=lambda step: 1.0, data="a", **settings):
+        self.dev, self.loss, self.trained, self.state = dev, loss, [], []
+        plan = {
+            "step": "family/m/train",
+            "revision": 1,
+            "settings": {"seed": 1, "steps": 30, "leg_steps": 10} | settings,
+            "raw": {},
+            "outputs": {"best": "best"},
+        }
+        with open(os.devnull, "w") as console:  # noqa: PTH123
+            self.job = Job(plan, Results(root), {"train": [data]}, {}, console.fileno())
+            shutil.rmtree(self.job.output("best"), ignore_errors=True)
+            train_in_legs(self.job, Goal("score", higher_is_better=True), self.open)
+        self.best = json.loads((self.job.output("best") / "model").read_text())
+
+    def open(self, state):
+        self.state = json.loads((state / "legs").read_text()) if state else []
+        return self
+
+    def train(self, start, end):
+        for step in range(start + 1, end + 1):
+            yield Update(step, self.loss(step), 0.1)
+        self.state.append(end)
+        self.trained.append(end)
+
+    def validate(self):
+        return {"score": self.dev(self.state[-1])}
+
+    def save(self, state):
+        (state / "legs").write_text(json.dumps(self.state))
+
+    def export(self, best):
+        (best / "model").write_text(json.dumps(self.state))
+
+
+def peak_at(best):
+    return lambda step: -abs(step - best)
+
+
+def kill_at(fatal):
+    def loss(step):
+        if step == fatal:
+            raise Killed
+        return 1.0
+
+    return loss
+
+
+def checkpoints(root):
+    return sorted(root.glob("checkpoints/family/m/train/*/step-*"))
+
+
+def test_the_best_leg_is_published_and_only_two_checkpoints_stay(tmp_path):
+    run = Run(tmp_path, steps=50, dev=peak_at(20))
+    assert (run.trained, run.best, run.job.report["best_step"]) == ([10, 20, 30, 40, 50], [10, 20], 20)
+    assert [path.name for path in checkpoints(tmp_path)] == ["step-000000040", "step-000000050"]
+
+
+def test_the_earliest_of_equal_legs_is_best(tmp_path):
+    assert Run(tmp_path, dev=lambda step: 0).best == [10]
+
+
+def test_a_kill_costs_one_leg(tmp_path):
+    with pytest.raises(Killed):
+        Run(tmp_path, loss=kill_at(25))
+    run = Run(tmp_path)
+    assert (run.trained, run.best) == ([30], [10, 20, 30])
+
+
+def test_a_finished_job_only_publishes(tmp_path):
+    Run(tmp_path, steps=25)
+    run = Run(tmp_path, steps=25, patience=9, device="cpu")
+    assert (run.trained, run.best) == ([], [10, 20, 25])
+
+
+def test_raising_steps_forgets_a_short_last_leg(tmp_path):
+    Run(tmp_path, steps=25, dev=peak_at(25))
+    run = Run(tmp_path, steps=40, dev=peak_at(25))
+    assert (run.trained, run.best) == ([30, 40], [10, 20])
+
+
+def test_lowering_steps_gives_the_shorter_runs_model_and_keeps_the_longer_run(tmp_path):
+    Run(tmp_path, steps=50)
+    assert Run(tmp_path, steps=20).best == [10, 20]
+    assert Run(tmp_path, steps=50).trained == []
+
+
+def test_lowering_steps_to_past_the_best_leg_only_publishes(tmp_path):
+    Run(tmp_path, steps=60, dev=peak_at(20))
+    run = Run(tmp_path, steps=30, dev=peak_at(20))
+    assert (run.trained, run.best, len(run.job.report["legs"])) == ([], [10, 20], 3)
+
+
+def test_patience_stops_and_more_patience_carries_on(tmp_path):
+    assert Run(tmp_path, steps=90, patience=2, dev=peak_at(20)).trained == [10, 20, 30, 40]
+    assert Run(tmp_path, steps=90, patience=3, dev=peak_at(20)).trained == [50]
+
+
+@pytest.mark.parametrize("change", [{"seed": 2}, {"data": "b"}, {"leg_steps": 15}])
+def test_a_changed_job_starts_afresh_and_leaves_the_old_one(tmp_path, change):
+    Run(tmp_path)
+    assert Run(tmp_path, **change).trained[0] <= 15
+    assert Run(tmp_path).trained == []
+
+
+@pytest.mark.parametrize("file", ["state/legs", "best/model", "checkpoint.json"])
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(tmp_path, file):
+    Run(tmp_path)
+    (checkpoints(tmp_path)[-1] / file).write_text("[99")
+    run = Run(tmp_path, steps=40)
+    assert (run.trained, run.best) == ([30, 40], [10, 20, 30, 40])
+
+
+def test_a_checkpoint_from_a_later_release_is_refused(tmp_path):
+    Run(tmp_path)
+    (checkpoints(tmp_path)[-1] / "checkpoint.json").write_text('{"format_version": 99}')
+    with pytest.raises(UserError, match="Upgrade corpusmill"):
+        Run(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"loss": lambda step: float("nan") if step == 15 else 1.0},
+        {"loss": lambda step: 1e6 if step > 10 else 1.0},
+        {"dev": lambda step: float("inf") if step > 10 else 1.0},
+    ],
+)
+def test_a_leg_that_diverges_is_not_committed(tmp_path, fault):
+    with pytest.raises(UserError, match="diverged"):
+        Run(tmp_path, **fault)
+    assert [path.name for path in checkpoints(tmp_path)] == ["step-000000010"]

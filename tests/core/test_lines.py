@@ -1,0 +1,117 @@
+import bz2
+import gzip
+import lzma
+import random
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusmill.core import compression, lines
+from corpusmill.core.compression import zstd
+from corpusmill.core.errors import UserError
+from corpusmill.core.lines import is_garbled, read_lines
+
+LINES = ["Grüße", "", "two\u2028halves \x0c\x85 one line", "最后"]
+TEXT = "\n".join(LINES) + "\n"
+CODECS = {"zst": zstd.compress, "gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "corpus.txt").write_bytes(content)
+        return list(read_lines(tmp_path / "corpus.txt", **options))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode(),
+        TEXT.encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        b"\xfe\xff" + TEXT.encode("utf-16-be"),
+        TEXT.encode("utf-32"),
+        TEXT.replace("\n", "\r\n").encode(),
+        TEXT.replace("\n", "\r").encode(),
+        TEXT.rstrip().encode(),
+        gzip.compress(TEXT.encode("utf-16")),
+    ],
+    ids=["plain", "bom", "utf16", "utf16be", "utf32", "crlf", "cr", "no-final-newline", "gzip-utf16"],
+)
+def test_every_way_of_saving_gives_the_same_lines(read, content):
+    assert read(content) == LINES
+
+
+@pytest.mark.parametrize("codec", CODECS)
+def test_compression_is_read_from_the_bytes_and_every_frame_is_read(read, codec):
+    assert read(CODECS[codec](TEXT.encode()) * 2) == LINES * 2
+
+
+@pytest.mark.parametrize("codec", CODECS)
+@pytest.mark.parametrize("share", [0.5, 0.9999])
+def test_a_file_cut_short_is_refused(read, codec, share):
+    whole = CODECS[codec](random.Random(0).randbytes(300_000).hex("\n", 20).encode())
+    with pytest.raises(UserError, match=r"corpus\.txt: this \w+ file is truncated"):
+        read(whole[: int(len(whole) * share)])
+
+
+def test_a_lone_carriage_return_stays_in_its_line(read):
+    assert read(b"a\rb\nc\n") == ["a\rb", "c"]
+
+
+def test_a_few_bad_bytes_mark_only_their_lines(read):
+    assert [is_garbled(line) for line in read("é\n".encode() + b"caf\xe9\nb\n")] == [False, True, False]
+
+
+def test_another_encoding_is_refused_until_it_is_named(read):
+    content = "Grüße\nplain\n".encode("cp1252") * 20
+    with pytest.raises(
+        UserError, match="20 of its 40 lines are invalid, the first at line 1. Set.*`encoding`"
+    ):
+        read(content)
+    assert read(content, encoding="cp1252")[0] == "Grüße"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (gzip.compress(b""), "is empty"),
+        ("no mark here\n".encode("utf-16-le"), "NUL bytes"),
+        (TEXT.encode("utf-16")[:-1], "not valid utf-16"),
+        (b"\x1f\x8bnot gzip at all", "damaged"),
+    ],
+)
+def test_refusals(read, content, message):
+    with pytest.raises(UserError, match=message):
+        read(content)
+
+
+def test_an_endless_line_is_refused_with_its_number(read):
+    with pytest.raises(UserError, match=r"corpus\.txt:2: this line is over the limit"):
+        read(zstd.compress(b"short\n" + b"x" * 2 * lines.MAX_LINE_CHARACTERS))
+
+
+def test_an_archive_is_not_read_as_text(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", TEXT)
+    with pytest.raises(UserError, match="Unpack it"):
+        list(read_lines(tmp_path / "a.zip"))
+
+
+@given(
+    body=st.lists(st.text("aé最😀 \u2028", max_size=6), max_size=12),
+    end=st.sampled_from(["\n", "\r\n"]),
+    block=st.integers(8, 20),
+)
+def test_block_boundaries_never_change_the_lines(tmp_path_factory, body, end, block):
+    expected = ["a", "b", *body]
+    path = tmp_path_factory.getbasetemp() / "blocks.txt"
+    path.write_bytes("".join(line + end for line in expected).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compression, "BLOCK_BYTES", block)
+        assert list(read_lines(path)) == expected

@@ -1,0 +1,183 @@
+"""A user's project folder, as the tests set it up and drive it."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from copy import deepcopy
+from pathlib import Path
+
+import yaml
+
+from corpusmill.core import environments
+from corpusmill.core.compression import read_blocks
+from corpusmill.core.digests import digest_files
+from corpusmill.core.launch import run_step
+from corpusmill.core.scores import read_scores
+from corpusmill.core.steps import Results
+from corpusmill.workflow.graph import Graph
+from corpusmill.workflow.loading import load_config
+from corpusmill.workflow.plans import Plans
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+DEMO = CHECKOUT / "demo" / "data"
+BIN = Path(sys.executable).parent
+TINY = yaml.safe_load((CHECKOUT / "tests" / "tiny.yaml").read_text())
+TRAINERS = {
+    "translation": "translation/m/teacher-0",
+    "speech": "speech/m",
+    "pretraining": "pretraining/m",
+    "tasks": "tasks/m",
+}
+
+
+def demo_lines(name, count):
+    return b"".join(read_blocks(DEMO / name)).splitlines(keepends=True)[:count]
+
+
+class Project:
+    def __init__(self, folder, *families):
+        """With a tiny model `m` in each of `families`, on the first records of the demo's corpora."""
+        self.folder = folder
+        self.results = folder / "results"
+        self.config = {"corpora": {}}
+        folder.mkdir(parents=True, exist_ok=True)
+        for family in families:
+            model = deepcopy(TINY[family])
+            self.config[family] = {"m": model}
+            for corpus, split in zip((*model["train"], model["dev"], *model["test"]), SIZES, strict=True):
+                self.config["corpora"][corpus] = CORPORA[family](self, split)
+
+    def model(self, family):
+        return self.config[family]["m"]
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def save_config(self):
+        self.write("config.yaml", yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False))
+
+    def command(self, *arguments, program="corpusmill", succeeds=True, env=None):
+        self.save_config()
+        done = subprocess.run(
+            [BIN / program, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+        return done
+
+    def run(self, *arguments, **options):
+        return self.command("run", *arguments, "--cores", "2", **options)
+
+    def start(self, *arguments):
+        """The same command as `run`, in the background and in a process group of its own."""
+        self.save_config()
+        with (self.folder / "started.log").open("w") as log:
+            command = [BIN / "corpusmill", "run", *arguments, "--cores", "2"]
+            return subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True)
+
+    def wait_for(self, process, pattern):
+        deadline = time.monotonic() + 900
+        while not list(self.results.glob(pattern)):
+            assert process.poll() is None, (self.folder / "started.log").read_text()
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+
+    def build(self, *steps):
+        """Run steps and their ancestors through the launcher, without Snakemake's start-up."""
+        self.save_config()
+        with chdir(self.folder):
+            graph, results = Graph(load_config([])), Results(Path("results"))
+            wanted = graph.with_ancestors(graph.steps[name] for name in steps)
+            plans = Plans(graph, results, wanted)
+            plans.write()
+            for step in wanted:
+                if step.name in plans.pending:
+                    run_step(json.loads(results.plan(step.name).read_text()), results, step.threads)
+
+    def json(self, path):
+        return json.loads((self.results / path).read_text())
+
+    def rows(self, path):
+        return [json.loads(line) for line in (self.results / path).read_bytes().splitlines()]
+
+    def receipt(self, step):
+        return self.json(f"receipts/{step}.json")
+
+    def digests(self, path):
+        digests = digest_files(self.results / path)
+        assert digests
+        return digests
+
+    def scores(self, table="scores.tsv"):
+        return read_scores(self.results / table)
+
+    def steps_run_by(self, *arguments, **options):
+        """The steps whose receipts the command wrote."""
+
+        def stamps():
+            receipts = self.results / "receipts"
+            return {
+                str(path.relative_to(receipts)).removesuffix(".json"): path.stat().st_mtime_ns
+                for path in receipts.rglob("*.json")
+            }
+
+        before = stamps()
+        self.run(*arguments, **options)
+        return {step for step, stamp in stamps().items() if before.get(step) != stamp}
+
+
+def in_environment(environment, program, *arguments):
+    """Run a program with a framework's own interpreter, and return the JSON on its last line."""
+    python = environments.ensure(environments.choose_lock(environment, "cpu"))
+    done = subprocess.run(
+        [python, "-P", program, *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(CHECKOUT / "src")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+SIZES = {"train": 200, "dev": 20, "test": 20}
+
+
+def _pairs(project, split):
+    for language in ("en", "de"):
+        # Past the demo's planted faults.
+        lines = demo_lines(f"pairs.{split}.{language}.zst", 30 + SIZES[split])[30:]
+        project.write(f"data/{split}.{language}", b"".join(lines))
+    return {"format": "parallel", "path": {"en": f"data/{split}.en", "de": f"data/{split}.de"}}
+
+
+def _utterances(project, split):
+    lines = demo_lines(f"digits.{split}.jsonl", min(SIZES[split], 50))
+    audio = json.loads(lines[0])["audio_filepath"]
+    project.write(f"data/{audio}", (DEMO / audio).read_bytes())
+    project.write(f"data/{split}.jsonl", b"".join(lines))
+    return {"format": "nemo", "path": f"data/{split}.jsonl"}
+
+
+def _documents(project, split):
+    text = b"".join(demo_lines(f"stories.{split}.txt.gz", 2 * SIZES[split]))
+    project.write(f"data/{split}.txt.gz", gzip.compress(text, mtime=0))
+    return {"format": "text", "path": f"data/{split}.txt.gz"}
+
+
+def _examples(project, split):
+    project.write(f"data/{split}.tsv", b"".join(demo_lines(f"nli.{split}.tsv.gz", 1 + SIZES[split])))
+    return {"format": "mnli", "path": f"data/{split}.tsv"}
+
+
+CORPORA = {"translation": _pairs, "speech": _utterances, "pretraining": _documents, "tasks": _examples}
