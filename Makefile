@@ -7,7 +7,7 @@ demo: setup
 	$(BIN)/corpusmill run --cores 2
 
 test: lint
-	$(BIN)/python -m pytest -n 2 --dist loadgroup
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
@@ -16,7 +16,7 @@ lint: setup
 	$(BIN)/snakefmt --check Snakefile rules
 
 acceptance: setup
-	@test -n "$$CORPUSMILL_TEST_DATA" || { echo "Set CORPUSMILL_TEST_DATA: see docs/results.md" >&2; exit 1; }
+	@test -n "$$CORPUSMILL_TEST_DATA" || { echo "Set CORPUSMILL_TEST_DATA: see docs/figures.md" >&2; exit 1; }
 	$(BIN)/python -m pytest -m acceptance -s --basetemp .acceptance
 
 setup: .venv/ready

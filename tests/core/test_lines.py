@@ -70,7 +70,7 @@ def test_a_few_bad_bytes_mark_only_their_lines(read):
 def test_another_encoding_is_refused_until_it_is_named(read):
     content = "Grüße\nplain\n".encode("cp1252") * 20
     with pytest.raises(
-        UserError, match="20 of its 40 lines are invalid, the first at line 1. Set.*`encoding`"
+        UserError, match=r"20 of its 40 lines are invalid, the first at line 1. Set.*`encoding`"
     ):
         read(content)
     assert read(content, encoding="cp1252")[0] == "Grüße"

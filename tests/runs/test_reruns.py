@@ -1,0 +1,100 @@
+"""Finished work is never done twice, and changed work is never missed."""
+
+import os
+import shutil
+
+from tests.project import Project
+
+TEACHER = "translation/m/teacher-0"
+DOWNSTREAM = {
+    f"{TEACHER}/predict/pairs-dev",
+    f"{TEACHER}/predict/pairs-test",
+    "translation/m/score",
+    "scores",
+}
+
+
+def edit_keeping_size_and_backdating(path, old, new):
+    before = path.stat()
+    path.write_bytes(path.read_bytes().replace(old, new))
+    assert path.stat().st_size == before.st_size
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns - 10**15))
+
+
+def test_a_moved_project_has_nothing_to_do_even_without_snakemakes_folder(finished):
+    assert finished.steps_run_by() == set()
+    shutil.rmtree(finished.folder / ".snakemake")
+    for file in (finished.folder / "data").rglob("*"):
+        file.touch()
+    assert finished.steps_run_by() == set()
+
+
+def test_touching_a_large_input_does_nothing(project):
+    large = project.write("large.txt", "A line of text.\n\n" * 100_000)
+    project.config["corpora"]["large"] = {"format": "text", "path": "large.txt"}
+    assert project.steps_run_by("data") == {"corpora/large"}
+    large.touch()
+    assert large.stat().st_size > 1_000_000
+    assert project.steps_run_by("data") == set()
+
+
+def test_unrelated_settings_retrain_nothing(finished):
+    finished.model("speech")["threads"] = 4
+    finished.config["corpora"]["spare"] = {"format": "text", "path": "data/dev.en"}
+    assert finished.steps_run_by() == {"corpora/spare"}
+
+
+def test_a_setting_that_is_changed_and_changed_back_does_nothing(finished):
+    finished.model("translation")["dim"] = 32
+    assert "train_marian" in finished.run("--dry-run").stdout
+    finished.model("translation")["dim"] = 16
+    shutil.rmtree(finished.folder / ".snakemake")
+    assert finished.steps_run_by() == set()
+
+
+def test_a_changed_setting_redoes_only_what_depends_on_it(finished):
+    finished.model("translation")["beam_size"] = 2
+    shutil.rmtree(finished.folder / ".snakemake")
+    assert finished.steps_run_by() == DOWNSTREAM
+    finished.model("translation")["learning_rate"] = 0.001
+    assert finished.steps_run_by() == {f"{TEACHER}/train", *DOWNSTREAM}
+    assert len(list(finished.results.glob(f"checkpoints/{TEACHER}/train/*/step-000000060"))) == 2
+
+
+def test_changed_content_is_noticed_under_an_older_mtime(finished):
+    before = finished.digests(f"{TEACHER}/best")
+    edit_keeping_size_and_backdating(finished.folder / "data/train.de", b"Hund", b"Wolf")
+    redone = {"corpora/pairs", "translation/m/data", "translation/m/vocab", f"{TEACHER}/train", *DOWNSTREAM}
+    assert finished.steps_run_by() == redone
+    assert finished.digests(f"{TEACHER}/best") != before
+
+
+def test_changed_audio_is_noticed_behind_an_unchanged_manifest(tmp_path):
+    project = Project(tmp_path, "speech")
+    project.run("data")
+    before = project.digests("speech/m/data/features")
+    shutil.copyfile(tmp_path / "data/audio/m7.flac", tmp_path / "data/audio/m1.flac")
+    os.utime(tmp_path / "data/audio/m1.flac", (1, 1))
+    assert project.steps_run_by("data") == {"corpora/digits", "speech/m/data", "speech/m/features"}
+    assert project.digests("speech/m/data/features") != before
+
+
+def test_a_changed_test_set_is_scored_without_training(finished, trained):
+    edit_keeping_size_and_backdating(finished.folder / "data/test.de", b"Hund", b"Wolf")
+    output = finished.run("translation").stderr
+    assert " committed at step " not in output
+    assert finished.digests(f"{TEACHER}/best") == trained.digests(f"{TEACHER}/best")
+    assert finished.scores("translation/m/scores.tsv") != trained.scores("translation/m/scores.tsv")
+
+
+def test_a_deleted_model_is_published_again_without_training(finished, trained):
+    shutil.rmtree(finished.results / "speech/m/best")
+    assert " committed at step " not in finished.run("results/speech/m/best").stderr
+    assert finished.digests("speech/m/best") == trained.digests("speech/m/best")
+
+
+def test_a_new_best_pretrained_model_makes_the_task_run_again(finished, trained):
+    finished.model("pretraining")["steps"] += 40
+    assert finished.steps_run_by("results/tasks/m/best") == {"pretraining/m/train", "tasks/m/train"}
+    assert finished.digests("pretraining/m/best") != trained.digests("pretraining/m/best")
+    assert finished.digests("tasks/m/best") != trained.digests("tasks/m/best")
