@@ -48,8 +48,8 @@ pretraining:
   batch_size: 16
   learning_rate: 0.005
   warmup_steps: 5
-  steps: 120
-  leg_steps: 40
+  steps: 300
+  leg_steps: 100
   device: cpu
 tasks:
   task: MNLI
@@ -61,7 +61,7 @@ tasks:
   batch_size: 16
   learning_rate: 0.003
   warmup_steps: 5
-  steps: 90
-  leg_steps: 30
+  steps: 150
+  leg_steps: 50
   threads: 1
   device: cpu

@@ -34,7 +34,7 @@ def test_status_before_and_after(tmp_path, finished):
     assert re.search(r"speech/m +waiting", unstarted.command("status").stdout)
     assert not unstarted.results.exists()
 
-    assert re.search(r"pretraining/m +done +3 +120/120 +loss [\d.]+", finished.command("status").stdout)
+    assert re.search(r"pretraining/m +done +3 +300/300 +loss [\d.]+", finished.command("status").stdout)
     finished.model("pretraining")["seed"] = 2
     states = dict(re.findall(r"(\S+) +(waiting|done)", finished.command("status").stdout))
     assert states == dict(zip(TRAINERS.values(), ["done", "done", "waiting", "waiting"], strict=True))

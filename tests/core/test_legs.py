@@ -75,8 +75,8 @@ def test_the_best_leg_is_published_and_only_two_checkpoints_stay(tmp_path):
     assert [path.name for path in checkpoints(tmp_path)] == ["step-000000040", "step-000000050"]
 
 
-def test_the_earliest_of_equal_legs_is_best(tmp_path):
-    assert Run(tmp_path, dev=lambda step: 0).best == [10]
+def test_the_latest_of_equal_legs_is_best_but_is_no_improvement(tmp_path):
+    assert Run(tmp_path, steps=90, patience=2, dev=lambda step: 0).best == [10, 20, 30]
 
 
 def test_a_kill_costs_one_leg(tmp_path):
@@ -93,8 +93,8 @@ def test_a_finished_job_only_publishes(tmp_path):
 
 
 def test_raising_steps_forgets_a_short_last_leg(tmp_path):
-    Run(tmp_path, steps=25, dev=peak_at(25))
-    run = Run(tmp_path, steps=40, dev=peak_at(25))
+    Run(tmp_path, steps=25, dev=peak_at(24))
+    run = Run(tmp_path, steps=40, dev=peak_at(24))
     assert (run.trained, run.best) == ([30, 40], [10, 20])
 
 

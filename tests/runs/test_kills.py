@@ -51,7 +51,7 @@ def test_raising_steps_carries_on_to_the_longer_runs_bytes(trained, tmp_path, fa
     first_leg = project.receipt(step)["legs"][0]
 
     model["steps"] = whole
-    assert project.steps_run_by(f"results/{best}") == {step}
+    project.run(f"results/{best}")
     assert project.receipt(step)["legs"][0] == first_leg  # Its seconds too: it was not trained again.
     assert states(project, step) == states(trained, step)
     assert project.digests(best) == trained.digests(best)

@@ -94,7 +94,7 @@ def test_a_deleted_model_is_published_again_without_training(finished, trained):
 
 
 def test_a_new_best_pretrained_model_makes_the_task_run_again(finished, trained):
-    finished.model("pretraining")["steps"] += 40
+    finished.model("pretraining")["learning_rate"] = 0.002
     assert finished.steps_run_by("results/tasks/m/best") == {"pretraining/m/train", "tasks/m/train"}
     assert finished.digests("pretraining/m/best") != trained.digests("pretraining/m/best")
     assert finished.digests("tasks/m/best") != trained.digests("tasks/m/best")

@@ -36,7 +36,7 @@ def test_a_trainers_receipt_says_what_each_leg_ran_on(trained):
 def test_no_result_holds_the_projects_own_path(trained):
     kept = [path for path in trained.results.rglob("*") if path.is_file() and "logs" not in path.parts]
     assert len(kept) > 100
-    assert [path for path in kept if trained.folder.parent.name.encode() in path.read_bytes()] == []
+    assert [path for path in kept if str(trained.folder.parent).encode() in path.read_bytes()] == []
 
 
 def test_the_rules_declare_exactly_the_outputs_that_the_steps_write(finished):

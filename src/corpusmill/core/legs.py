@@ -47,10 +47,20 @@ class Goal:
     metric: str
     higher_is_better: bool
 
+    def _costs(self, legs: Sequence[Leg]) -> list[float]:
+        return [
+            -leg.metrics[self.metric] if self.higher_is_better else leg.metrics[self.metric] for leg in legs
+        ]
+
     def best(self, legs: Sequence[Leg]) -> int:
-        """The index of the best leg; the earliest of equals."""
-        sign = -1 if self.higher_is_better else 1
-        return min(range(len(legs)), key=lambda index: sign * legs[index].metrics[self.metric])
+        """The index of the best leg. Of equals it is the latest: WER and BLEU stay flat while a model learns."""
+        costs = self._costs(legs)
+        return min(reversed(range(len(costs))), key=costs.__getitem__)
+
+    def stalled(self, legs: Sequence[Leg]) -> int:
+        """The legs since the metric last improved."""
+        costs = self._costs(legs)
+        return len(costs) - 1 - costs.index(min(costs)) if costs else 0
 
 
 @dataclass(frozen=True)
@@ -65,8 +75,7 @@ class Course:
     def next_end(self, legs: Sequence[Leg]) -> int | None:
         """The step at which the leg after `legs` ends; None if training is over."""
         done = legs[-1].step if legs else 0
-        stalled = len(legs) - 1 - self.goal.best(legs) if legs else 0
-        if done >= self.steps or (self.patience is not None and stalled >= self.patience):
+        if done >= self.steps or (self.patience is not None and self.goal.stalled(legs) >= self.patience):
             return None
         return min(done + self.leg_steps, self.steps)
 
@@ -119,7 +128,7 @@ def train_in_legs(
             ({"step": leg.step, "train_loss": leg.loss, "dev": leg.metrics} for leg in legs),
         )
         scores = "  ".join(f"{name} {value:.4g}" for name, value in legs[-1].metrics.items())
-        news = "  (new best)" if goal.best(legs) == len(legs) - 1 else ""
+        news = "" if goal.stalled(legs) else "  (new best)"
         job.say(f"leg {len(legs)} committed at step {end}: dev {scores}{news}")
 
     assert checkpoint is not None

@@ -50,6 +50,9 @@ class Progress:
         self._losses.append(loss)
         if self._origin is None:  # The first update pays for compiling, so speed is counted from its end.
             self._origin, self._shown = (step, now), now
+            self._job.say(
+                f"step {step}/{self._state['steps']}  loss {loss:.3f}  learning rate {learning_rate:.2g}"
+            )
         elif ends_leg or now - self._shown >= SECONDS_BETWEEN_LINES:
             speed = (step - self._origin[0]) / max(now - self._origin[1], 1e-9)
             steps = self._state["steps"]
