@@ -53,7 +53,7 @@ class Goal:
         ]
 
     def best(self, legs: Sequence[Leg]) -> int:
-        """The index of the best leg. Of equals it is the latest: WER and BLEU stay flat while a model learns."""
+        """The index of the best leg; of equals the latest, since WER and BLEU stay flat as a model learns."""
         costs = self._costs(legs)
         return min(reversed(range(len(costs))), key=costs.__getitem__)
 
