@@ -33,18 +33,15 @@ def trained(frameworks, tmp_path_factory, worker_id):
     """One unbroken run of all four tiny models, shared by every test process. Not to be changed."""
     base = tmp_path_factory.getbasetemp()
     shared = base if worker_id == "master" else base.parent
+    folder, output = shared / "trained {a} $HOME 'é'", shared / "trained.out"
     with FileLock(shared / "trained.lock"):
-        folder = shared / "trained {a} $HOME 'é'"
-        if not (shared / "trained.out").exists():
-            (shared / "trained.out").write_text("".join(_output(Project(folder, *TRAINERS).run())))
-        project = Project(shared / "described", *TRAINERS)
-    project.folder, project.results = folder, folder / "results"
-    project.output = (shared / "trained.out").read_text()
+        if not folder.exists():
+            done = Project(folder, *TRAINERS).run()
+            output.write_text(done.stderr + done.stdout)
+    assert output.exists(), "The shared run failed; the first test that needed it says why."
+    project = Project(folder)
+    project.output = output.read_text()
     return project
-
-
-def _output(done):
-    return done.stderr, done.stdout
 
 
 @pytest.fixture

@@ -17,7 +17,6 @@ from corpusmill.core.compression import read_blocks
 from corpusmill.core.digests import digest_files
 from corpusmill.core.launch import run_step
 from corpusmill.core.scores import read_scores
-from corpusmill.core.steps import Results
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
@@ -97,7 +96,8 @@ class Project:
         """Run steps and their ancestors through the launcher, without Snakemake's start-up."""
         self.save_config()
         with chdir(self.folder):
-            graph, results = Graph(load_config([])), Results(Path("results"))
+            config = load_config([])
+            graph, results = Graph(config), config.folder
             wanted = graph.with_ancestors(graph.steps[name] for name in steps)
             plans = Plans(graph, results, wanted)
             plans.write()

@@ -10,8 +10,11 @@ from corpusmill.speech.store import Store
 def main(job: Job) -> None:
     start_mindspore(job)
     store = Store(job.input("features"))
-    pairs = zip(store.texts, Recogniser.load(job.input("model")).transcribe(store), strict=True)
-    rows = ({"reference": reference, "hypothesis": hypothesis} for reference, hypothesis in pairs)
+    hypotheses = Recogniser.load(job.input("model")).transcribe(store)
+    rows = (
+        {"recording": recording, "reference": reference, "hypothesis": hypothesis}
+        for recording, reference, hypothesis in zip(store.recordings, store.texts, hypotheses, strict=True)
+    )
     job.count(predictions=write_json_lines(job.output("predictions"), rows))
 
 

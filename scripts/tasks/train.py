@@ -5,14 +5,14 @@ from pathlib import Path
 from corpusmill.core.files import read_json_lines
 from corpusmill.core.job import Job, run
 from corpusmill.core.legs import Goal, Trainer, train_in_legs
-from corpusmill.tasks.length import fit_to_data
 from corpusmill.tasks.settings import FineTuning
 from corpusmill.tasks.sources import starting_model
 
 
 def main(job: Job) -> None:
     train = list(read_json_lines(job.input("train")))
-    settings, steps = fit_to_data(job.settings(FineTuning), job.setting("steps"), len(train))
+    settings = job.settings(FineTuning)
+    steps = settings.updates(job.setting("steps"), len(train))
 
     def open_trainer(state: Path | None) -> Trainer:
         # A job that only publishes does not wait for the framework to load.

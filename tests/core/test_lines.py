@@ -15,7 +15,13 @@ from corpusmill.core.lines import is_garbled, read_lines
 
 LINES = ["Grüße", "", "two\u2028halves \x0c\x85 one line", "最后"]
 TEXT = "\n".join(LINES) + "\n"
-CODECS = {"zst": zstd.compress, "gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
+CHECKSUM = {zstd.CompressionParameter.checksum_flag: 1}
+CODECS = {
+    "zst": lambda data: zstd.compress(data, options=CHECKSUM),
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+}
 
 
 @pytest.fixture
@@ -115,3 +121,26 @@ def test_block_boundaries_never_change_the_lines(tmp_path_factory, body, end, bl
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(compression, "BLOCK_BYTES", block)
         assert list(read_lines(path)) == expected
+
+
+@pytest.mark.parametrize("codec", CODECS)
+@pytest.mark.parametrize("place", [0, 12])
+def test_a_damaged_later_stream_is_refused(read, codec, place):
+    first, second = CODECS[codec](TEXT.encode()), bytearray(CODECS[codec](TEXT.encode() * 50))
+    second[place] ^= 0xFF
+    with pytest.raises(UserError, match=r"damaged|truncated"):
+        read(first + second + first)
+
+
+def test_padding_between_xz_streams_is_passed_over(read):
+    assert read((lzma.compress(TEXT.encode()) + bytes(4)) * 2) == LINES * 2
+
+
+@pytest.mark.parametrize("codec", CODECS)
+def test_a_stream_of_many_blocks_is_read_whole(read, codec):
+    text = random.Random(0).randbytes(1_500_000).hex("\n", 20)
+    assert read(CODECS[codec](text.encode())) == text.split("\n")
+
+
+def test_a_named_encoding_does_not_garble_a_utf8_file(read):
+    assert read("a café ”\n".encode(), encoding="cp1252") == ["a café ”"]

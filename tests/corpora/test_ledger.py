@@ -45,3 +45,10 @@ def test_the_limit_can_be_raised(project):
     add_pairs(project, "a\nb\nc\n", "A\n\n\n", max_dropped=0.9)
     project.build("corpora/c")
     assert project.json("corpora/c/ledger.json")["kept"] == 1
+
+
+def test_a_few_bad_lines_do_not_outweigh_a_long_document(project):
+    project.write("c.txt", b"line\n" * 100 + b"\xff\n\xfe\n")
+    project.config["corpora"]["c"] = {"format": "text", "path": "c.txt"}
+    project.build("corpora/c")
+    assert project.json("corpora/c/ledger.json")["dropped"] == {"invalid_utf8": 2}

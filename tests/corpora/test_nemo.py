@@ -49,6 +49,7 @@ def test_whole_audio_keeps_its_duration_and_half_of_it_is_dropped(tmp_path, name
         ({"offset": 0.25, "duration": "0.5"}, (0.5,)),
         ({"offset": 0.25}, (0.75,)),
         ({"offset": 2}, "audio_empty"),
+        ({"offset": 0.5, "duration": 12}, "audio_truncated"),
         ({"offset": -1}, "invalid_segment"),
         ({"audio_filepath": "gone.wav"}, "audio_missing"),
         ({"audio_filepath": "empty.wav"}, "audio_empty"),

@@ -27,6 +27,7 @@ def read(tmp_path):
         (b"a\tb\n", b"A\n", [("a b", "A", "tab")]),
         ("a\u2028b\x85c\x0bd\x0ce\n".encode(), b"A\n", [("a b c d e", "A", "line_separator")]),
         (b"a\x00b and more\n", b"A\n", [("a b and more", "A", "control_character")]),
+        (b"\x1b[32ma\x1b[0m\n", b"A\n", [("a", "A", "control_character")]),
         (b"a\nb\nc\n", b"A\n\nC\n", [("a", "A"), ("empty", "c.de:2"), ("c", "C")]),
         (b"a\n\nc\n", b"A\n \nC\n", [("a", "A"), ("empty", "c.en:2"), ("c", "C")]),
         (b"a\nb\n", b"A\n\n", [("a", "A"), ("empty", "c.de:2")]),

@@ -98,3 +98,22 @@ def test_a_new_best_pretrained_model_makes_the_task_run_again(finished, trained)
     assert finished.steps_run_by("results/tasks/m/best") == {"pretraining/m/train", "tasks/m/train"}
     assert finished.digests("pretraining/m/best") != trained.digests("pretraining/m/best")
     assert finished.digests("tasks/m/best") != trained.digests("tasks/m/best")
+
+
+def test_results_from_a_fast_clock_neither_block_a_change_nor_redo_the_rest(finished):
+    for path in finished.results.rglob("*"):
+        os.utime(path, ns=(path.stat().st_mtime_ns + 7200 * 10**9,) * 2)
+    finished.run("--dry-run")
+    finished.model("translation")["beam_size"] = 2
+    assert finished.steps_run_by() == DOWNSTREAM
+
+
+def test_a_project_can_move_away_from_its_results(tmp_path):
+    project = Project(tmp_path / "here", "speech")
+    project.config["results"] = str(tmp_path / "scratch")
+    project.build("speech/m/features")
+    project.folder = project.folder.rename(tmp_path / "there")
+    project.model("speech")["mels"] = 8
+    project.build("speech/m/features")
+    first = project.rows(tmp_path / "scratch/speech/m/data/train.jsonl")[0]
+    assert first["audio_filepath"] == "../../../../there/data/audio/m1.flac"

@@ -16,7 +16,9 @@ def test_padding_does_not_change_an_utterances_output(trained):
 
 def test_scores_are_jiwers():
     references, hypotheses = ["one two three", "four", "five six"], ["one too three four", "", "five six"]
-    rows = [{"reference": r, "hypothesis": h} for r, h in zip(references, hypotheses, strict=True)]
+    rows = [
+        {"recording": r, "reference": r, "hypothesis": h} for r, h in zip(references, hypotheses, strict=True)
+    ]
     wer, cer, constant, _ = (estimate(each)[0] for each in measure(rows, "four"))
     assert wer == pytest.approx(100 * jiwer.wer(references, hypotheses))
     assert cer == pytest.approx(100 * jiwer.cer(references, hypotheses))

@@ -1,10 +1,10 @@
 import json
+import os
 import shutil
 
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.tasks.length import fit_to_data
 from corpusmill.tasks.settings import Task
 from tests.project import CHECKOUT, TINY, Project, in_environment
 
@@ -22,13 +22,22 @@ def task(trained, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("given", "steps", "decay"),
-    [({"epochs": 2}, 12, 12), ({"epochs": 2, "steps": 5}, 5, 12), ({"steps": 50}, 50, None)],
+    ("given", "updates"),
+    [({}, 6), ({"epochs": 2, "steps": 5}, 5), ({"epochs": 2, "steps": 50}, 12), ({"steps": 50}, 50)],
 )
-def test_length(given, steps, decay):
+def test_length(given, updates):
     task = Task(**TINY["tasks"] | {"seed": 1, "steps": None} | given)
-    settings, found = fit_to_data(task, task.steps, examples=100)
-    assert (found, settings.decay_steps) == (steps, decay)
+    assert task.updates(task.steps, examples=100) == updates
+
+
+def test_steps_set_to_what_an_epoch_did_only_publishes(task):
+    del task.model("tasks")["steps"]
+    task.build("tasks/m/train")
+    legs = task.receipt("tasks/m/train")["legs"]
+    task.model("tasks")["steps"] = legs[-1]["step"]
+    task.build("tasks/m/train")
+    assert task.receipt("tasks/m/train")["plan"]["settings"]["steps"] == 12
+    assert task.receipt("tasks/m/train")["legs"] == legs
 
 
 def test_transformers_pipeline_gives_our_labels_and_our_accuracy(task):
@@ -78,7 +87,17 @@ def test_weights_that_do_not_load_are_refused(task):
         task.build("tasks/m/train")
 
 
-def test_a_folder_without_its_tokenizer_is_refused(task):
-    (task.folder / "bert/vocab.txt").unlink()
-    with pytest.raises(UserError, match=r"bert has no tokenizer files"):
-        task.build("tasks/m/train")
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda task: (task.folder / "bert/vocab.txt").unlink(), "has no tokenizer files"),
+        (lambda task: task.write("bert/model.safetensors", "version https://git-lfs"), "Git LFS pointer"),
+        (lambda task: os.truncate(task.folder / "bert/model.safetensors", 20_000), "cut short"),
+        (lambda task: task.write("bert/config.json", "{"), "config.json is not valid JSON"),
+        (lambda task: task.model("tasks").update(seq_length=513), "has only 512 positions"),
+    ],
+)
+def test_a_bad_folder_is_refused_when_the_config_is_loaded(task, spoil, message):
+    spoil(task)
+    with pytest.raises(UserError, match=message):
+        task.build()

@@ -77,7 +77,7 @@ def test_a_file_saved_on_windows_is_the_same_config(load):
         ("steps: 5", "workers: 2", "tasks.two.workers: this release trains each model in one process"),
         ("1e-4", "1e-4, heads: 5", "translation.en-no.heads: 5 heads do not divide `dim`"),
         ("  one:", "  ../one:", "'../one' cannot name a folder"),
-        ("  nli-dev:", "\tnli-dev:", "Indent with spaces"),
+        ("  nli-dev:", "\tnli-dev:", "Use plain spaces"),
     ],
 )  # fmt: skip
 def test_a_mistake_is_refused_with_its_key_and_its_fix(load, old, new, message):
@@ -100,3 +100,17 @@ def test_the_schema_is_closed_and_requires_only_what_no_preset_gives():
     translation = Config.model_json_schema()["$defs"]["Translation"]
     assert translation["additionalProperties"] is False
     assert set(translation["required"]) == {"src", "trg", "train", "dev"}
+
+
+def test_a_seed_reaches_the_models_however_it_is_spelt(load):
+    assert load(BASE.replace("seed: 7", "seed: 1_234")).translation["en-no"].seed == 1234
+
+
+def test_a_chain_of_tasks_is_held_to_its_first_models_positions(load):
+    text = BASE.replace("org/hub", "pretraining/p, seq_length: 32").replace(
+        "speech:",
+        "  a: {format: text, path: a}\n  b: {format: text, path: b}\n"
+        "pretraining: {p: {train: a, dev: b, max_seq_length: 32, max_position_embeddings: 32}}",
+    )
+    with pytest.raises(UserError, match=r"tasks\.two\.seq_length: pretraining/p has only 32 positions"):
+        load(text)

@@ -9,7 +9,6 @@ import orjson
 
 from corpusmill.cli.run import snakemake
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.steps import Results
 from corpusmill.corpora.records import read_records
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.loading import load_config
@@ -20,7 +19,7 @@ def cat(configfiles: Sequence[Path], corpus: str) -> int:
     config = load_config(configfiles)
     if corpus not in config.corpora:
         raise UserError(f"The config has no corpus '{corpus}'. {suggest(corpus, config.corpora)}")
-    graph, results = Graph(config), Results(Path(config.results).expanduser())
+    graph, results = Graph(config), config.folder
     step = graph.steps[f"corpora/{corpus}"]
     records = results.root / step.outputs["records"]
     if Plans(graph, results, [step]).pending:

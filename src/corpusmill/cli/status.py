@@ -17,7 +17,7 @@ from corpusmill.workflow.tables import print_scores, print_table
 
 def status(configfiles: Sequence[Path]) -> None:
     config = load_config(configfiles)
-    graph, results = Graph(config), Results(Path(config.results).expanduser())
+    graph, results = Graph(config), config.folder
     plans = Plans(graph, results, graph.steps.values())
     rows = [_row(step, results, plans) for step in graph.steps.values() if step.stage == "train"]
     print_table(("model", "state", "leg", "step", "best on dev", "cluster job", ""), rows, sys.stdout)

@@ -7,8 +7,10 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from corpusmill.core.errors import UserError
 
@@ -19,28 +21,51 @@ else:
     from backports import zstd
 
 BLOCK_BYTES = 1 << 20
-CODECS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
-    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
-    "gzip": (rb"\x1f\x8b", gzip.open),
-    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
-    "xz": (rb"\xfd7zXZ\x00", lzma.open),
-}
 ARCHIVE = re.compile(rb"PK\x03\x04|.{257}ustar(\x00|  \x00)", re.DOTALL)
 
 
+def _plain(file: BinaryIO | BufferedIOBase) -> Iterator[bytes]:
+    return iter(partial(file.read, BLOCK_BYTES), b"")
+
+
+def _streams(new_decompressor: Callable[[], Any], file: BinaryIO) -> Iterator[bytes]:
+    """`bz2.open` and `lzma.open` take a damaged later stream for trailing rubbish, and end silently."""
+    pending = b""
+    while pending or (pending := file.read(BLOCK_BYTES)):
+        if not (pending := pending.lstrip(b"\0")):  # Padding between streams.
+            continue
+        decompressor = new_decompressor()
+        while not decompressor.eof:
+            if decompressor.needs_input and not (pending := pending or file.read(BLOCK_BYTES)):
+                raise EOFError
+            yield decompressor.decompress(pending, BLOCK_BYTES)
+            pending = b""
+        pending = decompressor.unused_data
+
+
+CODECS: dict[str, tuple[bytes, Callable[[BinaryIO], Iterator[bytes]]]] = {
+    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", lambda file: _plain(zstd.ZstdFile(file))),
+    "gzip": (rb"\x1f\x8b", lambda file: _plain(gzip.GzipFile(fileobj=file))),
+    "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", partial(_streams, bz2.BZ2Decompressor)),
+    "xz": (rb"\xfd7zXZ\x00", partial(_streams, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ))),
+}
+
+
 def read_blocks(path: Path) -> Iterator[bytes]:
-    """The file's content, decompressed if need be."""
-    with path.open("rb") as file:
-        head = file.read(16)
-    codec = next((name for name, (magic, _) in CODECS.items() if re.match(magic, head)), None)
+    """The file's content, decompressed if need be. The first block is long enough to tell what it holds."""
+    codec = None
     try:
-        with CODECS[codec][1](path) if codec else path.open("rb") as file:
-            block = file.read(BLOCK_BYTES)
-            if ARCHIVE.match(block):
+        with path.open("rb") as file:
+            magic = file.peek(16)
+            codec = next((name for name, (pattern, _) in CODECS.items() if re.match(pattern, magic)), None)
+            blocks = CODECS[codec][1](file) if codec else _plain(file)
+            head = bytearray()
+            while len(head) < BLOCK_BYTES and (block := next(blocks, None)) is not None:
+                head += block
+            if ARCHIVE.match(head):
                 raise UserError(f"{path} is a zip or tar archive. Unpack it, and name the files inside.")
-            while block:
-                yield block
-                block = file.read(BLOCK_BYTES)
+            yield bytes(head)
+            yield from blocks
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         if codec is None:
             raise UserError(f"{path} cannot be read: {error}.") from error

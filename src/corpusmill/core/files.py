@@ -9,6 +9,9 @@ from typing import Any
 
 from corpusmill.core.errors import UserError
 
+# Snakemake adds this file to every folder that a rule has written.
+SNAKEMAKE_MARKER = ".snakemake_timestamp"
+
 
 def json_text(value: Any) -> str:
     return json.dumps(value, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
@@ -67,8 +70,7 @@ def files_under(path: Path) -> list[Path]:
     """`path` itself if it is a file, else the files below it in a fixed order."""
     if not path.is_dir():
         return [path]
-    # Snakemake adds a marker to every folder that a rule has written.
-    return sorted(file for file in path.rglob("*") if file.is_file() and file.name != ".snakemake_timestamp")
+    return sorted(file for file in path.rglob("*") if file.is_file() and file.name != SNAKEMAKE_MARKER)
 
 
 def remove(path: Path) -> None:

@@ -17,8 +17,8 @@ from corpusmill.core.job import Job
 from corpusmill.core.progress import Progress
 from corpusmill.core.settings import Training
 
-# These say how far and where a job runs, not which job it is.
-OUTSIDE_THE_KEY = ("steps", "patience", "device")
+# These say how far, where and in how much memory a job runs, not which job it is.
+OUTSIDE_THE_KEY = ("steps", "epochs", "patience", "device", "workspace")
 # A leg whose mean loss is this many times the untrained model's has diverged.
 DIVERGED_FACTOR = 10
 

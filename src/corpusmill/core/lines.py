@@ -53,18 +53,30 @@ def _decode(path: Path, encoding: str) -> Iterator[str]:
     blocks = read_blocks(path)
     head = next(blocks, b"")
     if not head:
-        raise UserError(f"{path} is empty. Fetch it again, or take it out of the corpus.")
+        raise UserError(f"{path} is empty. Check that it was saved or fetched whole.")
     encoding = next((name for mark, name in BYTE_ORDER_MARKS if head.startswith(mark)), encoding)
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
     if is_utf8 and head.count(0) * 10 > max(len(head), 20):
         raise UserError(f"{path} is not UTF-8 text: it is full of NUL bytes. {SET_ENCODING}")
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if is_utf8 else "strict")
     try:
+        undecided = not is_utf8 and b"\0" not in head and "a".encode(encoding) == b"a"
         for block in chain([head], blocks):
+            # One `encoding` covers all of a corpus's files, and must not garble those that are UTF-8.
+            if undecided and not block.isascii():
+                undecided = False
+                if _looks_like_utf8(block):
+                    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
             yield decoder.decode(block)
         yield decoder.decode(b"", final=True)
     except UnicodeError as error:
         raise UserError(f"{path} is not valid {encoding} ({error}). {SET_ENCODING}") from error
+
+
+def _looks_like_utf8(block: bytes) -> bool:
+    text = block.decode(errors="surrogateescape")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return len(UNDECODED.findall(text)) * 10 < beyond_ascii
 
 
 def _split(path: Path, texts: Iterator[str]) -> Iterator[str]:

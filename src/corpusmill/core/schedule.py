@@ -12,7 +12,7 @@ class Optimizer(Settings):
     learning_rate: PositiveFloat
     warmup_steps: NonNegativeInt
     decay_steps: PositiveInt | None
-    """The update at which the decay ends. It is apart from `steps`, so that raising those changes no rate."""
+    """The update at which the decay ends; null for none. Apart from `steps`, so that those can be raised."""
     final_rate_share: Share
     """The share of `learning_rate` that remains from `decay_steps` on."""
     weight_decay: NonNegativeFloat

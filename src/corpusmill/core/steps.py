@@ -52,6 +52,14 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """What a family may know of the rest of the config when it makes its steps."""
+
+    results: Path
+    models: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Results:
     """The results folder. Each method takes a step's name, or a pattern with wildcards."""
 

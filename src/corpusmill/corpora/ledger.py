@@ -28,9 +28,13 @@ def account(
     what: str,
     remedy: str,
     max_dropped: float = 1,
+    lines: Callable[[Record], int] = lambda record: 1,
 ) -> Iterator[Record]:
-    """Yield the records that are kept, and write the job's `ledger` and `dropped` outputs."""
-    read = kept = 0
+    """Yield the records that are kept, and write the job's `ledger` and `dropped` outputs.
+
+    Against `max_dropped` a kept record weighs its `lines`, as documents are kept whole but dropped by line.
+    """
+    read = kept = kept_lines = 0
     dropped: Counter[str] = Counter()
     repaired: Counter[str] = Counter()
     first: dict[str, str] = {}
@@ -46,6 +50,7 @@ def account(
                 drops.write(json.dumps(row, ensure_ascii=False) + "\n")
             elif isinstance(entry, Record):
                 kept += 1
+                kept_lines += lines(entry)
                 if entry.repairs:
                     repaired.update(set(entry.repairs))
                 yield entry
@@ -55,7 +60,7 @@ def account(
         raise UserError(f"{what} holds no record. {remedy}")
     if not kept:
         raise UserError(f"{what}: none of {read:,} records was kept. Dropped: {reasons}. {remedy}")
-    if dropped.total() > max_dropped * read:
+    if dropped.total() > max_dropped * (kept_lines + dropped.total()):
         raise UserError(
             f"{what}: {dropped.total():,} of {read:,} records were dropped, over the limit of "
             f"{max_dropped:.0%}: {reasons}. {remedy} If that is expected, raise the corpus's `max_dropped`."

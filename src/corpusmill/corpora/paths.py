@@ -2,11 +2,11 @@
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.files import files_under
+from corpusmill.core.lines import is_garbled
 
 
 def portable(path: Path) -> str:
@@ -14,27 +14,73 @@ def portable(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def find_files(patterns: Sequence[str], key: str) -> list[str]:
-    """The files that each file name, folder or glob stands for. `key` says where the config has them."""
-    found: list[str] = []
-    for pattern in patterns:
-        path = Path(os.path.expanduser(pattern))  # noqa: PTH111 - pathlib's raises on an unknown user
-        matches = [path] if path.exists() else map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        files = [file for match in matches for file in _visible_files(match)]
-        if not files:
-            raise UserError(f"{key}: {_why_nothing(path)} Paths are relative to the working folder.")
-        if special := [file for file in files if not file.is_file()]:
-            raise UserError(f"{key}: {special[0]} is a broken link, a pipe or a device. Name a regular file.")
-        found += map(portable, files)
-    return list(dict.fromkeys(found))
+def at_home(name: str) -> Path:
+    """With `~` expanded. pathlib's own way raises on an unknown user."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
-def _visible_files(path: Path) -> list[Path]:
-    return [
-        file
-        for file in files_under(path)
-        if not any(part.startswith(".") for part in file.relative_to(path).parts)
-    ]
+def find_files(patterns: Sequence[str], key: str, results: Path) -> list[str]:
+    """The files that the file names, folders and globs stand for. `key` says where the config has them."""
+    return list(dict.fromkeys(file for pattern in patterns for file in _expand(pattern, key, results)))
+
+
+def pair_files(sides: dict[str, list[str]], key: str, results: Path) -> dict[str, list[str]]:
+    """Each language's files, so that the two at each place translate each other."""
+    (language_a, patterns_a), (language_b, patterns_b) = sides.items()
+    groups = [([a], [b]) for a, b in zip(patterns_a, patterns_b, strict=False)]
+    pairs: list[tuple[str, str]] = []
+    for group_a, group_b in groups if len(patterns_a) == len(patterns_b) else [(patterns_a, patterns_b)]:
+        files_a = _by_stem(find_files(group_a, f"{key}.{language_a}", results))
+        files_b = _by_stem(find_files(group_b, f"{key}.{language_b}", results))
+        if files_a.keys() != files_b.keys():
+            raise UserError(
+                f"{key}: the files of {language_a} ({', '.join(files_a.values())}) cannot be paired by name "
+                f"with those of {language_b} ({', '.join(files_b.values())}). List each side's in order."
+            )
+        pairs += [(file, files_b[stem]) for stem, file in files_a.items()]
+    paired_a, paired_b = map(list, zip(*dict.fromkeys(pairs), strict=True))
+    if shared := set(paired_a) & set(paired_b):
+        raise UserError(f"{key}: {min(shared)} is named for both languages. Each side needs its own file.")
+    return {language_a: paired_a, language_b: paired_b}
+
+
+def _by_stem(files: list[str]) -> dict[str, str]:
+    """By what tells them apart. Sorting whole names would let the language's suffix decide the order."""
+    suffix = _shared_start([file[::-1] for file in files])
+    stems = [file[: len(file) - suffix] for file in files]
+    prefix = _shared_start(stems)
+    return {stem[prefix:]: file for stem, file in zip(stems, files, strict=True)}
+
+
+def _shared_start(names: list[str]) -> int:
+    return len(os.path.commonprefix(names))  # noqa: RUF071 - by characters is what is wanted
+
+
+def _expand(pattern: str, key: str, results: Path) -> list[str]:
+    path = at_home(pattern)
+    matches = [path] if path.exists() else map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    files = [file for match in matches for file in _visible_files(match, ())]
+    # A folder or glob that takes in the results would make each run's output the next one's input.
+    if not path.absolute().is_relative_to(results.absolute()):
+        files = [file for file in files if not file.absolute().is_relative_to(results.absolute())]
+    if not files:
+        raise UserError(f"{key}: {_why_nothing(path)} Paths are relative to the working folder.")
+    for file in files:
+        if is_garbled(str(file)):
+            raise UserError(f"{key}: the name {os.fsencode(file)!r} is not UTF-8. Rename the file.")
+        if not file.is_file():
+            raise UserError(f"{key}: {file} is a broken link, a pipe or a device. Mend or remove it.")
+    return list(map(portable, files))
+
+
+def _visible_files(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Links are followed, and a broken one is yielded so that it is noticed."""
+    if not path.is_dir():
+        yield path
+    elif path.resolve() not in above:
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith("."):
+                yield from _visible_files(child, (*above, path.resolve()))
 
 
 def _why_nothing(path: Path) -> str:

@@ -24,5 +24,6 @@ def read_corpus(job: Job, settings: Reading) -> None:
         what=", ".join(files) if len(files) <= 2 else f"{files[0]} and {len(files) - 1} more files",
         remedy=f"Check that this is a `{settings.format}` corpus.",
         max_dropped=settings.max_dropped,
+        lines=lambda record: 1 + record.data.get("text", "").count("\n"),
     )
     write_records(job.output("records"), kept)

@@ -29,7 +29,7 @@ BREAKS = {
     "tab": re.compile("\t"),
     "carriage_return": re.compile("\r"),
     "line_separator": re.compile("[\n\x0b\x0c\x1c-\x1e\x85\u2028\u2029]"),
-    "control_character": re.compile("[\x00-\x08\x0e-\x1b\x1f\x7f]"),
+    "control_character": re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x1f\x7f]"),  # Terminal colours too.
 }
 
 

@@ -27,7 +27,7 @@ Paths = Annotated[
 class Reading(Settings):
     format: Annotated[str, Field(json_schema_extra={"enum": list(KINDS)})]
     encoding: str = "utf-8"
-    """A byte order mark overrules it."""
+    """For the files that have no byte order mark and are not UTF-8."""
     max_dropped: Share = 0.5
     """The corpus is refused if a larger share of its records is dropped."""
 

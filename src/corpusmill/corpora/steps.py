@@ -6,11 +6,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from corpusmill.core.errors import UserError
 from corpusmill.core.settings import Model
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
-from corpusmill.corpora.paths import find_files
+from corpusmill.corpora.paths import find_files, pair_files
 from corpusmill.corpora.settings import Corpus, Reading
 
 
@@ -22,15 +21,14 @@ def records_of(corpora: Iterable[str]) -> list[str]:
     return [f"corpora/{name}/records.jsonl.zst" for name in corpora]
 
 
-def read_step(name: str, corpus: Corpus) -> Step:
+def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     key = f"corpora.{name}.path"
     settings = corpus.part(Reading)
     if isinstance(corpus.path, dict):
-        raw = {language: find_files(paths, f"{key}.{language}") for language, paths in corpus.path.items()}
-        _check_sides(key, raw)
+        raw = pair_files(corpus.path, key, results)
         settings["languages"] = corpus.languages
     else:
-        raw = {"files": find_files(corpus.path, key)}
+        raw = {"files": find_files(corpus.path, key, results)}
     list_audio = getattr(reader(corpus.format), "audio_files", None)
     audio = [list_audio(Path(file), corpus.encoding) for file in raw["files"]] if list_audio else []
     return Step(
@@ -42,17 +40,6 @@ def read_step(name: str, corpus: Corpus) -> Step:
         referenced=[file for files in audio for file in files],
         outputs={"records": records_of([name])[0], **ledger_outputs(f"corpora/{name}")},
     )
-
-
-def _check_sides(key: str, sides: Mapping[str, list[str]]) -> None:
-    (language_a, files_a), (language_b, files_b) = sides.items()
-    if len(files_a) != len(files_b):
-        raise UserError(
-            f"{key}: {language_a} has {len(files_a)} files and {language_b} has {len(files_b)}. "
-            "They are paired in order, so each side needs as many."
-        )
-    if shared := set(files_a) & set(files_b):
-        raise UserError(f"{key}: {min(shared)} is named for both languages. Each side needs its own file.")
 
 
 def data_step(

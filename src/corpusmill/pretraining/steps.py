@@ -1,11 +1,11 @@
 """The steps from documents to a scored BERT."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, score_step
+from corpusmill.core.steps import Step, Surroundings, score_step
 from corpusmill.corpora.paths import find_files
 from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.pretraining.settings import (
@@ -19,7 +19,7 @@ from corpusmill.pretraining.settings import (
 )
 
 
-def steps(home: str, model: Pretraining, models: Sequence[str]) -> Iterator[Step]:
+def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]:
     documents, best = f"{home}/data/documents.jsonl.zst", f"{home}/best"
     vocab, unigrams = f"{home}/data/vocab.txt", f"{home}/data/unigrams.json"
     shards = [f"{home}/data/train/{shard:05d}.tfrecord" for shard in range(model.shards)]
@@ -32,7 +32,7 @@ def steps(home: str, model: Pretraining, models: Sequence[str]) -> Iterator[Step
         script="pretraining/vocab.py",
         revision=1,
         settings=model.part(Casing if model.vocab else Vocabulary),
-        raw={"vocab": _given_vocabulary(home, model.vocab)} if model.vocab else {},
+        raw={"vocab": _given_vocabulary(home, model.vocab, around)} if model.vocab else {},
         inputs={"documents": [documents]},
         outputs={"vocab": vocab, "unigrams": unigrams},
     )
@@ -78,9 +78,9 @@ def steps(home: str, model: Pretraining, models: Sequence[str]) -> Iterator[Step
     yield score_step(home, model.splits, predictions, revision=1, inputs={"unigrams": [unigrams]})
 
 
-def _given_vocabulary(home: str, path: str) -> list[str]:
+def _given_vocabulary(home: str, path: str, around: Surroundings) -> list[str]:
     key = f"{home.replace('/', '.', 1)}.vocab"
-    files = find_files([path], key)
+    files = find_files([path], key, around.results)
     if len(files) > 1:
         raise UserError(f"{key}: {path} stands for {len(files)} files. Name the one vocab.txt.")
     return files

@@ -9,6 +9,7 @@ from typing import Any
 from corpusmill.core.files import read_json_lines, write_json, write_json_lines
 from corpusmill.core.job import Job
 from corpusmill.corpora.filters import training_records
+from corpusmill.corpora.formats.nemo import recording
 from corpusmill.corpora.ledger import Filter
 from corpusmill.corpora.records import Record
 from corpusmill.speech.features import count_frames
@@ -35,17 +36,13 @@ def _normalised(record: Record) -> Record:
     return Record(record.source, record.data | {"text": text}, ("normalised",))
 
 
-def _recording(data: dict[str, Any]) -> str:
-    return f"{data['audio_sha256']} {data.get('offset', 0.0)} {data['duration']}"
-
-
 def write_manifest(job: Job, settings: Checking) -> None:
     folder = (job.results.root / job.plan["outputs"]["train"]).parent.resolve()
     characters: Counter[str] = Counter()
 
     def rows() -> Iterator[dict[str, Any]]:
         for _, data, _ in training_records(
-            job, [learnable(settings)], leaked_by=_recording, duplicate_by=None, repair=_normalised
+            job, [learnable(settings)], leaked_by=recording, duplicate_by=None, repair=_normalised
         ):
             characters.update(data["text"])
             audio = Path(data["audio_filepath"])

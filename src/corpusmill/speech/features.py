@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.audio import read_audio
-from corpusmill.corpora.formats.nemo import segment
+from corpusmill.corpora.formats.nemo import recording, segment
 from corpusmill.speech.settings import Features
 from corpusmill.speech.store import write_store
 from corpusmill.speech.transcripts import normalise
@@ -58,7 +58,7 @@ def log_mels(samples: NDArray[np.float32], settings: Features) -> NDArray[np.flo
 def write_features(utterances: Iterable[dict[str, Any]], folder: Path, settings: Features) -> int:
     digest = lru_cache(maxsize=64)(digest_file)
 
-    def compute() -> Iterator[tuple[NDArray[np.float32], str]]:
+    def compute() -> Iterator[tuple[NDArray[np.float32], dict[str, str]]]:
         for utterance in utterances:
             path = Path(utterance["audio_filepath"])
             if not path.is_file() or digest(path) != utterance["audio_sha256"]:
@@ -68,6 +68,7 @@ def write_features(utterances: Iterable[dict[str, Any]], folder: Path, settings:
                 samples = soxr.resample(samples, rate, settings.sample_rate)
             # The resampler may be a sample off the length that the CTC check counted on.
             length = round(utterance["duration"] * settings.sample_rate)
-            yield log_mels(np.pad(samples, (0, 2))[:length], settings), normalise(utterance["text"])
+            about = {"text": normalise(utterance["text"]), "recording": recording(utterance)}
+            yield log_mels(np.pad(samples, (0, 2))[:length], settings), about
 
     return write_store(folder, compute())

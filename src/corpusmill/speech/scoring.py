@@ -17,7 +17,8 @@ def commonest_transcript(manifest: Path) -> str:
 
 def measure(predictions: Predictions, constant: str) -> Iterator[Measurement]:
     references = [row["reference"] for row in predictions]
-    signature = f"jiwer:{metadata.version('jiwer')}|norm:lower-nopunct|{data_signature(references)}"
+    data = data_signature((row["recording"], row["reference"]) for row in predictions)
+    signature = f"jiwer:{metadata.version('jiwer')}|norm:lower-nopunct|{data}"
     systems = (
         ("jasper", [row["hypothesis"] for row in predictions], "decode:greedy|"),
         ("baseline-constant", [constant] * len(references), ""),

@@ -1,22 +1,25 @@
 """The steps from transcribed audio to a scored Jasper model."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator
 
 from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, score_step
+from corpusmill.core.steps import Step, Surroundings, score_step
 from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.speech.settings import Architecture, Checking, Features, Masking, Speech
 
 
-def steps(home: str, model: Speech, models: Sequence[str]) -> Iterator[Step]:
+def steps(home: str, model: Speech, around: Surroundings) -> Iterator[Step]:
     manifest, labels, best = f"{home}/data/train.jsonl", f"{home}/data/labels.json", f"{home}/best"
     train = f"{home}/data/features"
     features = {corpus: f"{home}/data/eval/{corpus}" for corpus in model.held_out}
     predictions = {corpus: f"{home}/predictions/{corpus}.jsonl" for corpus in model.held_out}
 
     outputs = {"train": "train.jsonl", "labels": "labels.json"}
-    yield data_step(home, model, revision=1, settings=model.part(Checking), outputs=outputs)
+    # The manifest's paths lead from the results to the audio, so they change if only one of the two moves.
+    settings = model.part(Checking) | {"working_folder": os.path.relpath(".", around.results.resolve())}
+    yield data_step(home, model, revision=1, settings=settings, outputs=outputs)
     yield Step(
         name=f"{home}/features",
         script="speech/features.py",

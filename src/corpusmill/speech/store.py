@@ -12,14 +12,14 @@ from corpusmill.core.files import read_json_lines, write_json_lines
 FRAMES, INDEX = "frames.f32", "index.jsonl"
 
 
-def write_store(folder: Path, utterances: Iterable[tuple[NDArray[np.float32], str]]) -> int:
+def write_store(folder: Path, utterances: Iterable[tuple[NDArray[np.float32], dict[str, str]]]) -> int:
     folder.mkdir()
     with (folder / FRAMES).open("wb") as file:
 
         def index() -> Iterator[dict[str, Any]]:
-            for frames, text in utterances:
+            for frames, about in utterances:
                 file.write(frames.astype("<f4").tobytes())
-                yield {"frames": len(frames), "text": text}
+                yield {"frames": len(frames), **about}
 
         return write_json_lines(folder / INDEX, index())
 
@@ -28,6 +28,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         index = list(read_json_lines(folder / INDEX))
         self.texts: list[str] = [row["text"] for row in index]
+        self.recordings: list[str] = [row["recording"] for row in index]
         self.lengths: list[int] = [row["frames"] for row in index]
         self._starts = np.cumsum([0, *self.lengths])
         self._frames = np.memmap(folder / FRAMES, "<f4", "r").reshape(self._starts[-1], -1)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
 from corpusmill.corpora.labels import MNLI_LABELS
+from corpusmill.tasks.folders import check_positions
 
 Example = dict[str, Any]
 Encoded = dict[str, list[int]]
@@ -31,19 +33,12 @@ def start_torch(job: Job) -> str:
 
 class Classifier:
     def __init__(self, folder: Path, seq_length: int, device: str) -> None:
+        check_positions(folder, seq_length)
         try:
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             self.model = _load_model(folder).to(device)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError, UnpicklingError) as error:
             raise UserError(f"transformers cannot load {folder} as a classifier: {error}") from error
-        # Without its files a tokenizer loads all the same, and turns every word into [UNK].
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise UserError(f"{folder} has no tokenizer files. Save the model's tokenizer there too.")
-        positions = getattr(self.model.config, "max_position_embeddings", seq_length)
-        if seq_length > positions:
-            raise UserError(
-                f"`seq_length` is {seq_length}, and {folder} has {positions} positions. Lower it."
-            )
         if self.tokenizer.pad_token is None:
             self.tokenizer.pad_token = self.tokenizer.eos_token
         self.model.config.pad_token_id = self.tokenizer.pad_token_id

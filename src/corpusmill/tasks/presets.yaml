@@ -22,7 +22,7 @@ full:
   eval_micro_batch_size: 128
   learning_rate: 0.00002
   warmup_steps: 2400
-  decay_steps: null
+  decay_steps: 36800 # three epochs of MNLI
   final_rate_share: 0
   weight_decay: 0.01
   clip_norm: 1

@@ -25,9 +25,14 @@ class Evaluation(Encoding):
 class FineTuning(Evaluation, Optimizer):
     task: Annotated[Literal["MNLI"], BeforeValidator(_upper)]
     epochs: PositiveInt | None
-    """Also the length of the decay, unless `decay_steps` is set. A preset's does not apply beside `steps`."""
+    """The most passes over the data. Raising it carries on. A preset's does not apply beside `steps`."""
     micro_batch_size: PositiveInt
     """A batch is accumulated in pieces of this size, sorted by length."""
+
+    def updates(self, steps: int | None, examples: int) -> int:
+        """Training ends at `epochs` or at `steps`, whichever comes first."""
+        by_epochs = self.epochs and max(1, self.epochs * examples // self.batch_size)
+        return min(filter(None, (steps, by_epochs)))
 
 
 class Task(FineTuning, Model):

@@ -1,6 +1,5 @@
 """Models from outside the config: a folder, or the Hugging Face hub."""
 
-import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -9,25 +8,20 @@ from pathlib import Path
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.job import Job
 from corpusmill.core.steps import Step
-from corpusmill.corpora.paths import portable
+from corpusmill.corpora.paths import at_home, portable
+from corpusmill.tasks.folders import DESCRIPTIONS, WEIGHTS, check_positions, model_files
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
-DESCRIPTIONS = ("*.json", "*.txt", "*.model")
-# In order of preference. transformers reads the second as weights only, never as code.
-WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 
-def _model_files(folder: Path, what: str) -> list[Path]:
-    weights = next(filter(None, (list(folder.glob(pattern)) for pattern in WEIGHTS)), None)
-    if not weights or not (folder / "config.json").is_file():
-        raise UserError(f"{what} is not a transformers model: it needs config.json and model.safetensors.")
-    return sorted([*weights, *(file for pattern in DESCRIPTIONS for file in folder.glob(pattern))])
-
-
-def folder_files(name: str, key: str) -> list[str]:
+def folder_files(name: str, seq_length: int, key: str) -> list[str]:
     """The files that make up the model in folder `name`; none if there is no such folder."""
-    folder = Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib's raises on an unknown user
-    return list(map(portable, _model_files(folder, f"{key}: {name}"))) if folder.is_dir() else []
+    folder = at_home(name)
+    if not folder.is_dir():
+        return []
+    files = model_files(folder, f"{key}: {name}")
+    check_positions(folder, seq_length)
+    return list(map(portable, files))
 
 
 def hub_step(name: str, revision: str | None, key: str, models: Sequence[str]) -> Step:
@@ -68,7 +62,7 @@ def fetch_model(job: Job, name: str, revision: str | None) -> None:
             break
     folder = job.output("model")
     folder.mkdir()
-    for file in _model_files(snapshot, name):
+    for file in model_files(snapshot, name):
         shutil.copyfile(file, folder / file.name)
     job.report["hub"] = {"repository": name, "revision": snapshot.name}
 

@@ -1,15 +1,15 @@
 """The steps from labelled examples and a pretrained model to a scored classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, score_step
+from corpusmill.core.steps import Step, Surroundings, score_step
 from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.tasks.settings import Evaluation, FineTuning, Task
 from corpusmill.tasks.sources import folder_files, hub_step
 
 
-def steps(home: str, model: Task, models: Sequence[str]) -> Iterator[Step]:
+def steps(home: str, model: Task, around: Surroundings) -> Iterator[Step]:
     train, best = f"{home}/data/train.jsonl", f"{home}/best"
     examples = {corpus: f"{home}/data/eval/{corpus}.jsonl" for corpus in model.held_out}
     predictions = {corpus: f"{home}/predictions/{corpus}.jsonl" for corpus in model.held_out}
@@ -17,12 +17,12 @@ def steps(home: str, model: Task, models: Sequence[str]) -> Iterator[Step]:
     key = f"{home.replace('/', '.', 1)}.model"
     inputs = {"train": [train], "dev": [examples[model.dev]]}
     raw = {}
-    if model.model in models:
+    if model.model in around.models:
         inputs["model"] = [f"{model.model}/best"]
-    elif files := folder_files(model.model, key):
+    elif files := folder_files(model.model, model.seq_length, key):
         raw["model"] = files
     else:
-        fetch = hub_step(model.model, model.model_revision, key, models)
+        fetch = hub_step(model.model, model.model_revision, key, around.models)
         inputs["model"] = [fetch.outputs["model"]]
         yield fetch
 

@@ -1,16 +1,16 @@
 """The steps from parallel corpora to a scored teacher."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, score_step
+from corpusmill.core.steps import Step, Surroundings, score_step
 from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.translation.settings import Cleaning, Decoding, Languages, Teacher, Translation, Vocabulary
 
 TEACHER = "teacher-0"
 
 
-def steps(home: str, model: Translation, models: Sequence[str]) -> Iterator[Step]:
+def steps(home: str, model: Translation, around: Surroundings) -> Iterator[Step]:
     train, vocab, best = f"{home}/data/train.tsv.zst", f"{home}/data/vocab.spm", f"{home}/{TEACHER}/best"
     pairs = {corpus: f"{home}/data/eval/{corpus}.tsv" for corpus in model.held_out}
     predictions = {corpus: f"{home}/{TEACHER}/predictions/{corpus}.jsonl" for corpus in model.held_out}

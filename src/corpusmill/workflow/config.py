@@ -1,13 +1,16 @@
 """The whole config model, and the checks that cross its sections."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Self
 
-from pydantic import Field, NonNegativeInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError, field_validator, model_validator
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import Model, Name, Settings, wrong_key
+from corpusmill.core.steps import Results
+from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.settings import Speech
@@ -35,6 +38,10 @@ class Config(Families):
     """The folder that everything is written to."""
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
 
+    @property
+    def folder(self) -> Results:
+        return Results(at_home(self.results))
+
     def models(self) -> Iterator[tuple[str, Model]]:
         """Each model with its folder under `results`, such as speech/digits."""
         for family in FAMILIES:
@@ -49,9 +56,9 @@ class Config(Families):
         sections = {
             key: value for key, value in given.items() if value is not None or key not in cls.model_fields
         }
-        seed = sections.get("seed", DEFAULT_SEED)
-        # A bad seed is reported once, at the top.
-        shared = {"seed": seed if str(seed).isdecimal() else DEFAULT_SEED}
+        shared = {"seed": DEFAULT_SEED}
+        with suppress(KeyError, ValidationError):  # A bad seed is reported once, at the top.
+            shared["seed"] = TypeAdapter(NonNegativeInt).validate_python(sections["seed"])
         for family in FAMILIES:
             if isinstance(models := sections.get(family), dict):
                 sections[family] = {
@@ -97,10 +104,13 @@ class Config(Families):
             raise wrong_key(f"{chain[0].replace('/', '.')}.model", problem) from None
         models = dict(self.models())
         for name, task in self.tasks.items():
-            start = models.get(task.model)
-            if start and not isinstance(start, Pretraining | Task):
+            root = task.model
+            while root in starts:
+                root = starts[root]
+            start = models.get(root)
+            if start and not isinstance(start, Pretraining):
                 raise wrong_key(f"tasks.{name}.model", "a task starts from pretraining/NAME or tasks/NAME.")
             if isinstance(start, Pretraining) and task.seq_length > start.max_position_embeddings:
-                problem = f"{task.model} has only {start.max_position_embeddings} positions. Lower it."
+                problem = f"{root} has only {start.max_position_embeddings} positions. Lower it."
                 raise wrong_key(f"tasks.{name}.seq_length", problem)
         return self

@@ -17,7 +17,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_if_changed
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.settings import NAME_PATTERN
-from corpusmill.core.steps import Results, Step
+from corpusmill.core.steps import Step
 from corpusmill.workflow.graph import TARGETS, Graph
 from corpusmill.workflow.loading import load_config, resolved_text
 from corpusmill.workflow.plans import Plans
@@ -49,7 +49,7 @@ class Driver:
         with plain_errors():
             named = workflow.config_settings.configfiles or os.environ.get(CONFIG_VARIABLE, "").splitlines()
             config = load_config([Path(file) for file in named], workflow.config_settings.config)
-            self._results = Results(Path(config.results).expanduser())
+            self._results = config.folder
             self._graph = Graph(config)
             self._pending: set[str] = set()
             # A cluster job loads the workflow again, and must leave the plans as the driver wrote them.

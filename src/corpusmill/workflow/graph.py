@@ -5,7 +5,7 @@ from importlib import import_module
 
 from corpusmill.core.environments import unavailable
 from corpusmill.core.errors import UserError
-from corpusmill.core.steps import Step
+from corpusmill.core.steps import Step, Surroundings
 from corpusmill.corpora.steps import read_step
 from corpusmill.workflow.config import FAMILIES, Config
 
@@ -17,10 +17,11 @@ class Graph:
         self.steps: dict[str, Step] = {}
         self.producers: dict[str, Step] = {}
         self.models = [home for home, _ in config.models()]
-        self._add(read_step(name, corpus) for name, corpus in config.corpora.items())
+        around = Surroundings(config.folder.root, self.models)
+        self._add(read_step(name, corpus, around.results) for name, corpus in config.corpora.items())
         for home, model in config.models():
             family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
-            self._add(family.steps(home, model, self.models))
+            self._add(family.steps(home, model, around))
         self.unbuildable = {home: why for home in self.models if (why := self.obstacle(self.of_model(home)))}
         """The models that this platform cannot build, each with the reason."""
         tables = [f"{home}/scores.tsv" for home in self.models if home not in self.unbuildable]

@@ -60,7 +60,8 @@ def _read(path: Path) -> dict[str, Any]:
         given = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         number = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
-        hint = " Indent with spaces, not tabs." if "\t" in lines[number - 1] else ""
+        near = "".join(lines[max(0, number - 2) : number])
+        hint = " Use plain spaces, not tabs or no-break spaces." if "\t" in near or "\xa0" in near else ""
         raise UserError(f"{path}:{number}: this is not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {error}") from None

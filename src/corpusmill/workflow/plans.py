@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from corpusmill.core.digests import DigestCache
-from corpusmill.core.files import json_text, write_if_changed
+from corpusmill.core.files import SNAKEMAKE_MARKER, json_text, write_if_changed, write_text
 from corpusmill.core.receipts import read_receipt
 from corpusmill.core.steps import Results, Step
 from corpusmill.workflow.graph import Graph
@@ -40,10 +41,29 @@ class Plans:
                 self.pending.add(step.name)
 
     def write(self) -> None:
+        self._undo_future_times()
         for name, plan in self._plans.items():
             write_if_changed(self._results.plan(name), json_text(plan))
             self._set_time(name)
         self._digests.save()
+
+    def _made(self, name: str) -> list[Path]:
+        """The files whose times Snakemake takes for those of the step's outputs."""
+        outputs = [self._results.root / path for path in self._plans[name]["outputs"].values()]
+        markers = [output / SNAKEMAKE_MARKER for output in outputs]
+        return [path for path in (*outputs, *markers, self._results.receipt(name)) if path.exists()]
+
+    def _undo_future_times(self) -> None:
+        """Snakemake fails a job whose inputs are from the future, as after a copy from a fast clock."""
+        clock = self._results.root / "plans" / ".clock"
+        write_text(clock, "")  # On a network disk, the server's clock is the one that counts.
+        files = [file for name in self._plans for file in (*self._made(name), self._results.plan(name))]
+        times = {file: file.stat().st_mtime_ns for file in files if file.exists()}
+        ahead = max(times.values(), default=0) - clock.stat().st_mtime_ns
+        clock.unlink()
+        if ahead > SECOND_NS:
+            for file, time in times.items():
+                os.utime(file, ns=(time - ahead - SECOND_NS,) * 2)
 
     def _set_time(self, name: str) -> None:
         """Make a plan newer than its step's outputs exactly when it differs from the plan that made them.
@@ -51,8 +71,7 @@ class Plans:
         Rewriting alone gets that wrong for a setting that is changed back, and in a copied folder.
         """
         plan = self._results.plan(name)
-        outputs = [self._results.root / path for path in self._plans[name]["outputs"].values()]
-        made = [path.stat().st_mtime_ns for path in (*outputs, self._results.receipt(name)) if path.exists()]
+        made = [path.stat().st_mtime_ns for path in self._made(name)]
         if not made:
             return
         current = plan.stat().st_mtime_ns

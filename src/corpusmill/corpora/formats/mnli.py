@@ -37,7 +37,7 @@ def _header(source: str, line: str) -> list[str]:
     if "sentence1" not in header or "sentence2" not in header:
         raise UserError(
             f"{source}: this is not MNLI's header. It must name the columns sentence1, sentence2 and (but "
-            f"for a test file) gold_label, separated by tabs. Found: {line[:120]!r}"
+            f"for a test file) gold_label, separated by tabs and without quotes. Found: {line[:120]!r}"
         )
     if "gold_label" not in header and (labels := [name for name in header if "label" in name]):
         raise UserError(f"{source}: there is a column '{labels[-1]}' but no gold_label. Rename the column.")

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
-from corpusmill.corpora.paths import portable
+from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.records import Drop, Record, one_line
 
 # Manifests round their durations.
@@ -41,6 +40,9 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
             continue
         duration = round(len(samples) / rate, 6)
         if data["duration"] is not None and abs(data["duration"] - duration) > DURATION_TOLERANCE:
+            if "offset" in data:  # The transcript is of a span that the file does not hold.
+                yield Drop(source, "audio_truncated", data)
+                continue
             repairs += ("wrong_duration",)
         yield Record(source, data | {"duration": duration, "audio_sha256": digest(audio)}, repairs)
 
@@ -48,6 +50,11 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
 def segment(data: dict[str, Any]) -> tuple[float, float | None] | None:
     """Only with an offset does the duration choose a part of the file."""
     return (data["offset"], data["duration"]) if "offset" in data else None
+
+
+def recording(data: dict[str, Any]) -> str:
+    """Names an utterance's audio by content and span."""
+    return f"{data['audio_sha256']}:{data.get('offset', 0.0)}:{data['duration']}"
 
 
 def _parse(path: Path, encoding: str) -> Iterator[Record | Drop]:
@@ -78,7 +85,7 @@ def _utterance(source: str, line: str, folder: Path) -> Record | Drop:
     text, repairs = one_line(row["text"])
     if not text:
         return Drop(source, "empty", line)
-    audio = portable(folder / os.path.expanduser(row["audio_filepath"]))  # noqa: PTH111
+    audio = portable(folder / at_home(row["audio_filepath"]))
     optional = {key: value for key, value in (("offset", offset), ("speaker", speaker)) if value is not None}
     return Record(source, {"audio_filepath": audio, "duration": duration, "text": text, **optional}, repairs)
 
