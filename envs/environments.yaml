@@ -8,13 +8,13 @@ marian:
   download_mb: {marian: 640}
 mindspore:
   title: MindSpore
-  platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
+  platforms: [linux-x86_64, linux-aarch64, darwin-arm64, darwin-x86_64]
   cpu: [mindspore]
   gpu: [mindspore]
   download_mb: {mindspore: 880}
 tensorflow:
   title: TensorFlow
-  platforms: [linux-x86_64, linux-aarch64, darwin-arm64, darwin-x86_64]
+  platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
   cpu: [tensorflow-cpu]
   gpu: [tensorflow-gpu]
   download_mb: {tensorflow-cpu: 290, tensorflow-gpu: 2500}

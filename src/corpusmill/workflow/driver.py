@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from corpusmill.core import environments
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_if_changed
-from corpusmill.core.machine import resolve_device
+from corpusmill.core.machine import platform_name, resolve_device
 from corpusmill.core.settings import NAME_PATTERN
 from corpusmill.core.steps import Step
 from corpusmill.workflow.graph import TARGETS, Graph
@@ -167,6 +167,8 @@ class Driver:
         if missing := sorted((lock for lock in locks if not lock.built), key=lambda lock: lock.name):
             sizes = ", ".join(f"{lock.name} {lock.download_mb:,} MB" for lock in missing)
             total = sum(lock.download_mb for lock in missing)
+            if platform_name() != "linux-x86_64":
+                sizes += " (as measured on linux-x86_64)"
             print(
                 f"This run will download about {total:,} MB, once, into {missing[0].folder.parent}: {sizes}.",
                 file=sys.stderr,
