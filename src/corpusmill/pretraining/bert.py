@@ -4,60 +4,20 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
 
 from corpusmill.core.job import Job
-from corpusmill.core.randomness import generator
 from corpusmill.pretraining.settings import Architecture
+from corpusmill.pretraining.weights import Weights
 
 LAYER_NORM_EPS = 1e-12
-INITIALIZER_RANGE = 0.02
 WORD_EMBEDDINGS = "bert.embeddings.word_embeddings.weight"
-
-Weights = dict[str, NDArray[np.float32]]
 
 
 def start_tensorflow(job: Job) -> None:
     tf.config.threading.set_intra_op_parallelism_threads(job.threads)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.experimental.enable_op_determinism()
-
-
-def initial_weights(shape: Architecture, vocab_size: int, seed: int) -> Weights:
-    hidden, weights = shape.hidden_size, {}
-
-    def matrix(name: str, rows: int, columns: int) -> None:
-        weights[f"{name}.weight"] = generator(seed, name).normal(0, INITIALIZER_RANGE, (rows, columns))
-
-    def dense(name: str, inputs: int, outputs: int) -> None:
-        matrix(name, outputs, inputs)
-        weights[f"{name}.bias"] = np.zeros(outputs)
-
-    def norm(name: str) -> None:
-        weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"] = (
-            np.ones(hidden),
-            np.zeros(hidden),
-        )
-
-    matrix("bert.embeddings.word_embeddings", vocab_size, hidden)
-    matrix("bert.embeddings.position_embeddings", shape.max_position_embeddings, hidden)
-    matrix("bert.embeddings.token_type_embeddings", 2, hidden)
-    norm("bert.embeddings")
-    for layer in (f"bert.encoder.layer.{index}" for index in range(shape.num_hidden_layers)):
-        for projection in ("self.query", "self.key", "self.value", "output.dense"):
-            dense(f"{layer}.attention.{projection}", hidden, hidden)
-        norm(f"{layer}.attention.output")
-        dense(f"{layer}.intermediate.dense", hidden, shape.intermediate_size)
-        dense(f"{layer}.output.dense", shape.intermediate_size, hidden)
-        norm(f"{layer}.output")
-    dense("bert.pooler.dense", hidden, hidden)
-    dense("cls.predictions.transform.dense", hidden, hidden)
-    norm("cls.predictions.transform")
-    weights["cls.predictions.bias"] = np.zeros(vocab_size)
-    dense("cls.seq_relationship", hidden, 2)
-    return {name: weight.astype(np.float32) for name, weight in weights.items()}
 
 
 class Bert:

@@ -6,8 +6,9 @@ from pathlib import Path
 from safetensors.numpy import load_file, save_file
 
 from corpusmill.core.files import write_json
-from corpusmill.pretraining.bert import INITIALIZER_RANGE, LAYER_NORM_EPS, Bert
+from corpusmill.pretraining.bert import LAYER_NORM_EPS, Bert
 from corpusmill.pretraining.settings import Architecture
+from corpusmill.pretraining.weights import INITIALIZER_RANGE
 
 WEIGHTS = "model.safetensors"
 

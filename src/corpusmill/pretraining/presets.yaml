@@ -9,8 +9,9 @@ laptop:
   num_attention_heads: 4
   intermediate_size: 256
   dropout: 0
+  initialisation: local
   batch_size: 32
-  learning_rate: 0.002
+  learning_rate: 0.0015
   warmup_steps: 200
   decay_steps: 4000
   final_rate_share: 0.02
@@ -31,6 +32,7 @@ full:
   num_attention_heads: 12
   intermediate_size: 3072
   dropout: 0.1
+  initialisation: normal
   batch_size: 256
   learning_rate: 0.0001
   warmup_steps: 10000

@@ -52,7 +52,12 @@ class Architecture(Settings):
     dropout: Dropout
 
 
-class Pretraining(Optimizer, Architecture, Sharding, Instances, Vocabulary, Model):
+class Start(Settings):
+    initialisation: Literal["normal", "local"]
+    """`normal` is BERT's own. With `local`, attention begins on nearby words, which speeds up a short run."""
+
+
+class Pretraining(Start, Optimizer, Architecture, Sharding, Instances, Vocabulary, Model):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "documents"
 

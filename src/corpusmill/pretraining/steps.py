@@ -15,6 +15,7 @@ from corpusmill.pretraining.settings import (
     Layout,
     Pretraining,
     Sharding,
+    Start,
     Vocabulary,
 )
 
@@ -52,7 +53,7 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
         stage="train",
         environment="tensorflow",
         threads=model.threads,
-        settings=model.part(Training, Architecture, Optimizer, Layout, Casing),
+        settings=model.part(Training, Architecture, Start, Optimizer, Layout, Casing),
         inputs={"train": shards, "dev": [records[model.dev]], "vocab": [vocab]},
         outputs={"best": best},
     )

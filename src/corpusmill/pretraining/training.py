@@ -12,11 +12,12 @@ from corpusmill.core.job import Job
 from corpusmill.core.legs import Update
 from corpusmill.core.randomness import batch_indices, derive_seed
 from corpusmill.core.schedule import Optimizer
-from corpusmill.pretraining.bert import Bert, initial_weights, start_tensorflow
+from corpusmill.pretraining.bert import Bert, start_tensorflow
 from corpusmill.pretraining.evaluation import Evaluator
 from corpusmill.pretraining.export import export_model, read_pieces
 from corpusmill.pretraining.reader import Records, parse
-from corpusmill.pretraining.settings import Architecture, Casing, Layout
+from corpusmill.pretraining.settings import Architecture, Casing, Layout, Start
+from corpusmill.pretraining.weights import attending_locally, initial_weights
 
 
 class BertTrainer:
@@ -26,7 +27,10 @@ class BertTrainer:
         self._layout, self._settings = job.settings(Layout), job.settings(Optimizer)
         self._train, self._dev = Records(job.inputs("train")), Records(job.inputs("dev"))
         shape, vocab_size = job.settings(Architecture), len(read_pieces(job.input("vocab")))
-        self._model = Bert(shape, initial_weights(shape, vocab_size, self._seed))
+        weights = initial_weights(shape, vocab_size, self._seed)
+        if job.settings(Start).initialisation == "local":
+            weights = attending_locally(weights, shape)
+        self._model = Bert(shape, weights)
         self._evaluator = Evaluator(self._model, self._layout)
 
         self._weights = list(self._model.weights.values())
