@@ -24,4 +24,4 @@ torch:
   # PyPI has only the CUDA build. The small one is used when pip's settings lead to it.
   cpu: [torch-cpu, torch]
   gpu: [torch]
-  download_mb: {torch-cpu: 250, torch: 3000}
+  download_mb: {torch-cpu: 270, torch: 3000}

@@ -24,7 +24,7 @@ from corpusmill.workflow.plans import Plans
 CHECKOUT = Path(__file__).resolve().parents[1]
 DEMO = CHECKOUT / "demo" / "data"
 BIN = Path(sys.executable).parent
-TINY = yaml.safe_load((CHECKOUT / "tests" / "tiny.yaml").read_text())
+TINY = {file.parent.name: yaml.safe_load(file.read_text()) for file in CHECKOUT.glob("tests/*/tiny.yaml")}
 TRAINERS = {
     "translation": "translation/m/teacher-0",
     "speech": "speech/m",
@@ -103,7 +103,9 @@ class Project:
             plans.write()
             for step in wanted:
                 if step.name in plans.pending:
-                    run_step(json.loads(results.plan(step.name).read_text()), results, step.threads)
+                    run_step(
+                        json.loads(results.plan(step.name).read_text()), results, step.threads * step.workers
+                    )
 
     def json(self, path):
         return json.loads((self.results / path).read_text())

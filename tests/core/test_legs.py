@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -26,10 +27,9 @@ class Run:
             "raw": {},
             "outputs": {"best": "best"},
         }
-        with open(os.devnull, "w") as console:  # noqa: PTH123
-            self.job = Job(plan, Results(root), {"train": [data]}, {}, console.fileno())
-            shutil.rmtree(self.job.output("best"), ignore_errors=True)
-            train_in_legs(self.job, Goal("score", higher_is_better=True), self.open)
+        self.job = Job(plan, Results(root), {"train": [data]}, {}, Path(os.devnull))
+        shutil.rmtree(self.job.output("best"), ignore_errors=True)
+        train_in_legs(self.job, Goal("score", higher_is_better=True), self.open)
         self.best = json.loads((self.job.output("best") / "model").read_text())
 
     def open(self, state):

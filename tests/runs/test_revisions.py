@@ -10,7 +10,7 @@ from corpusmill.core.compression import read_blocks
 from corpusmill.speech.store import Store
 from tests.project import CHECKOUT
 
-GOLDEN = yaml.safe_load((CHECKOUT / "tests/runs/golden.yaml").read_text())
+GOLDEN = yaml.safe_load("".join(file.read_text() for file in sorted(CHECKOUT.glob("tests/*/golden.yaml"))))
 
 
 def fingerprint(project, step):

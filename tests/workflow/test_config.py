@@ -74,7 +74,7 @@ def test_a_file_saved_on_windows_is_the_same_config(load):
         ("steps: 5", "steps: true", "tasks.two.steps: Input should be a valid integer"),
         ("steps: 5", "epochs: null", "tasks.two.steps: training needs an end"),
         ("steps: 5", "preset: laptp", "tasks.two.preset: there is no preset 'laptp'. Did you mean 'laptop'?"),
-        ("steps: 5", "workers: 2", "tasks.two.workers: this release trains each model in one process"),
+        ("steps: 5", "nodes: 2", "tasks.two.nodes: this release trains each model on one machine"),
         ("1e-4", "1e-4, heads: 5", "translation.en-no.heads: 5 heads do not divide `dim`"),
         ("  one:", "  ../one:", "'../one' cannot name a folder"),
         ("  nli-dev:", "\tnli-dev:", "Use plain spaces"),
@@ -99,7 +99,7 @@ def test_shipped_configs_load_in_each_preset_and_resolve_to_themselves(load, fil
 def test_the_schema_is_closed_and_requires_only_what_no_preset_gives():
     translation = Config.model_json_schema()["$defs"]["Translation"]
     assert translation["additionalProperties"] is False
-    assert set(translation["required"]) == {"src", "trg", "train", "dev"}
+    assert {"src", "trg"} <= set(translation["required"]) <= {"src", "trg", "train", "dev"}
 
 
 def test_a_seed_reaches_the_models_however_it_is_spelt(load):

@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
 
+from corpusmill.cli.options import add_configfile
 from corpusmill.cli.run import snakemake
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.corpora.records import read_records
@@ -30,3 +32,10 @@ def cat(configfiles: Sequence[Path], corpus: str) -> int:
     for record in read_records(records):
         sys.stdout.buffer.write(orjson.dumps(record.data, option=orjson.OPT_APPEND_NEWLINE))
     return 0
+
+
+def main(parser: ArgumentParser, words: list[str]) -> int:
+    add_configfile(parser)
+    parser.add_argument("corpus")
+    arguments = parser.parse_args(words)
+    return cat(arguments.configfile, arguments.corpus)

@@ -1,6 +1,7 @@
 """`corpusmill init`: a starting config in the working folder."""
 
 import shutil
+from argparse import ArgumentParser
 
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.files import files_under
@@ -27,3 +28,9 @@ def init(recipe: str) -> None:
         print(f"Wrote {DEFAULT_FILE}, and its synthetic corpora in demo/data. Next: corpusmill run")
     else:
         print(f"Wrote {DEFAULT_FILE}. Fetch the corpora that its first lines name. Then: corpusmill run")
+
+
+def main(parser: ArgumentParser, words: list[str]) -> int:
+    parser.add_argument("recipe", nargs="?", default="demo", help="default: the demo, with its data")
+    init(parser.parse_args(words).recipe)
+    return 0

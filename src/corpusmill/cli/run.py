@@ -3,10 +3,12 @@
 import os
 import re
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from corpusmill.cli.options import add_configfile
 from corpusmill.core.home import WORKFLOW
 from corpusmill.workflow.driver import CONFIG_VARIABLE
 
@@ -31,3 +33,10 @@ def snakemake(configfiles: Sequence[Path], flags: Sequence[str]) -> tuple[list[s
 def run(configfiles: Sequence[Path], flags: Sequence[str]) -> NoReturn:
     command, variables = snakemake(configfiles, flags)
     os.execve(command[0], command, variables)
+
+
+def main(parser: ArgumentParser, words: list[str]) -> int:
+    parser.usage = "corpusmill run [TARGET ...] [--configfile FILE] [Snakemake's flags]"
+    add_configfile(parser)
+    arguments, flags = parser.parse_known_args(words)
+    run(arguments.configfile, flags)

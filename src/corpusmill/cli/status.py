@@ -1,12 +1,14 @@
 """`corpusmill status`: how far each model is. It writes nothing, and works beside a run."""
 
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from corpusmill.cli.options import add_configfile
 from corpusmill.core.progress import read_progress
 from corpusmill.core.steps import Results, Step
 from corpusmill.workflow.graph import Graph
@@ -52,3 +54,9 @@ def _is_held(lock: Path) -> bool:
         return True
     except OSError:  # A read-only folder, in which nothing can be running.
         return False
+
+
+def main(parser: ArgumentParser, words: list[str]) -> int:
+    add_configfile(parser)
+    status(parser.parse_args(words).configfile)
+    return 0

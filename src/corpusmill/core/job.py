@@ -1,18 +1,19 @@
 """A running step, as its script sees it."""
 
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from corpusmill.core import console, workers
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json, write_json
 from corpusmill.core.settings import Settings
 from corpusmill.core.steps import Results
 
 S = TypeVar("S", bound=Settings)
+CONSOLE = "console"
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,10 @@ class Job:
     results: Results
     input_digests: dict[str, list[str]]
     ran_on: dict[str, Any]
-    console: int
-    """A descriptor of the user's terminal. Standard output and error go to the step's log."""
+    console: Path
+    """What is written here reaches the user's terminal. Standard output and error go to the step's log."""
+    rank: int = 0
+    """Among the step's workers. The first alone writes outputs and checkpoints, and speaks."""
     report: dict[str, Any] = field(default_factory=dict)
     """What the script adds to the receipt."""
 
@@ -33,6 +36,10 @@ class Job:
     @property
     def threads(self) -> int:
         return int(self.ran_on["threads"])
+
+    @property
+    def workers(self) -> int:
+        return int(self.plan.get("workers", 1))
 
     @property
     def on_gpu(self) -> bool:
@@ -70,21 +77,22 @@ class Job:
         self.report.setdefault("counts", {}).update(counts)
 
     def say(self, message: str) -> None:
-        print(message, flush=True)
-        try:
-            os.write(self.console, f"[{self.name}] {message}\n".encode())
-        except OSError:
-            print("The terminal is gone; carrying on.", flush=True)
+        if self.rank == 0:
+            print(message, flush=True)
+            console.say(self.console, f"[{self.name}] {message}")
 
 
 def run(main: Callable[[Job], None]) -> None:
     """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
     staging = Path(sys.argv[1])
+    workers.end_with_launcher(staging)
     order = read_json(staging / "order.json")
-    job = Job(**order | {"results": Results(Path(order["results"]))})
+    rank = workers.rank(order["plan"]["environment"], order["plan"].get("workers", 1))
+    job = Job(**order | {"results": Results(Path(order["results"])), "console": staging / CONSOLE}, rank=rank)
     try:
         main(job)
     except UserError as error:
         write_json(staging / "error.json", str(error))
         sys.exit(1)
-    write_json(staging / "report.json", job.report)
+    if rank == 0:
+        write_json(staging / "report.json", job.report)

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corpusmill.core import environments, receipts
+from corpusmill.core import console, environments, receipts, workers
 from corpusmill.core.digests import DigestCache
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import (
@@ -25,6 +25,7 @@ from corpusmill.core.files import (
     write_text,
 )
 from corpusmill.core.home import PACKAGE, WORKFLOW
+from corpusmill.core.job import CONSOLE
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.core.steps import PLAN_VERSION, Results
@@ -34,7 +35,9 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
 
 
 def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
+    """`threads` are those of all the step's workers together."""
     name, environment = plan["step"], plan["environment"]
+    threads = max(1, threads // plan.get("workers", 1))
     device = resolve_device(plan["settings"].get("device", "auto")) if environment else "cpu"
     python, lock = _interpreter(environment, device)
     started = time.monotonic()
@@ -92,15 +95,16 @@ def _variables(order: dict[str, Any], staging: Path) -> dict[str, str]:
 def _run_script(python: Path, order: dict[str, Any], staging: Path, log: Path) -> dict[str, Any]:
     (staging / "scratch").mkdir()
     log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("wb") as log_file, os.fdopen(os.dup(2), "wb") as console:
-        write_json(staging / "order.json", order | {"console": console.fileno()})
+    write_json(staging / "order.json", order)
+    plan = order["plan"]
+    program = [str(WORKFLOW / "scripts" / plan["script"]), str(staging)]
+    with log.open("wb") as log_file, workers.lifeline(staging), console.relayed(staging / CONSOLE):
         status = subprocess.call(
-            [python, "-P", WORKFLOW / "scripts" / order["plan"]["script"], staging],
+            workers.command(plan["environment"], python, plan.get("workers", 1), program),
             env=_variables(order, staging),
             stdin=subprocess.DEVNULL,
             stdout=log_file,
             stderr=log_file,
-            pass_fds=[console.fileno()],
             preexec_fn=die_with_parent,
         )
     if status == 0:

@@ -4,7 +4,7 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -31,7 +31,10 @@ class Update(NamedTuple):
 
 
 class Trainer(Protocol):
-    """What a family supplies. Its result may depend on the seed and the step, never on when it was opened."""
+    """What a family supplies. Its result may depend on the seed and the step, never on when it was opened.
+
+    Every worker trains and validates, and all must get the same figures. The first alone saves and exports.
+    """
 
     def train(self, start: int, end: int) -> Iterator[Update]: ...
 
@@ -96,7 +99,8 @@ class Course:
 def training_key(job: Job) -> str:
     settings = {name: value for name, value in job.plan["settings"].items() if name not in OUTSIDE_THE_KEY}
     raw = {name: [file["sha256"] for file in files] for name, files in job.plan["raw"].items()}
-    return digest_value([job.plan["revision"], settings, job.input_digests, raw])[:16]
+    spread = [job.workers] if job.workers > 1 else []
+    return digest_value([job.plan["revision"], settings, job.input_digests, raw, *spread])[:16]
 
 
 def train_in_legs(
@@ -120,9 +124,12 @@ def train_in_legs(
     trainer = None
     while (end := course.next_end(legs)) is not None:
         trainer = trainer or open_trainer(checkpoint.state if checkpoint else None)
-        checkpoint = _run_leg(job, trainer, goal, progress, folder, checkpoint, end)
-        legs = checkpoint.legs
-        _record(progress, goal, legs)
+        pending = checkpoints.begin(folder) if job.rank == 0 else None
+        legs = (*legs, _train_leg(job, trainer, progress, legs, end))
+        if pending is None:
+            continue
+        checkpoint = _commit(trainer, goal, pending, checkpoint, legs)
+        _record(progress, goal, legs := checkpoint.legs)
         write_json_lines(
             folder / "metrics.jsonl",
             ({"step": leg.step, "train_loss": leg.loss, "dev": leg.metrics} for leg in legs),
@@ -131,6 +138,8 @@ def train_in_legs(
         news = "" if goal.stalled(legs) else "  (new best)"
         job.say(f"leg {len(legs)} committed at step {end}: dev {scores}{news}")
 
+    if job.rank > 0:
+        return
     assert checkpoint is not None
     best = legs[goal.best(legs)]
     if legs[-1].step < steps:
@@ -153,18 +162,9 @@ def _resume(job: Job, folder: Path, course: Course) -> tuple[Checkpoint | None, 
     return None, ()
 
 
-def _run_leg(
-    job: Job,
-    trainer: Trainer,
-    goal: Goal,
-    progress: Progress,
-    folder: Path,
-    last: Checkpoint | None,
-    end: int,
-) -> Checkpoint:
-    earlier = last.legs if last else ()
+def _train_leg(job: Job, trainer: Trainer, progress: Progress, earlier: Sequence[Leg], end: int) -> Leg:
+    """Its state's digest is filled in when it is committed."""
     started = time.monotonic()
-    pending = checkpoints.begin(folder)
     losses = []
     for update in trainer.train(earlier[-1].step if earlier else 0, end):
         if not math.isfinite(update.loss):
@@ -178,12 +178,15 @@ def _run_leg(
     metrics = trainer.validate()
     if not all(map(math.isfinite, metrics.values())):
         raise _diverged(f"validation at step {end} gave {metrics}")
+    return Leg(end, losses[0], loss, metrics, "", round(time.monotonic() - started, 2), job.ran_on)
 
+
+def _commit(
+    trainer: Trainer, goal: Goal, pending: Path, last: Checkpoint | None, legs: Sequence[Leg]
+) -> Checkpoint:
     trainer.save(pending / "state")
-    state = describe(pending / "state")["sha256"]
-    seconds = round(time.monotonic() - started, 2)
-    legs = (*earlier, Leg(end, losses[0], loss, metrics, state, seconds, job.ran_on))
-    if last and goal.best(legs) < len(earlier):
+    legs = (*legs[:-1], replace(legs[-1], state_sha256=describe(pending / "state")["sha256"]))
+    if last and goal.best(legs) < len(legs) - 1:
         checkpoints.carry_over(last.best, pending / "best")
     else:
         trainer.export(pending / "best")

@@ -43,7 +43,8 @@ class Progress:
 
     def record(self, **state: Any) -> None:
         self._state |= state
-        write_json(_path(self._job.results, self._job.name), self._state)
+        if self._job.rank == 0:
+            write_json(_path(self._job.results, self._job.name), self._state)
 
     def update(self, step: int, loss: float, learning_rate: float, ends_leg: bool) -> None:
         now = time.monotonic()

@@ -1,11 +1,8 @@
-"""The bases of every settings model: closed keys, presets, and what all trainers share."""
+"""The bases of every settings model: closed keys, and what all trainers share."""
 
 import re
-from functools import cache
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -14,7 +11,6 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
@@ -90,87 +86,3 @@ class Training(Settings):
     patience: PositiveInt | None = None
     """Stop after this many legs without a new best."""
     device: Device = "auto"
-
-
-@cache
-def _read_presets(path: Path) -> dict[str, dict[str, Any]]:
-    presets: dict[str, dict[str, Any]] = yaml.safe_load(path.read_bytes())
-    return presets
-
-
-def _preset_keys_are_optional(schema: dict[str, Any], model: type["Model"]) -> None:
-    filled = {"seed", *_read_presets(model.presets)["laptop"]}
-    schema["required"] = [key for key in schema["required"] if key not in filled]
-
-
-class Model(Training):
-    """One entry of a family's section."""
-
-    model_config = ConfigDict(json_schema_extra=_preset_keys_are_optional)
-
-    presets: ClassVar[Path]
-    corpus_kind: ClassVar[str]
-
-    preset: str = "laptop"
-    """Fills in every value that is not given."""
-    train: Annotated[Names, Field(min_length=1)]
-    dev: Name
-    """Chooses the best model, and is scored."""
-    test: Names = Field(default_factory=list)
-    """Scored, and never chooses anything."""
-    drop_leaks: bool = True
-    """Drop training records that are also in the dev or a test corpus."""
-    threads: PositiveInt = 1
-    """CPU threads of the trainer. They change a model's last bits."""
-    workers: PositiveInt = 1
-    nodes: PositiveInt = 1
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_from_preset(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        presets = _read_presets(cls.presets)
-        name = str(given.get("preset", "laptop"))
-        if name not in presets:
-            raise wrong_key("preset", f"there is no preset '{name}'. {suggest(name, presets)}")
-        return cls.over_preset(presets[name], given)
-
-    @classmethod
-    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        return preset | given
-
-    @field_validator("workers", "nodes")
-    @classmethod
-    def _one_process(cls, count: int) -> int:
-        if count > 1:
-            raise ValueError("this release trains each model in one process. Set it to 1.")
-        return count
-
-    @model_validator(mode="after")
-    def _check_corpora(self) -> Self:
-        for key, names in (("train", self.train), ("test", self.test)):
-            if twice := [name for name in names if names.count(name) > 1]:
-                raise wrong_key(key, f"'{twice[0]}' is listed twice. Remove one.")
-        for name, split in self.splits:
-            if name in self.train:
-                raise wrong_key(split, f"'{name}' is also in `train`. A score needs data that was held out.")
-        return self
-
-    @model_validator(mode="after")
-    def _check_length(self) -> Self:
-        if not self.has_end():
-            raise wrong_key("steps", "training needs an end. Give a number of updates.")
-        return self
-
-    def has_end(self) -> bool:
-        return self.steps is not None
-
-    @property
-    def splits(self) -> list[tuple[str, str]]:
-        """Each scored corpus with its split."""
-        return [(self.dev, "dev"), *((name, "test") for name in self.test)]
-
-    @property
-    def held_out(self) -> list[str]:
-        return list(dict.fromkeys([self.dev, *self.test]))

@@ -29,6 +29,9 @@ class Step:
     environment: str | None = None
     """None is the driver's own."""
     threads: int = 1
+    """Of each worker."""
+    workers: int = 1
+    """Processes that each run the script, under their framework's launcher."""
 
     def plan(self, digests: DigestCache) -> dict[str, Any]:
         plan = {
@@ -45,6 +48,8 @@ class Step:
                 for name, paths in self.raw.items()
             },
         }
+        if self.workers > 1:
+            plan["workers"] = self.workers
         if self.referenced:
             contents = [digests.digest(path) if Path(path).is_file() else None for path in self.referenced]
             plan["referenced"] = {"files": len(contents), "sha256": digest_value(contents)}
@@ -56,7 +61,10 @@ class Surroundings:
     """What a family may know of the rest of the config when it makes its steps."""
 
     results: Path
-    models: Sequence[str]
+    models: Mapping[str, Any]
+    """Each model's entry, by its folder under `results`."""
+    corpora: Mapping[str, Step]
+    """The step that reads each corpus."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from corpusmill.core.settings import Model
+from corpusmill.core.models import Model
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.paths import find_files, pair_files
@@ -14,7 +14,7 @@ from corpusmill.corpora.settings import Corpus, Reading
 
 
 def reader(format_name: str) -> ModuleType:
-    return import_module(f"corpusmill.corpora.formats.{format_name}")
+    return import_module(f"corpusmill.corpora.formats.{format_name.replace('-', '_')}")
 
 
 def records_of(corpora: Iterable[str]) -> list[str]:

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from corpusmill.core.models import Model
 from corpusmill.core.schedule import Optimizer
-from corpusmill.core.settings import Dropout, Model, Settings, Share, wrong_key
+from corpusmill.core.settings import Dropout, Settings, Share, wrong_key
 
 
 def _lower(value: Any) -> Any:

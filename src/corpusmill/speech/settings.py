@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
+from corpusmill.core.models import Model
 from corpusmill.core.schedule import Optimizer
-from corpusmill.core.settings import Dropout, Model, Settings, Share
+from corpusmill.core.settings import Dropout, Settings, Share
 
 
 class Rate(Settings):

@@ -1,12 +1,14 @@
 """One entry of `tasks`. Each class is what one step's result depends on."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
+from corpusmill.core.models import Entry, Model
 from corpusmill.core.schedule import Optimizer
-from corpusmill.core.settings import Model, Settings
+from corpusmill.core.settings import Settings, wrong_key
 
 
 def _upper(value: Any) -> Any:
@@ -50,3 +52,16 @@ class Task(FineTuning, Model):
 
     def has_end(self) -> bool:
         return self.steps is not None or self.epochs is not None
+
+    def starts(self) -> dict[str, str]:
+        return {"model": self.model}
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        root = self.model
+        while isinstance(start := entries.get(root), Task):
+            root = start.model
+        if start and not root.startswith("pretraining/"):
+            raise wrong_key("model", "a task starts from pretraining/NAME or tasks/NAME.")
+        positions = getattr(start, "max_position_embeddings", None)
+        if positions and self.seq_length > positions:
+            raise wrong_key("seq_length", f"{root} has only {positions} positions. Lower it.")

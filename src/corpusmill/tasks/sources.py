@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from corpusmill.core.errors import UserError, suggest
@@ -24,7 +24,7 @@ def folder_files(name: str, seq_length: int, key: str) -> list[str]:
     return list(map(portable, files))
 
 
-def hub_step(name: str, revision: str | None, key: str, models: Sequence[str]) -> Step:
+def hub_step(name: str, revision: str | None, key: str, models: Iterable[str]) -> Step:
     if name.startswith(("pretraining/", "tasks/")):
         known = [model for model in models if model.startswith(("pretraining/", "tasks/"))]
         raise UserError(f"{key}: the config has no model {name}. {suggest(name, known)}")

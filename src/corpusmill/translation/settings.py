@@ -1,11 +1,13 @@
 """One entry of `translation`. Each class is what one step's result depends on."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from corpusmill.core.settings import Dropout, Model, Settings, Share, wrong_key
+from corpusmill.core.models import Entry, Model
+from corpusmill.core.settings import Dropout, Settings, Share, wrong_key
 
 
 class Languages(Settings):
@@ -65,3 +67,9 @@ class Decoding(Settings):
 class Translation(Decoding, Teacher, Vocabulary, Cleaning, Model):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "sentence pairs"
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        for key, name, _ in self.uses():
+            if {self.src, self.trg} != set(languages := corpora[name].languages):
+                problem = f"'{name}' is in {' and '.join(languages)}. This needs {self.src} and {self.trg}."
+                raise wrong_key(key, problem)

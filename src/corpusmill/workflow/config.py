@@ -1,14 +1,16 @@
 """The whole config model, and the checks that cross its sections."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Self
 
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
 from corpusmill.core.errors import suggest
-from corpusmill.core.settings import Model, Name, Settings, wrong_key
+from corpusmill.core.models import Entry, Use
+from corpusmill.core.settings import Name, Settings, wrong_key
 from corpusmill.core.steps import Results
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import KINDS, Corpus
@@ -42,7 +44,7 @@ class Config(Families):
     def folder(self) -> Results:
         return Results(at_home(self.results))
 
-    def models(self) -> Iterator[tuple[str, Model]]:
+    def models(self) -> Iterator[tuple[str, Entry]]:
         """Each model with its folder under `results`, such as speech/digits."""
         for family in FAMILIES:
             for name, model in getattr(self, family).items():
@@ -75,42 +77,47 @@ class Config(Families):
         return folder
 
     @model_validator(mode="after")
-    def _check_corpora(self) -> Self:
-        for home, model in self.models():
-            for name, role in [*((name, "train") for name in model.train), *model.splits]:
-                if problem := self._unsuitable(name, model):
-                    raise wrong_key(f"{home.replace('/', '.')}.{role}", problem)
+    def _check_across_sections(self) -> Self:
+        entries = dict(self.models())
+        for home, entry in entries.items():
+            with _within(home):
+                for use in entry.uses():
+                    self._check_use(use)
+        _refuse_cycles(entries)
+        for home, entry in entries.items():
+            with _within(home):
+                entry.check_against(self.corpora, entries)
         return self
 
-    def _unsuitable(self, name: str, model: Model) -> str | None:
+    def _check_use(self, use: Use) -> None:
+        name = use.corpus
         if name not in self.corpora:
-            return f"there is no corpus '{name}' under `corpora`. {suggest(name, self.corpora)}"
+            raise wrong_key(
+                use.key, f"there is no corpus '{name}' under `corpora`. {suggest(name, self.corpora)}"
+            )
         corpus = self.corpora[name]
-        if corpus.kind != model.corpus_kind:
-            formats = " or ".join(f"`{form}`" for form, kind in KINDS.items() if kind == model.corpus_kind)
-            return f"'{name}' is a `{corpus.format}` corpus of {corpus.kind}. This needs one in {formats}."
-        if isinstance(model, Translation) and {model.src, model.trg} != set(corpus.languages):
-            return f"'{name}' is in {' and '.join(corpus.languages)}. This needs {model.src} and {model.trg}."
-        return None
+        if corpus.kind not in use.kinds:
+            formats = " or ".join(f"`{form}`" for form, kind in KINDS.items() if kind in use.kinds)
+            problem = f"'{name}' is a `{corpus.format}` corpus of {corpus.kind}. This needs one in {formats}."
+            raise wrong_key(use.key, problem)
 
-    @model_validator(mode="after")
-    def _check_chains(self) -> Self:
-        starts = {f"tasks/{name}": task.model for name, task in self.tasks.items()}
-        try:
-            TopologicalSorter({home: [start] for home, start in starts.items()}).prepare()
-        except CycleError as cycle:
-            chain = cycle.args[1]
-            problem = f"these models start from each other: {' -> '.join(chain)}. Start one from elsewhere."
-            raise wrong_key(f"{chain[0].replace('/', '.')}.model", problem) from None
-        models = dict(self.models())
-        for name, task in self.tasks.items():
-            root = task.model
-            while root in starts:
-                root = starts[root]
-            start = models.get(root)
-            if start and not isinstance(start, Pretraining):
-                raise wrong_key(f"tasks.{name}.model", "a task starts from pretraining/NAME or tasks/NAME.")
-            if isinstance(start, Pretraining) and task.seq_length > start.max_position_embeddings:
-                problem = f"{root} has only {start.max_position_embeddings} positions. Lower it."
-                raise wrong_key(f"tasks.{name}.seq_length", problem)
-        return self
+
+@contextmanager
+def _within(home: str) -> Iterator[None]:
+    """Give the key of a `wrong_key` its whole path."""
+    try:
+        yield
+    except PydanticCustomError as error:
+        assert error.context is not None
+        raise wrong_key(f"{home.replace('/', '.')}.{error.context['key']}", error.message()) from None
+
+
+def _refuse_cycles(entries: Mapping[str, Entry]) -> None:
+    try:
+        TopologicalSorter({home: entry.starts().values() for home, entry in entries.items()}).prepare()
+    except CycleError as cycle:
+        chain = cycle.args[1]
+        key = next(key for key, start in entries[chain[0]].starts().items() if start in chain)
+        problem = f"these models start from each other: {' -> '.join(chain)}. Start one from elsewhere."
+        with _within(chain[0]):
+            raise wrong_key(key, problem) from None

@@ -89,7 +89,7 @@ class Driver:
         return f"exec {shlex.quote(sys.executable)} -P -m corpusmill.core.launch"
 
     def threads(self, step: str) -> Callable[[Any], int]:
-        return lambda wildcards: self._step(step, wildcards).threads
+        return lambda wildcards: (found := self._step(step, wildcards)).threads * found.workers
 
     def inputs(self, step: str) -> Callable[[Any], dict[str, Any]]:
         def named_inputs(wildcards: Any) -> dict[str, Any]:

@@ -17,8 +17,10 @@ class Graph:
         self.steps: dict[str, Step] = {}
         self.producers: dict[str, Step] = {}
         self.models = [home for home, _ in config.models()]
-        around = Surroundings(config.folder.root, self.models)
-        self._add(read_step(name, corpus, around.results) for name, corpus in config.corpora.items())
+        root = config.folder.root
+        corpora = {name: read_step(name, corpus, root) for name, corpus in config.corpora.items()}
+        around = Surroundings(root, dict(config.models()), corpora)
+        self._add(corpora.values())
         for home, model in config.models():
             family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
             self._add(family.steps(home, model, around))

@@ -1,0 +1,145 @@
+"""What the entries of every family's section share: presets, corpora and processes."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+import yaml
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from corpusmill.core.errors import suggest
+from corpusmill.core.machine import Device
+from corpusmill.core.settings import Name, Names, Settings, Training, wrong_key
+
+
+class Use(NamedTuple):
+    """A corpus that an entry names under `key`, and the kinds of record that it may hold."""
+
+    key: str
+    corpus: str
+    kinds: tuple[str, ...]
+
+
+@cache
+def read_presets(path: Path) -> dict[str, dict[str, Any]]:
+    presets: dict[str, dict[str, Any]] = yaml.safe_load(path.read_bytes())
+    return presets
+
+
+def _preset_keys_are_optional(schema: dict[str, Any], entry: type["Entry"]) -> None:
+    filled = {"seed", *entry.over_preset(read_presets(entry.presets)["laptop"], {})}
+    schema["required"] = [key for key in schema["required"] if key not in filled]
+
+
+class Entry(Settings):
+    """One entry of a family's section, whether it trains or only scores."""
+
+    model_config = ConfigDict(json_schema_extra=_preset_keys_are_optional)
+
+    presets: ClassVar[Path]
+    corpus_kind: ClassVar[str]
+    has_workers: ClassVar[bool] = False
+
+    preset: str = "laptop"
+    """Fills in every value that is not given."""
+    seed: NonNegativeInt
+    """Defaults to the config's own `seed`."""
+    test: Names = Field(default_factory=list)
+    """Scored, and never chooses anything."""
+    device: Device = "auto"
+    threads: PositiveInt = 1
+    """CPU threads of each worker. They change a model's last bits."""
+    workers: PositiveInt = 1
+    """Data-parallel processes."""
+    nodes: PositiveInt = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        presets = read_presets(cls.presets)
+        name = str(given.get("preset", "laptop"))
+        if name not in presets:
+            raise wrong_key("preset", f"there is no preset '{name}'. {suggest(name, presets)}")
+        return cls.over_preset(presets[name], given)
+
+    @classmethod
+    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        return preset | given
+
+    @field_validator("workers")
+    @classmethod
+    def _can_spread(cls, count: int) -> int:
+        if count > 1 and not cls.has_workers:
+            raise ValueError("this release trains this family's models in one process. Set it to 1.")
+        return count
+
+    @field_validator("nodes")
+    @classmethod
+    def _one_machine(cls, count: int) -> int:
+        if count > 1:
+            raise ValueError("this release trains each model on one machine. Set it to 1.")
+        return count
+
+    @model_validator(mode="after")
+    def _check_corpora(self) -> Self:
+        uses = list(self.uses())
+        for use in uses:
+            if uses.count(use) > 1:
+                raise wrong_key(use.key, f"'{use.corpus}' is listed twice. Remove one.")
+        trained_on = {use.corpus for use in uses if use.key == "train"}
+        for name, split in self.splits:
+            if name in trained_on:
+                raise wrong_key(split, f"'{name}' is also in `train`. A score needs data that was held out.")
+        return self
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        """Each scored corpus with its split."""
+        return [(name, "test") for name in self.test]
+
+    @property
+    def held_out(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self.splits))
+
+    def uses(self) -> Iterator[Use]:
+        return (Use(split, name, (self.corpus_kind,)) for name, split in self.splits)
+
+    def starts(self) -> dict[str, str]:
+        """By key, the models that this one starts from. Those outside the config are passed over."""
+        return {}
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, "Entry"]) -> None:
+        """Raise `wrong_key` for what shows only beside the rest of the config.
+
+        By now each corpus in `uses` is known to exist and to be of its kind, and `starts` to have no cycle.
+        """
+
+
+class Model(Entry, Training):
+    """An entry that is trained, and chosen on one dev corpus."""
+
+    train: Annotated[Names, Field(min_length=1)]
+    dev: Name
+    """Chooses the best model, and is scored."""
+    drop_leaks: bool = True
+    """Drop training records that are also in the dev or a test corpus."""
+
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        if not self.has_end():
+            raise wrong_key("steps", "training needs an end. Give a number of updates.")
+        return self
+
+    def has_end(self) -> bool:
+        return self.steps is not None
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [(self.dev, "dev"), *super().splits]
+
+    def uses(self) -> Iterator[Use]:
+        yield from (Use("train", name, (self.corpus_kind,)) for name in self.train)
+        yield from super().uses()

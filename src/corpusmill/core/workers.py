@@ -1,0 +1,45 @@
+"""Data-parallel workers: each framework's own launcher, and what ties its processes to the step."""
+
+import fcntl
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+LIFELINE = "lifeline"
+RANK_VARIABLES = {"torch": "RANK"}
+
+
+def command(environment: str | None, python: Path, workers: int, program: list[str]) -> list[str]:
+    """The command that runs `program` once per worker."""
+    plain = [str(python), "-P", *program]
+    if workers == 1:
+        return plain
+    assert environment == "torch"
+    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    torchrun = [str(python), "-P", "-m", "torch.distributed.run", f"--nproc-per-node={workers}"]
+    return [*torchrun, *meeting, "--no-python", *plain]
+
+
+def rank(environment: str, workers: int) -> int:
+    return int(os.environ[RANK_VARIABLES[environment]]) if workers > 1 else 0
+
+
+@contextmanager
+def lifeline(staging: Path) -> Iterator[None]:
+    """A lock that the step's launcher holds for as long as it lives."""
+    with (staging / LIFELINE).open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def end_with_launcher(staging: Path) -> None:
+    """A framework's launcher starts workers in sessions of their own, which a kill of the run would miss."""
+    file = (staging / LIFELINE).open()
+
+    def wait() -> None:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

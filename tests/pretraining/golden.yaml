@@ -1,0 +1,6 @@
+# step: [revision, digest of its outputs on the tests' tiny project]
+pretraining/m/data: [1, "0c6f9a209dc5e192"]
+pretraining/m/eval/stories-dev: [1, "f931f266d721fb80"]
+pretraining/m/shard/00000: [1, "efa92c745d06309b"]
+pretraining/m/shard/00001: [1, "0b6a436d2d00c7d8"]
+pretraining/m/vocab: [1, "bbaad5ba37e0d49b"]

@@ -1,0 +1,19 @@
+# The tests' model. Dropout is on, since it is what a careless resume gets wrong.
+train: [stories]
+dev: stories-dev
+test: [stories-test]
+vocab_size: 120
+max_seq_length: 32
+max_predictions_per_seq: 5
+dupe_factor: 2
+hidden_size: 32
+num_hidden_layers: 2
+num_attention_heads: 2
+intermediate_size: 48
+dropout: 0.1
+batch_size: 16
+learning_rate: 0.005
+warmup_steps: 5
+steps: 300
+leg_steps: 100
+device: cpu
