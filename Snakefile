@@ -45,6 +45,7 @@ rule tasks:
 
 
 include: "rules/corpora.smk"
+include: "rules/translation_data.smk"
 include: "rules/translation.smk"
 include: "rules/speech.smk"
 include: "rules/pretraining.smk"

@@ -16,7 +16,8 @@ def read_corpus(job: Job, settings: Reading) -> None:
             {language: job.raw(language) for language in job.setting("languages")}, settings.encoding
         )
     else:
-        entries = chain.from_iterable(read(file, settings.encoding) for file in job.raw("files"))
+        more = [job.setting("languages")] if settings.format == "tsv" else []
+        entries = chain.from_iterable(read(file, settings.encoding, *more) for file in job.raw("files"))
     files = [str(file) for side in job.plan["raw"] for file in job.raw(side)]
     kept = account(
         job,

@@ -6,11 +6,13 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from corpusmill.core.errors import suggest
-from corpusmill.core.settings import Settings, Share, as_list, wrong_key
+from corpusmill.core.settings import Names, Settings, Share, as_list, wrong_key
 
 # What each format's records are, and so which family can use it.
 KINDS = {
     "parallel": "sentence pairs",
+    "tsv": "sentence pairs",
+    "lines": "lines",
     "nemo": "utterances",
     "text": "documents",
     "wikitext": "documents",
@@ -51,6 +53,15 @@ class Reading(Settings):
 class Corpus(Reading):
     path: Paths | dict[str, Paths]
     """A file, folder, glob or list of them; for `parallel`, one of those per language."""
+    languages: Names = Field(default_factory=list)
+    """The two of a `tsv` corpus, in the order of its columns."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _languages_from_path(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("path"), dict):
+            return {"languages": list(given["path"])} | given
+        return given
 
     @field_validator("path", mode="wrap")
     @classmethod
@@ -68,12 +79,10 @@ class Corpus(Reading):
             raise wrong_key("path", "`parallel` needs two languages, as in {en: news.en, de: news.de}.")
         if self.format != "parallel" and isinstance(self.path, dict):
             raise wrong_key("path", f"`{self.format}` takes a file, folder, glob or list, not a mapping.")
+        if self.format == "tsv" and len(set(self.languages)) != 2:
+            raise wrong_key("languages", "`tsv` needs two languages, as in [en, de].")
         return self
 
     @property
     def kind(self) -> str:
         return KINDS[self.format]
-
-    @property
-    def languages(self) -> list[str]:
-        return list(self.path) if isinstance(self.path, dict) else []

@@ -24,9 +24,10 @@ def records_of(corpora: Iterable[str]) -> list[str]:
 def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     key = f"corpora.{name}.path"
     settings = corpus.part(Reading)
+    if corpus.languages:
+        settings["languages"] = corpus.languages
     if isinstance(corpus.path, dict):
         raw = pair_files(corpus.path, key, results)
-        settings["languages"] = corpus.languages
     else:
         raw = {"files": find_files(corpus.path, key, results)}
     list_audio = getattr(reader(corpus.format), "audio_files", None)

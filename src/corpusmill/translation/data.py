@@ -50,3 +50,16 @@ def write_evaluation_pairs(job: Job, languages: Languages) -> None:
     lines = [_line(record.data, languages).encode() for record in read_records(job.input("records"))]
     job.output("pairs").write_bytes(b"".join(lines))
     job.count(pairs=len(lines))
+
+
+def write_monolingual(job: Job, settings: Cleaning, language: str) -> None:
+    def text(data: dict[str, Any]) -> str:
+        return str(data["text"] if "text" in data else data["translation"][language])
+
+    kept = training_records(
+        job,
+        [lambda data: "length" if len(text(data).split()) > settings.max_words else None],
+        leaked_by=lambda data: fold(text(data)),
+        duplicate_by=text,
+    )
+    write_lines(job.output("text"), (f"{text(record.data)}\n".encode() for record in kept))

@@ -1,0 +1,17 @@
+rule clean_monolingual:
+    """One side's monolingual corpora to cleaned, deduplicated lines."""
+    input:
+        unpack(mill.inputs("translation/{name}/mono/{side}")),
+    output:
+        text=mill.result("translation/{name}/data/mono_{side}.txt.zst"),
+        ledger=mill.result("translation/{name}/data/mono_{side}.ledger.json"),
+        dropped=mill.result("translation/{name}/data/mono_{side}.dropped.jsonl"),
+        receipt=mill.receipt("translation/{name}/mono/{side}"),
+    log:
+        mill.log("translation/{name}/mono/{side}"),
+    wildcard_constraints:
+        side="src|trg",
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
