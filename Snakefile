@@ -50,6 +50,7 @@ include: "rules/translation.smk"
 include: "rules/speech.smk"
 include: "rules/pretraining.smk"
 include: "rules/tasks.smk"
+include: "rules/retrieval.smk"
 include: "rules/scores.smk"
 
 

@@ -13,6 +13,21 @@ rule fetch_model:
         "{params.launch} {input.plan:q} --threads {threads}"
 
 
+rule check_model:
+    """Whether a hub model suits its task."""
+    input:
+        unpack(mill.inputs("tasks/{name}/check")),
+    output:
+        check=mill.result("tasks/{name}/data/model.json"),
+        receipt=mill.receipt("tasks/{name}/check"),
+    log:
+        mill.log("tasks/{name}/check"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
 rule select_examples:
     """The training corpora, less leaks."""
     input:
@@ -61,8 +76,8 @@ rule fine_tune:
         "{params.launch} {input.plan:q} --threads {threads}"
 
 
-rule classify:
-    """The best model labels a dev or test corpus."""
+rule predict:
+    """What the model makes of each example of a dev or test corpus."""
     input:
         unpack(mill.inputs("tasks/{name}/predict/{corpus}")),
     output:
@@ -70,14 +85,15 @@ rule classify:
         receipt=mill.receipt("tasks/{name}/predict/{corpus}"),
     log:
         mill.log("tasks/{name}/predict/{corpus}"),
+    threads: mill.threads("tasks/{name}/predict/{corpus}")
     params:
         launch=mill.launch,
     shell:
         "{params.launch} {input.plan:q} --threads {threads}"
 
 
-rule score_labels:
-    """Accuracy."""
+rule score_task:
+    """The task's metrics, from its predictions."""
     input:
         unpack(mill.inputs("tasks/{name}/score")),
     output:

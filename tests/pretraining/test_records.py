@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.pretraining.documents import sentences
+from corpusmill.corpora.sentences import sentences
 from corpusmill.pretraining.instances import InstanceMaker
 from corpusmill.pretraining.settings import Instances
 from corpusmill.pretraining.tfrecord import encode_example, write_tfrecord

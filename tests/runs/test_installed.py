@@ -35,7 +35,8 @@ def test_init_and_run(frameworks, tmp_path, package, target):
     ignored = shutil.ignore_patterns(".*", "results", "dist", "__pycache__")
     source = shutil.copytree(CHECKOUT, tmp_path / "source", ignore=ignored)
     uv("venv", "--python", sys.executable, tmp_path / "venv")
-    uv("pip", "install", "--compile-bytecode", "--python", tmp_path / "venv", package(source))
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv"]
+    subprocess.run([*pip, "install", "--quiet", package(source)], check=True)
     shutil.rmtree(source)
 
     program = tmp_path / "venv/bin/corpusmill"

@@ -12,6 +12,7 @@ COMMANDS = {
     "run": "build a target: all (default), data, a family or a path; Snakemake's flags pass through",
     "init": "write a starting config.yaml here",
     "cat": "build a corpus if need be, and print its kept records as JSON Lines",
+    "task": "run one downstream task from Megatron-LM's flags, with no config file",
     "status": "show each model's state, leg, best score and cluster job",
     "schema": "print the config's JSON Schema, for editors",
 }

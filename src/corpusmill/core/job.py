@@ -1,6 +1,8 @@
 """A running step, as its script sees it."""
 
+import os
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +16,7 @@ from corpusmill.core.steps import Results
 
 S = TypeVar("S", bound=Settings)
 CONSOLE = "console"
+FAULT = "fault.json"
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,12 @@ def run(main: Callable[[Job], None]) -> None:
     job = Job(**order | {"results": Results(Path(order["results"])), "console": staging / CONSOLE}, rank=rank)
     try:
         main(job)
-    except UserError as error:
-        write_json(staging / "error.json", str(error))
+    except Exception as error:
+        message = str(error) if isinstance(error, UserError) else None
+        if message is None:
+            traceback.print_exc()
+        if not (staging / FAULT).exists():  # The first worker's fault is the cause of the others'.
+            write_json(staging / FAULT, {"message": message, "log_bytes": os.fstat(1).st_size})
         sys.exit(1)
     if rank == 0:
         write_json(staging / "report.json", job.report)

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,7 @@ from corpusmill.core.files import (
     write_text,
 )
 from corpusmill.core.home import PACKAGE, WORKFLOW
-from corpusmill.core.job import CONSOLE
+from corpusmill.core.job import CONSOLE, FAULT
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.core.steps import PLAN_VERSION, Results
@@ -81,6 +80,7 @@ def _interpreter(environment: str | None, device: str) -> tuple[Path, environmen
 def _variables(order: dict[str, Any], staging: Path) -> dict[str, str]:
     variables = dict(os.environ, PYTHONHASHSEED="0", PYTHONUNBUFFERED="1", PYTHONUTF8="1")
     variables |= dict.fromkeys(THREAD_VARIABLES, str(order["ran_on"]["threads"]))
+    variables |= workers.variables(order["plan"].get("workers", 1))
     if order["ran_on"]["device"] == "cpu":
         variables["CUDA_VISIBLE_DEVICES"] = "-1"
     if order["plan"]["environment"]:
@@ -97,10 +97,10 @@ def _run_script(python: Path, order: dict[str, Any], staging: Path, log: Path) -
     log.parent.mkdir(parents=True, exist_ok=True)
     write_json(staging / "order.json", order)
     plan = order["plan"]
-    program = [str(WORKFLOW / "scripts" / plan["script"]), str(staging)]
+    script = WORKFLOW / "scripts" / plan["script"]
     with log.open("wb") as log_file, workers.lifeline(staging), console.relayed(staging / CONSOLE):
         status = subprocess.call(
-            workers.command(plan["environment"], python, plan.get("workers", 1), program),
+            workers.command(plan["environment"], python, plan.get("workers", 1), script, staging),
             env=_variables(order, staging),
             stdin=subprocess.DEVNULL,
             stdout=log_file,
@@ -110,12 +110,13 @@ def _run_script(python: Path, order: dict[str, Any], staging: Path, log: Path) -
     if status == 0:
         report: dict[str, Any] = read_json(staging / "report.json")
         return report
-    explained = (staging / "error.json").exists()
-    message = read_json(staging / "error.json") if explained else f"The step {describe_exit(status)}."
-    if not explained or order["plan"]["environment"]:
-        with log.open(encoding="utf-8", errors="replace") as lines:
-            if tail := "".join(f"  | {line}" for line in deque(lines, LOG_LINES_SHOWN)).rstrip():
-                message += f"\nThe last lines of {log}:\n{tail}"
+    fault = read_json(staging / FAULT) if (staging / FAULT).exists() else {}
+    message = fault.get("message") or f"The step {describe_exit(status)}."
+    if not fault.get("message") or plan["environment"]:
+        # What follows the fault is only torchrun's account of its workers.
+        lines = log.read_bytes()[: fault.get("log_bytes")].decode(errors="replace").splitlines()
+        if tail := "\n".join(f"  | {line}" for line in lines[-LOG_LINES_SHOWN:]):
+            message += f"\nThe last lines of {log}:\n{tail}"
     raise UserError(message)
 
 

@@ -30,7 +30,7 @@ def is_garbled(line: str) -> bool:
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """The lines without their ends. Only LF and CRLF end a line, or CR in a file that has no others."""
     count = garbled = accented = first_garbled = 0
-    for line in _split(path, _decode(path, encoding)):
+    for line in _split(path, read_text(path, encoding)):
         count += 1
         if not line.isascii():
             # Files that were joined keep their byte order marks.
@@ -49,7 +49,8 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         )
 
 
-def _decode(path: Path, encoding: str) -> Iterator[str]:
+def read_text(path: Path, encoding: str) -> Iterator[str]:
+    """The decoded text, block by block."""
     blocks = read_blocks(path)
     head = next(blocks, b"")
     if not head:

@@ -118,12 +118,10 @@ class Entry(Settings):
         """
 
 
-class Model(Entry, Training):
-    """An entry that is trained, and chosen on one dev corpus."""
+class Trained(Entry, Training):
+    """An entry with training corpora."""
 
-    train: Annotated[Names, Field(min_length=1)]
-    dev: Name
-    """Chooses the best model, and is scored."""
+    train: Names = Field(default_factory=list)
     drop_leaks: bool = True
     """Drop training records that are also in the dev or a test corpus."""
 
@@ -136,10 +134,18 @@ class Model(Entry, Training):
     def has_end(self) -> bool:
         return self.steps is not None
 
-    @property
-    def splits(self) -> list[tuple[str, str]]:
-        return [(self.dev, "dev"), *super().splits]
-
     def uses(self) -> Iterator[Use]:
         yield from (Use("train", name, (self.corpus_kind,)) for name in self.train)
         yield from super().uses()
+
+
+class Model(Trained):
+    """An entry that is always trained, and chosen on one dev corpus."""
+
+    train: Annotated[Names, Field(min_length=1)]
+    dev: Name
+    """Chooses the best model, and is scored."""
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [(self.dev, "dev"), *super().splits]

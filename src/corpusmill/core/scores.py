@@ -1,7 +1,7 @@
 """Scores: per-example statistics, their aggregate, a bootstrap interval, and the table that holds them."""
 
 import csv
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from corpusmill.core.job import Job
 
 RESAMPLES = 1000
 RESAMPLING_SEED = 12345
+POOLED = "pooled"
 
 Predictions = Sequence[dict[str, Any]]
 
@@ -28,6 +29,8 @@ class Measurement:
     signature: str
     statistics: NDArray[np.float64]
     aggregate: Callable[[NDArray[np.float64]], float]
+    n: int | None = None
+    """The score's denominator, where a row is a block of examples."""
 
 
 @dataclass(frozen=True)
@@ -71,15 +74,30 @@ def estimate(measurement: Measurement) -> tuple[float, float, float]:
     return float(measurement.aggregate(statistics.sum(axis=0))), float(low), float(high)
 
 
-def score_predictions(job: Job, measure: Callable[[Predictions], Iterable[Measurement]]) -> None:
-    """Write a model's scores.tsv from its predictions on each scored corpus."""
+def score_predictions(
+    job: Job, measure: Callable[[Predictions], Iterable[Measurement]], pool: bool = False
+) -> None:
+    """Write a model's scores.tsv from its predictions on each scored corpus.
+
+    With `pool`, a split that has several scored corpora is also scored as one.
+    """
     family, name = job.name.split("/")[:2]
-    scores = []
-    for (corpus, split), path in zip(job.setting("splits"), job.inputs("predictions"), strict=True):
-        for each in measure(list(read_json_lines(path))):
+
+    def score(corpus: str, split: str, paths: Sequence[Path]) -> Iterator[Score]:
+        for each in measure([row for path in paths for row in read_json_lines(path)]):
             signature = f"{each.signature}|ci:95|bs:{RESAMPLES}|seed:{RESAMPLING_SEED}"
-            figures = (*estimate(each), len(each.statistics))
-            scores.append(Score(family, name, each.model, corpus, split, each.metric, *figures, signature))
+            figures = (*estimate(each), each.n or len(each.statistics))
+            yield Score(family, name, each.model, corpus, split, each.metric, *figures, signature)
+
+    scores: list[Score] = []
+    scored: dict[str, list[Path]] = {}
+    for (corpus, split), path in zip(job.setting("splits"), job.inputs("predictions"), strict=True):
+        if own := list(score(corpus, split, [path])):
+            scores += own
+            scored.setdefault(split, []).append(path)
+    for split, paths in scored.items():
+        if pool and len(paths) > 1:
+            scores += score(POOLED, split, paths)
     write_scores(job.output("scores"), scores)
     job.count(scores=len(scores))
 

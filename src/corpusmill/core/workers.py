@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,15 +12,23 @@ LIFELINE = "lifeline"
 RANK_VARIABLES = {"torch": "RANK"}
 
 
-def command(environment: str | None, python: Path, workers: int, program: list[str]) -> list[str]:
-    """The command that runs `program` once per worker."""
-    plain = [str(python), "-P", *program]
+def command(environment: str | None, python: Path, workers: int, script: Path, staging: Path) -> list[str]:
+    """The command that runs `script` once per worker."""
+    plain = [str(python), "-P", str(script), str(staging)]
     if workers == 1:
         return plain
     assert environment == "torch"
-    meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    # torchrun's usual meeting place is a port that is open to the whole network. A file is not.
+    meeting = ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file", f"--rdzv-endpoint={staging / 'meeting'}"]
     torchrun = [str(python), "-P", "-m", "torch.distributed.run", f"--nproc-per-node={workers}"]
-    return [*torchrun, *meeting, "--no-python", *plain]
+    return [*torchrun, *meeting, "--local-addr=127.0.0.1", "--no-python", *plain]
+
+
+def variables(workers: int) -> dict[str, str]:
+    """Those that keep the workers' traffic on this machine."""
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    sockets = {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
+    return sockets | {"TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"} if workers > 1 else {}
 
 
 def rank(environment: str, workers: int) -> int:

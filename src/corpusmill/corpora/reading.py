@@ -22,6 +22,7 @@ def read_corpus(job: Job, settings: Reading) -> None:
     kept = account(
         job,
         entries,
+        [across_files()] if (across_files := getattr(reader(settings.format), "across_files", None)) else [],
         what=", ".join(files) if len(files) <= 2 else f"{files[0]} and {len(files) - 1} more files",
         remedy=f"Check that this is a `{settings.format}` corpus.",
         max_dropped=settings.max_dropped,

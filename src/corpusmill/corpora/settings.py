@@ -17,6 +17,12 @@ KINDS = {
     "text": "documents",
     "wikitext": "documents",
     "mnli": "MNLI examples",
+    "qqp": "QQP examples",
+    "race": "RACE questions",
+    "lambada": "LAMBADA passages",
+    "dpr-passages": "passages",
+    "dpr-questions": "questions",
+    "dpr-train": "questions with passages",
 }
 
 Paths = Annotated[

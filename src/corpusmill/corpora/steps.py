@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from corpusmill.core.models import Model
+from corpusmill.core.models import Trained
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.paths import find_files, pair_files
@@ -45,7 +45,7 @@ def read_step(name: str, corpus: Corpus, results: Path) -> Step:
 
 def data_step(
     home: str,
-    model: Model,
+    model: Trained,
     *,
     revision: int,
     settings: Mapping[str, Any],

@@ -8,7 +8,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
 from corpusmill.core.randomness import derive_seed
 from corpusmill.corpora.records import Record, read_records
-from corpusmill.pretraining.documents import sentences
+from corpusmill.corpora.sentences import sentences
 from corpusmill.pretraining.instances import Document, InstanceMaker
 from corpusmill.pretraining.settings import Instances, Sharding
 from corpusmill.pretraining.tfrecord import encode_example, write_tfrecord

@@ -1,1 +1,1 @@
-"""Downstream tasks: fine-tuning transformers models in PyTorch."""
+"""Downstream tasks on transformers models, in PyTorch."""

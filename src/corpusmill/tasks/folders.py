@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json
@@ -11,6 +12,21 @@ DESCRIPTIONS = ("*.json", "*.txt", "*.model")
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
 MAX_HEADER_BYTES = 100_000_000
+RETRIEVER = "retriever.json"
+# A retriever with two encoders has the passages' at the top of its folder, and the questions' here.
+QUESTION_ENCODER = "question_encoder"
+# These count their positions from 2.
+OFFSET_POSITIONS = ("camembert", "longformer", "mpnet", "roberta", "xlm-roberta")
+MASKED = ("albert", "bert", "deberta", "deberta-v2", "distilbert", "electra", "modernbert", *OFFSET_POSITIONS)
+USUAL_WINDOW = 1024
+
+
+class Needs(NamedTuple):
+    """What a task asks of its model."""
+
+    length: int | None
+    causal: bool = False
+    stride: int | None = None
 
 
 def model_files(folder: Path, what: str) -> list[Path]:
@@ -23,18 +39,47 @@ def model_files(folder: Path, what: str) -> list[Path]:
     for file in weights:
         if file.suffix == ".safetensors" and not _is_whole(file):
             raise UserError(f"{what}: {file.name} is cut short, or a Git LFS pointer. Fetch it again.")
-    return sorted([*weights, *(file for pattern in DESCRIPTIONS for file in folder.glob(pattern))])
+    files = sorted([*weights, *(file for pattern in DESCRIPTIONS for file in folder.glob(pattern))])
+    if (folder / QUESTION_ENCODER).is_dir():
+        files += model_files(folder / QUESTION_ENCODER, f"{what}/{QUESTION_ENCODER}")
+    return files
 
 
-def check_positions(folder: Path, seq_length: int) -> None:
+def check_model(folder: Path, needs: Needs) -> int:
+    """Returns the tokens that the model reads at once: `needs.length`, or else as many as suit it."""
+    config = _read_config(folder)
+    if needs.causal and (
+        config.get("is_encoder_decoder")
+        or (config.get("model_type") in MASKED and not config.get("is_decoder"))
+    ):
+        raise not_causal(folder)
+    positions = config.get("max_position_embeddings") or config.get("n_positions")
+    if positions and config.get("model_type") in OFFSET_POSITIONS:
+        positions -= 2
+    length: int = needs.length or min(positions or USUAL_WINDOW, USUAL_WINDOW)
+    if positions and length > positions:
+        raise UserError(f"`seq_length` is {length}, and {folder} has only {positions} positions. Lower it.")
+    if needs.stride and needs.stride > length:
+        raise UserError(f"`overlapping_eval`: {stride_problem(needs.stride, length)}")
+    return length
+
+
+def stride_problem(stride: int, window: int) -> str:
+    return f"a stride of {stride} is longer than the window of {window}, and would skip tokens. Lower it."
+
+
+def not_causal(folder: Path) -> UserError:
+    return UserError(
+        f"This task needs a causal language model such as GPT-2, and {folder} is not one. "
+        "A masked model would see the words that it should predict."
+    )
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
     try:
-        positions = read_json(folder / "config.json").get("max_position_embeddings") or seq_length
-    except (ValueError, AttributeError) as error:
+        return dict(read_json(folder / "config.json"))
+    except (ValueError, TypeError) as error:
         raise UserError(f"{folder / 'config.json'} is not valid JSON. Fetch it again.") from error
-    if seq_length > positions:
-        raise UserError(
-            f"`seq_length` is {seq_length}, and {folder} has only {positions} positions. Lower it."
-        )
 
 
 def _is_whole(safetensors: Path) -> bool:

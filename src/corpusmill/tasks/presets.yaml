@@ -1,32 +1,91 @@
+# Each preset has its values by task.
 laptop:
-  seq_length: 64
-  batch_size: 32
-  micro_batch_size: 8
-  eval_micro_batch_size: 32
-  learning_rate: 0.0001
-  warmup_steps: 25
-  decay_steps: null
-  final_rate_share: 0
-  weight_decay: 0.01
-  clip_norm: 1
-  epochs: 1
-  steps: null
-  leg_steps: 100
-  threads: 2
+  MNLI: &pairs
+    <<: &tuning
+      warmup_steps: 25
+      decay_steps: null
+      final_rate_share: 0
+      weight_decay: 0.01
+      clip_norm: 1
+      steps: null
+      threads: 2
+    seq_length: 64
+    batch_size: 32
+    micro_batch_size: 8
+    eval_micro_batch_size: 32
+    learning_rate: 0.0001
+    epochs: 1
+    leg_steps: 100
+  QQP: *pairs
+  RACE:
+    <<: *pairs
+    batch_size: 16
+    micro_batch_size: 8
+    eval_micro_batch_size: 8
+    leg_steps: 128
+  LAMBADA: {eval_micro_batch_size: 8, threads: 2}
+  WIKITEXT103: {eval_micro_batch_size: 1, threads: 2}
+  RETRIEVER-EVAL: &search {eval_micro_batch_size: 16, shards: 2, threads: 2}
+  ICT-ZEROSHOT-NQ: *search
+  ICT: &contrast
+    <<: [*tuning, *search]
+    share_encoders: true
+    retriever_score_scaling: true
+    batch_size: 64
+    micro_batch_size: 16
+    learning_rate: 0.001
+    epochs: 10
+    leg_steps: 100
+  RET-FINETUNE-NQ: *contrast
 
-# The usual GLUE settings for BERT-base. Not yet run on a GPU.
+# The usual settings for BERT-base: Google's for GLUE, Megatron-LM's for the rest. Not yet run on a GPU.
 full:
-  seq_length: 128
-  batch_size: 32
-  micro_batch_size: 32
-  eval_micro_batch_size: 128
-  learning_rate: 0.00002
-  warmup_steps: 2400
-  decay_steps: 36800 # three epochs of MNLI
-  final_rate_share: 0
-  weight_decay: 0.01
-  clip_norm: 1
-  epochs: 3
-  steps: null
-  leg_steps: 2000
-  threads: 4
+  MNLI: &glue
+    <<: *tuning
+    seq_length: 128
+    batch_size: 32
+    micro_batch_size: 32
+    eval_micro_batch_size: 128
+    learning_rate: 0.00002
+    warmup_steps: 2400
+    decay_steps: 36800 # three epochs of MNLI
+    epochs: 3
+    leg_steps: 2000
+    threads: 4
+  QQP: {<<: *glue, decay_steps: 34100}
+  RACE:
+    <<: *glue
+    seq_length: 512
+    micro_batch_size: 4
+    eval_micro_batch_size: 8
+    learning_rate: 0.00001
+    warmup_steps: 500
+    decay_steps: 8200
+    leg_steps: 1000
+  LAMBADA: {eval_micro_batch_size: 64, threads: 4}
+  WIKITEXT103: {eval_micro_batch_size: 8, threads: 4}
+  RETRIEVER-EVAL: &wikipedia {eval_micro_batch_size: 256, shards: 64, threads: 4}
+  ICT-ZEROSHOT-NQ: *wikipedia
+  ICT: &dpr
+    <<: [*wikipedia, *tuning]
+    retriever_score_scaling: true
+    recompute: true
+    batch_size: 4096
+    micro_batch_size: 64
+    learning_rate: 0.0001
+    warmup_steps: 1000
+    decay_steps: 100000
+    epochs: null
+    steps: 100000
+    leg_steps: 1000
+  RET-FINETUNE-NQ:
+    <<: *dpr
+    train_with_neg: true
+    train_hard_neg: 1
+    batch_size: 128
+    learning_rate: 0.00002
+    warmup_steps: 370
+    decay_steps: 36800 # 80 epochs of Natural Questions
+    epochs: 80
+    steps: null
+    leg_steps: 460

@@ -1,8 +1,10 @@
-"""A leg of fine-tuning."""
+"""A leg of fine-tuning: what is the same for every task's loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from safetensors.torch import load_file, load_model, save_file, save_model
@@ -10,62 +12,94 @@ from safetensors.torch import load_file, load_model, save_file, save_model
 from corpusmill.core.files import read_json_lines
 from corpusmill.core.job import Job
 from corpusmill.core.legs import Update
-from corpusmill.core.randomness import batch_indices, derive_seed
-from corpusmill.tasks.classifier import Classifier, Example, by_length, start_torch
-from corpusmill.tasks.settings import FineTuning
+from corpusmill.core.randomness import derive_seed
+from corpusmill.tasks.entry import Tuning
+from corpusmill.tasks.rows import Example, Rows
+from corpusmill.tasks.runtime import Runtime, start_torch
 
 
-class FineTuner:
+@dataclass(frozen=True)
+class Turn:
+    """One update, as an objective sees it."""
+
+    seed: int
+    step: int
+    piece_size: int
+    device_type: str
+    mixed: bool
+
+    @contextmanager
+    def forward(self, piece: int) -> Iterator[None]:
+        """Dropout follows the piece, so it is the same whichever worker has it, and however often."""
+        torch.manual_seed(derive_seed(self.seed, "dropout", self.step, piece))
+        with torch.autocast(self.device_type, torch.bfloat16, enabled=self.mixed):
+            yield
+
+
+class Objective(Protocol):
+    network: Any
+
+    def backward(self, batch: Sequence[Example], turn: Turn) -> float:
+        """Add this worker's part of the whole batch's gradient, and return its part of the loss."""
+
+    def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]: ...
+
+    def export(self, best: Path) -> None: ...
+
+
+class Tuner:
     def __init__(
-        self, job: Job, settings: FineTuning, start: Path, train: Sequence[Example], state: Path | None
+        self,
+        job: Job,
+        settings: Tuning,
+        open_objective: Callable[[Runtime], Objective],
+        train: Rows,
+        state: Path | None,
     ) -> None:
         self._settings, self._seed, self._train = settings, job.setting("seed"), train
-        self._dev = list(read_json_lines(job.input("dev")))
-        device = start_torch(job)
+        self._dev = [list(read_json_lines(path)) for path in job.inputs("dev")]
+        self._runtime = start_torch(job)
         torch.manual_seed(derive_seed(self._seed, "head"))
-        self._classifier = Classifier(start, settings.seq_length, device)
-        self._model = self._classifier.model
-        weights = list(self._model.parameters())
+        self._objective = open_objective(self._runtime)
+        self._weights = list(self._objective.network.parameters())
+        self._gradients = _one_gradient_buffer(self._weights)
         groups = [
-            {"params": [each for each in weights if each.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [each for each in weights if each.ndim <= 1], "weight_decay": 0.0},
+            {
+                "params": [each for each in self._weights if each.ndim > 1],
+                "weight_decay": settings.weight_decay,
+            },
+            {"params": [each for each in self._weights if each.ndim <= 1], "weight_decay": 0.0},
         ]
         self._optimizer = torch.optim.AdamW(groups, fused=True)
+        self._mixed = settings.precision == "bfloat16" or (
+            settings.precision == "auto" and job.on_gpu and torch.cuda.is_bf16_supported(False)
+        )
         if state:
             self._restore(state)
 
     def train(self, start: int, end: int) -> Iterator[Update]:
-        self._model.train()
+        settings, runtime = self._settings, self._runtime
+        self._objective.network.train()
         for step in range(start, end):
-            torch.manual_seed(derive_seed(self._seed, "dropout", step))
-            indices = batch_indices(self._seed, step, self._settings.batch_size, len(self._train))
-            loss = self._accumulate([self._train[index] for index in indices])
-            torch.nn.utils.clip_grad_norm_(self._model.parameters(), self._settings.clip_norm)
-            rate = self._settings.rate(step)
+            batch = self._train.take(settings.batch(self._seed, step, len(self._train)))
+            piece_size = min(settings.micro_batch_size, -(-len(batch) // runtime.workers))
+            self._gradients.zero_()
+            turn = Turn(self._seed, step, piece_size, runtime.device.type, self._mixed)
+            loss = torch.tensor(self._objective.backward(batch, turn), device=runtime.device)
+            runtime.add_up(self._gradients)
+            torch.nn.utils.clip_grad_norm_(self._weights, settings.clip_norm)
+            rate = settings.rate(step)
             for group in self._optimizer.param_groups:
                 group["lr"] = rate
             self._optimizer.step()
-            self._optimizer.zero_grad()
-            yield Update(step + 1, loss, rate)
-
-    def _accumulate(self, batch: Sequence[Example]) -> float:
-        encoded, total = self._classifier.encode(batch), 0.0
-        for piece in by_length(encoded, self._settings.micro_batch_size):
-            logits = self._classifier.logits([encoded[index] for index in piece])
-            labels = [self._model.config.label2id[batch[index]["label"]] for index in piece]
-            targets = torch.tensor(labels, device=logits.device)
-            loss = torch.nn.functional.cross_entropy(logits, targets, reduction="sum") / len(batch)
-            loss.backward()
-            total += loss.item()
-        return total
+            yield Update(step + 1, runtime.add_up(loss).item(), rate)
 
     def validate(self) -> dict[str, float]:
-        labels = self._classifier.predict(self._dev, self._settings.eval_micro_batch_size)
-        right = sum(label == example["label"] for label, example in zip(labels, self._dev, strict=True))
-        return {"accuracy": 100 * right / len(labels)}
+        self._objective.network.eval()
+        return self._objective.validate(self._dev)
 
     def save(self, state: Path) -> None:
-        save_model(self._model, str(state / "model.safetensors"))
+        save_model(self._objective.network, str(state / "model.safetensors"))
         moments = self._optimizer.state_dict()["state"]
         flat = {
             f"{index}.{name}": value for index, values in moments.items() for name, value in values.items()
@@ -73,7 +107,7 @@ class FineTuner:
         save_file(flat, state / "optimizer.safetensors")
 
     def _restore(self, state: Path) -> None:
-        load_model(self._model, state / "model.safetensors")
+        load_model(self._objective.network, state / "model.safetensors")
         moments: dict[int, dict[str, Any]] = {}
         for key, value in load_file(state / "optimizer.safetensors").items():
             index, _, name = key.partition(".")
@@ -81,5 +115,12 @@ class FineTuner:
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
 
     def export(self, best: Path) -> None:
-        self._model.save_pretrained(best)
-        self._classifier.tokenizer.save_pretrained(best)
+        self._objective.export(best)
+
+
+def _one_gradient_buffer(weights: Sequence[Any]) -> Any:
+    """Each gradient becomes a view of one tensor, which the workers add up in one exchange."""
+    buffer = weights[0].new_zeros(sum(each.numel() for each in weights))
+    for each, part in zip(weights, buffer.split([each.numel() for each in weights]), strict=True):
+        each.grad = part.view_as(each)
+    return buffer

@@ -16,6 +16,7 @@ from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.settings import Speech
+from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
 from corpusmill.translation.settings import Translation
 
@@ -52,12 +53,13 @@ class Config(Families):
 
     @model_validator(mode="before")
     @classmethod
-    def _share_seed(cls, given: Any) -> Any:
+    def _fill_sections(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         sections = {
             key: value for key, value in given.items() if value is not None or key not in cls.model_fields
         }
+        sections = with_data_paths(sections)
         shared = {"seed": DEFAULT_SEED}
         with suppress(KeyError, ValidationError):  # A bad seed is reported once, at the top.
             shared["seed"] = TypeAdapter(NonNegativeInt).validate_python(sections["seed"])

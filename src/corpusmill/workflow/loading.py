@@ -39,7 +39,7 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
         return Config.model_validate(given)
     except ValidationError as invalid:
         where = ", ".join(map(str, files))
-        raise UserError("\n".join(f"{where}: {_explain(error)}" for error in invalid.errors())) from None
+        raise UserError("\n".join(f"{where}: {explain(error)}" for error in invalid.errors())) from None
 
 
 def resolved_text(config: Config) -> str:
@@ -91,7 +91,7 @@ def _merge(base: dict[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _explain(error: ErrorDetails) -> str:
+def explain(error: ErrorDetails) -> str:
     keys = [str(key) for key in error["loc"] if key != "[key]"]
     if error["type"] == "wrong_key":
         keys.append(str(error["ctx"]["key"]))

@@ -49,9 +49,9 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
             if not score.model.startswith("baseline-")
         ]
     print_table(("model", "corpus", "split", "metric", "score", "95% interval", "baseline"), rows, file)
-    print("Best models:", file=file)
-    for home in models:
-        for step in graph.of_model(home):
-            if step.stage == "train":
-                print(f"  {results.root / step.outputs['best']}", file=file)
+    trainers = [step for home in models for step in graph.of_model(home) if step.stage == "train"]
+    if trainers:
+        print(
+            "Best models:", *(results.root / step.outputs["best"] for step in trainers), sep="\n  ", file=file
+        )
     file.flush()

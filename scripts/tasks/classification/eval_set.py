@@ -1,7 +1,7 @@
 """Write the examples of a dev or test corpus, unfiltered."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.tasks.data import write_evaluation_examples
+from corpusmill.tasks.classification.data import write_evaluation_examples
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Drop leaked and unlabelled training examples."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.tasks.data import write_training_examples
+from corpusmill.tasks.classification.data import write_training_examples
 
 
 def main(job: Job) -> None:

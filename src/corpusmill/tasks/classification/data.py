@@ -7,10 +7,11 @@ from corpusmill.core.files import write_json_lines
 from corpusmill.core.job import Job
 from corpusmill.corpora.filters import fold, training_records
 from corpusmill.corpora.records import read_records
+from corpusmill.tasks.classification.examples import texts
 
 
-def _pair(data: dict[str, Any]) -> str:
-    return f"{fold(data['text_a'])}\t{fold(data['text_b'])}"
+def _identity(data: dict[str, Any]) -> str:
+    return "\t".join(map(fold, texts(data)))
 
 
 def _labelled(data: dict[str, Any]) -> str | None:
@@ -18,7 +19,7 @@ def _labelled(data: dict[str, Any]) -> str | None:
 
 
 def write_training_examples(job: Job) -> None:
-    kept = training_records(job, [_labelled], leaked_by=_pair, duplicate_by=None)
+    kept = training_records(job, [_labelled], leaked_by=_identity, duplicate_by=None)
     write_json_lines(job.output("train"), (record.data for record in kept))
 
 
@@ -27,6 +28,6 @@ def write_evaluation_examples(job: Job, needs_labels: bool) -> None:
     if needs_labels and (unlabelled := [record for record in records if record.data["label"] is None]):
         raise UserError(
             f"{unlabelled[0].source} has no label, so its corpus cannot choose the best model. "
-            "Put it under `test`, and give `dev` a corpus with a gold_label column."
+            "Put it under `test` (or --test-data), and give `dev` a corpus with labels."
         )
     job.count(examples=write_json_lines(job.output("examples"), (record.data for record in records)))

@@ -1,0 +1,15 @@
+"""Check that a hub model suits its task, before any trainer starts."""
+
+from corpusmill.core.files import write_json
+from corpusmill.core.job import Job, run
+from corpusmill.tasks.folders import Needs, check_model
+from corpusmill.tasks.sources import model_folder
+
+
+def main(job: Job) -> None:
+    length = check_model(model_folder(job), Needs(**job.setting("needs")))
+    write_json(job.output("check"), job.report["hub"] | {"seq_length": length})
+
+
+if __name__ == "__main__":
+    run(main)

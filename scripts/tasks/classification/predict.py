@@ -1,0 +1,21 @@
+"""Label a dev or test corpus."""
+
+from corpusmill.core.files import read_json_lines, write_json_lines
+from corpusmill.core.job import Job, run
+from corpusmill.tasks.classification.model import Classifier
+from corpusmill.tasks.classification.settings import Labelling
+from corpusmill.tasks.runtime import start_torch
+from corpusmill.tasks.sources import model_folder
+
+
+def main(job: Job) -> None:
+    examples = list(read_json_lines(job.input("examples")))
+    classifier = Classifier(model_folder(job), job.settings(Labelling), start_torch(job), trained=True)
+    labels = classifier.predict(examples)
+    if job.rank == 0:
+        rows = (example | {"prediction": label} for example, label in zip(examples, labels, strict=True))
+        job.count(predictions=write_json_lines(job.output("predictions"), rows))
+
+
+if __name__ == "__main__":
+    run(main)

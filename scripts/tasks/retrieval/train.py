@@ -1,0 +1,25 @@
+"""Train a bi-encoder."""
+
+from typing import Any
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.legs import Goal
+from corpusmill.tasks.fine_tuning import fine_tune
+from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
+from corpusmill.tasks.sources import model_folder
+
+
+def main(job: Job) -> None:
+    folder = model_folder(job)
+    settings = job.settings(ClozeContrast) if job.setting("task") == "ICT" else job.settings(NegativeContrast)
+
+    def open_objective(runtime: Any) -> Any:
+        from corpusmill.tasks.retrieval.objective import Retriever
+
+        return Retriever(folder, settings, runtime)
+
+    fine_tune(job, Goal("average_rank", higher_is_better=False), open_objective)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,18 @@
+"""Write LAMBADA's passages, or WikiText as one detokenised text."""
+
+from corpusmill.core.files import write_json_lines
+from corpusmill.core.job import Job, run
+from corpusmill.corpora.records import read_records
+from corpusmill.tasks.zero_shot.wikitext import whole_text
+
+
+def main(job: Job) -> None:
+    if job.setting("task") == "LAMBADA":
+        examples = [record.data for record in read_records(job.input("records"))]
+    else:
+        examples = [whole_text(job.raw("files"), job.setting("encoding"))]
+    job.count(examples=write_json_lines(job.output("examples"), examples))
+
+
+if __name__ == "__main__":
+    run(main)

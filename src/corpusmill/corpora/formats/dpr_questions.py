@@ -1,0 +1,41 @@
+"""`dpr-questions`: a question, a tab and a list of answers, with CSV's quoting and no header."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from corpusmill.core.lines import is_garbled
+from corpusmill.corpora.json_files import is_texts
+from corpusmill.corpora.quoted import read_rows
+from corpusmill.corpora.records import Drop, Record
+
+
+def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
+    for row in read_rows(path, encoding):
+        if isinstance(row, Drop):
+            yield row
+        elif len(row.cells) < 2 or any(cell.strip() for cell in row.cells[2:]):
+            yield Drop(row.source, "wrong_width", row.cells)
+        elif not is_texts(answers := _literal(row.cells[1].strip())) or is_garbled("".join(answers)):
+            yield Drop(row.source, "invalid_answers", row.cells)
+        elif not (question := row.cells[0].strip()):
+            yield Drop(row.source, "empty", row.cells)
+        else:
+            yield Record(row.source, {"question": question, "answers": answers})
+
+
+def _literal(cell: str) -> Any:
+    """Parsed as JSON or as Python's notation, and never run."""
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(cell)
+    # Python warns of a pattern's backslashes, and keeps them.
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.literal_eval(cell)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return None

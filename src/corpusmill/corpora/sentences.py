@@ -1,0 +1,14 @@
+"""Splitting a document into sentences."""
+
+import re
+
+SENTENCE_END = re.compile(r"""[.!?]["'\u201d\u2019)\]]* (?=["'\u201c(\[]? ?(\w))|[\u3002\uff01\uff1f]""")
+
+
+def sentences(text: str) -> list[str]:
+    """Cut at line ends, and at a stop that a capital follows. A wrong cut only moves a segment's edge."""
+
+    def cut(end: re.Match[str]) -> str:
+        return end[0] + "\n" if end[1] is None or not (end[1].islower() or end[1].isdigit()) else end[0]
+
+    return [sentence for line in SENTENCE_END.sub(cut, text).split("\n") if (sentence := line.strip())]

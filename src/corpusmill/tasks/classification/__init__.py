@@ -1,0 +1,1 @@
+"""MNLI, QQP and RACE: fine-tuning a model to choose a label."""

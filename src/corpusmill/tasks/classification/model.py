@@ -1,0 +1,120 @@
+"""A transformers model that labels a pair of texts, or chooses among a question's options."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import (
+    MODEL_FOR_MULTIPLE_CHOICE_MAPPING,
+    AutoModelForMultipleChoice,
+    AutoModelForSequenceClassification,
+)
+
+from corpusmill.core.errors import UserError
+from corpusmill.corpora.labels import MNLI_LABELS, clean
+from corpusmill.tasks.classification.examples import LABELS, statements
+from corpusmill.tasks.classification.settings import Labelling
+from corpusmill.tasks.folders import Needs, check_model
+from corpusmill.tasks.layout import Encoded, Layout, tokenize
+from corpusmill.tasks.loading import is_head, load_config, load_model, load_tokenizer
+from corpusmill.tasks.rows import Example
+from corpusmill.tasks.runtime import Runtime, by_length, finite
+from corpusmill.tasks.training import Turn
+
+MAX_STATEMENT_TOKENS = 128
+# The name of each label in a model's config.json.
+NAMES = {"MNLI": MNLI_LABELS, "QQP": ("not_duplicate", "duplicate")}
+
+
+class Classifier:
+    def __init__(self, folder: Path, settings: Labelling, runtime: Runtime, *, trained: bool) -> None:
+        """Unless it must be `trained` already, the model may get a new head."""
+        self._settings, self._runtime = settings, runtime
+        self._layout = Layout(load_tokenizer(folder), check_model(folder, Needs(settings.seq_length)))
+        config = load_config(folder)
+        config.pad_token_id = self._layout.tokenizer.pad_token_id
+        self._takes_choices = settings.task == "RACE" and type(config) in MODEL_FOR_MULTIPLE_CHOICE_MAPPING
+        if settings.task == "RACE":
+            self._labels, config.num_labels = LABELS["RACE"], 1
+        else:
+            self._labels = _name_labels(config, settings.task, folder, trained)
+        kind = AutoModelForMultipleChoice if self._takes_choices else AutoModelForSequenceClassification
+        self.network = load_model(
+            kind, folder, config, lambda model, key: not trained and is_head(model, key)
+        )
+        self.network.to(runtime.device)
+
+    def encode(self, examples: Sequence[Example]) -> list[list[Encoded]]:
+        """One sequence for each pair, and four for each question."""
+        tokenizer, pair = self._layout.tokenizer, self._layout.pair
+        if self._settings.task != "RACE":
+            sides = (tokenize(tokenizer, [each[side] for each in examples]) for side in ("text_a", "text_b"))
+            return [[pair(first, second)] for first, second in zip(*sides, strict=True)]
+        articles = tokenize(tokenizer, [clean(example["article"]) for example in examples])
+        return [
+            [
+                pair(first[:MAX_STATEMENT_TOKENS], article)
+                for first in tokenize(tokenizer, statements(example))
+            ]
+            for example, article in zip(examples, articles, strict=True)
+        ]
+
+    def _logits(self, encoded: Sequence[Sequence[Encoded]]) -> Any:
+        inputs = self._layout.inputs([row for rows in encoded for row in rows], self.network)
+        if self._takes_choices:
+            inputs = {name: tensor.unflatten(0, (len(encoded), -1)) for name, tensor in inputs.items()}
+        return self.network(**inputs).logits.reshape(len(encoded), -1).float()
+
+    def predict(self, examples: Sequence[Example]) -> list[Any]:
+        encoded = self.encode(examples)
+        best = self._runtime.spread(
+            lambda piece: finite(self._logits([encoded[index] for index in piece])).argmax(-1).tolist(),
+            _pieces(encoded, self._settings.eval_micro_batch_size),
+        )
+        return [self._labels[index] for index in best]
+
+    def backward(self, batch: Sequence[Example], turn: Turn) -> float:
+        encoded, total = self.encode(batch), 0.0
+        for number, piece in self._runtime.own(_pieces(encoded, turn.piece_size)):
+            with turn.forward(number):
+                logits = self._logits([encoded[index] for index in piece])
+            labels = [self._labels.index(batch[index]["label"]) for index in piece]
+            targets = torch.tensor(labels, device=logits.device)
+            loss = torch.nn.functional.cross_entropy(logits, targets, reduction="sum") / len(batch)
+            loss.backward()
+            total += loss.item()
+        return total
+
+    def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]:
+        right = [
+            label == example["label"]
+            for examples in dev
+            for label, example in zip(self.predict(examples), examples, strict=True)
+        ]
+        return {"accuracy": 100 * sum(right) / len(right)}
+
+    def export(self, best: Path) -> None:
+        self.network.save_pretrained(best)
+        self._layout.tokenizer.save_pretrained(best)
+
+
+def _pieces(encoded: Sequence[Sequence[Encoded]], size: int) -> list[list[int]]:
+    return by_length([max(len(row.tokens) for row in rows) for rows in encoded], size)
+
+
+def _name_labels(config: Any, task: str, folder: Path, trained: bool) -> tuple[Any, ...]:
+    """The label of each output. A model that already has this task's head keeps its own order."""
+    names = list(NAMES[task])
+    own = [str(config.id2label[index]).lower() for index in sorted(config.id2label)]
+    unnamed = all(name.removeprefix("label_").isdigit() for name in own)
+    if sorted(own) == sorted(names):
+        names = own
+    elif trained and not unnamed and len(own) == len(names):
+        raise UserError(
+            f"{folder} tells {', '.join(own)} apart, and {task}'s labels are {', '.join(names)}. "
+            "Fine-tune it, or if they mean the same, rename them under id2label in its config.json."
+        )
+    config.id2label = dict(enumerate(names))
+    config.label2id = {name: index for index, name in enumerate(names)}
+    return tuple(LABELS[task][NAMES[task].index(name)] for name in names)

@@ -1,0 +1,25 @@
+"""A task's training in legs. PyTorch is loaded late, since a job that only publishes does not need it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpusmill.core.job import Job
+from corpusmill.core.legs import Goal, Trainer, train_in_legs
+from corpusmill.tasks.entry import Tuning
+from corpusmill.tasks.rows import Rows
+
+if TYPE_CHECKING:
+    from corpusmill.tasks.runtime import Runtime
+    from corpusmill.tasks.training import Objective
+
+
+def fine_tune(job: Job, goal: Goal, open_objective: Callable[["Runtime"], "Objective"]) -> None:
+    settings, train = job.settings(Tuning), Rows(job.input("train"))
+
+    def open_trainer(state: Path | None) -> Trainer:
+        from corpusmill.tasks.training import Tuner
+
+        return Tuner(job, settings, open_objective, train, state)
+
+    train_in_legs(job, goal, open_trainer, settings.updates(job.setting("steps"), len(train)))

@@ -1,0 +1,1 @@
+"""Dense retrieval: training bi-encoders, and searching passages with them."""

@@ -1,0 +1,30 @@
+"""The inverse cloze task: a sentence is the query, and the block around it is the passage to find."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from corpusmill.tasks.rows import Example
+
+MIN_SENTENCES = 2
+
+
+def blocks(
+    document: Example, title_length: int, lengths: Sequence[int], seq_length: int
+) -> Iterator[Example]:
+    """`lengths` are the sentences', in tokens."""
+    start = size = 0
+    for end, length in enumerate(lengths, 1):
+        size += length
+        left = len(lengths) - end
+        if not left or (size >= seq_length - title_length and min(end - start, left) >= MIN_SENTENCES):
+            yield {"title": document["title"], "sentences": document["sentences"][start:end]}
+            start, size = end, 0
+
+
+def cloze(block: Example, random: np.random.Generator, stays: float) -> Example:
+    rest = list(block["sentences"])
+    place = int(random.integers(len(rest)))
+    query = rest[place] if random.random() < stays else rest.pop(place)
+    passage = {"title": block["title"], "text": " ".join(rest)}
+    return {"question": query, "positive": passage, "negatives": [], "hard_negatives": []}

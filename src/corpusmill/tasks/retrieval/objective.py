@@ -1,0 +1,93 @@
+"""The bi-encoder's loss: each question against every passage of the whole batch, across all workers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from corpusmill.core.randomness import generator
+from corpusmill.tasks.layout import Encoded
+from corpusmill.tasks.retrieval.cloze import cloze
+from corpusmill.tasks.retrieval.encoder import BiEncoder, Side
+from corpusmill.tasks.retrieval.pools import Pooled
+from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
+from corpusmill.tasks.rows import Example
+from corpusmill.tasks.runtime import Runtime, by_length
+from corpusmill.tasks.training import Turn
+
+
+def dense_ranks(encoder: BiEncoder, pooled: Pooled) -> list[int]:
+    questions = encoder.embed("question", encoder.questions(pooled.questions)).astype(np.float64)
+    passages = encoder.embed("passage", encoder.passages(pooled.passages))
+    return pooled.ranks(lambda rows, columns: questions[rows] @ passages[columns].T)
+
+
+def negatives(example: Example, count: int, random: np.random.Generator) -> list[Example]:
+    """Hard ones at random, topped up with ordinary ones."""
+    kinds = (example["hard_negatives"], example["negatives"])
+    return [kind[index] for kind in kinds for index in random.permutation(len(kind))][:count]
+
+
+class Retriever:
+    def __init__(self, folder: Path, settings: ClozeContrast | NegativeContrast, runtime: Runtime) -> None:
+        self._settings, self._runtime = settings, runtime
+        self._encoder = BiEncoder(folder, settings, runtime, 1 if settings.share_encoders else 2)
+        self.network = self._encoder.network
+        self._divisor = self._encoder.width**0.5 if settings.retriever_score_scaling else 1.0
+        if self._encoder.description.similarity == "cosine":
+            self._divisor = settings.temperature
+
+    def backward(self, batch: Sequence[Example], turn: Turn) -> float:
+        """The loss is taken back to the vectors once, and from there through each worker's own pieces."""
+        questions, passages = self._texts(batch, generator(turn.seed, "texts", turn.step))
+        rows = [*questions, *passages]
+        pieces = [
+            *_pieces("question", questions, 0, turn),
+            *_pieces("passage", passages, len(questions), turn),
+        ]
+
+        def encode(number: int) -> Any:
+            side, places = pieces[number]
+            with turn.forward(number):
+                return self._encoder.forward(side, [rows[place] for place in places])
+
+        with torch.set_grad_enabled(not self._settings.recompute):
+            own = {number: encode(number) for number, _ in self._runtime.own(pieces)}
+        vectors = torch.zeros(len(rows), self._encoder.width, device=self._runtime.device)
+        for number, piece in own.items():
+            vectors[pieces[number][1]] = piece.detach()
+        self._runtime.add_up(vectors).requires_grad_()
+        scores = vectors[: len(questions)] @ vectors[len(questions) :].T / self._divisor
+        loss = torch.nn.functional.cross_entropy(scores, torch.arange(len(questions), device=scores.device))
+        loss.backward()
+        for number, piece in own.items():
+            (encode(number) if self._settings.recompute else piece).backward(vectors.grad[pieces[number][1]])
+        return float(loss.item() / self._runtime.workers)
+
+    def _texts(
+        self, batch: Sequence[Example], random: np.random.Generator
+    ) -> tuple[list[Encoded], list[Encoded]]:
+        """The questions; and their positives in the same order, then the negatives."""
+        settings, others = self._settings, []
+        if isinstance(settings, ClozeContrast):
+            batch = [cloze(block, random, settings.query_in_block_prob) for block in batch]
+        elif settings.train_with_neg:
+            others = [
+                each for example in batch for each in negatives(example, settings.train_hard_neg, random)
+            ]
+        questions = self._encoder.questions([example["question"] for example in batch])
+        return questions, self._encoder.passages([*(example["positive"] for example in batch), *others])
+
+    def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]:
+        ranks = [rank for each in dev for rank in dense_ranks(self._encoder, Pooled(each, self._settings))]
+        return {"average_rank": sum(ranks) / len(ranks)}
+
+    def export(self, best: Path) -> None:
+        self._encoder.export(best)
+
+
+def _pieces(side: Side, rows: Sequence[Encoded], offset: int, turn: Turn) -> list[tuple[Side, list[int]]]:
+    pieces = by_length([len(row.tokens) for row in rows], turn.piece_size)
+    return [(side, [offset + index for index in piece]) for piece in pieces]

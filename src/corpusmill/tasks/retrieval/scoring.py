@@ -1,0 +1,48 @@
+"""Top-k accuracy of a search, or the average rank in pools; each beside BM25's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corpusmill.core.job import Job
+from corpusmill.core.scores import Measurement, Predictions, data_signature, ratio
+from corpusmill.tasks.retrieval import bm25
+from corpusmill.tasks.retrieval.description import describe
+from corpusmill.tasks.retrieval.settings import Encoding, Pools
+from corpusmill.tasks.sources import model_folder
+
+DEPTHS = (1, 5, 10, 20, 50, 100)
+POOL_DEPTHS = (1, 5, 20)
+
+
+def measure(job: Job, rows: Predictions) -> Iterator[Measurement]:
+    encoding = job.settings(Encoding)
+    pooling, similarity, _ = describe(model_folder(job), encoding)
+    retrievers = {
+        "dense": ("retriever", f"pooling:{pooling}|similarity:{similarity}|length:{encoding.seq_length}"),
+        "bm25": ("baseline-bm25", bm25.SIGNATURE),
+    }
+    for key, (model, signature) in retrievers.items():
+        if key in rows[0]:
+            metrics = _search_metrics if "answers" in rows[0] else _pool_metrics
+            yield from metrics(job, rows, key, model, signature)
+
+
+def _search_metrics(job: Job, rows: Predictions, key: str, model: str, own: str) -> Iterator[Measurement]:
+    data = data_signature((row["question"], row["answers"]) for row in rows)
+    signature = f"{own}|match:{job.setting('match')}|passages:{rows[0]['passages']}|{data}"
+    deepest = job.setting("depth")
+    for depth in sorted({deepest, *(depth for depth in DEPTHS if depth < deepest)}):
+        found = [any(row[key]["has_answer"][:depth]) for row in rows]
+        yield ratio(model, f"top_{depth}", signature, found, np.ones(len(rows)))
+
+
+def _pool_metrics(job: Job, rows: Predictions, key: str, model: str, own: str) -> Iterator[Measurement]:
+    pools = job.settings(Pools)
+    sizes = f"pool:{pools.questions_per_pool}|hard:{pools.val_av_rank_hard_neg}"
+    sizes += f"|other:{pools.val_av_rank_other_neg}"
+    signature = f"{own}|{sizes}|{data_signature((row['question'], row['passages']) for row in rows)}"
+    ranks, ones = np.array([row[key]["rank"] for row in rows]), np.ones(len(rows))
+    yield ratio(model, "average_rank", signature, ranks, ones, scale=1)
+    for depth in POOL_DEPTHS:
+        yield ratio(model, f"pool_top_{depth}", signature, ranks < depth, ones)

@@ -1,0 +1,157 @@
+"""The entries of `tasks` that train or score a retriever."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar, Literal
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from corpusmill.core.models import Entry, Use
+from corpusmill.core.settings import Name, Settings, Share, wrong_key
+from corpusmill.tasks.entry import Batching, Length, TaskEntry, TunedEntry, Tuning
+from corpusmill.tasks.folders import Needs
+
+QUESTIONS, TRAINING_QUESTIONS = "questions", "questions with passages"
+DOCUMENTS = ("passages", "documents")
+# The corpus that ICT sets aside from its training documents when it is given no `dev`.
+SET_ASIDE = "set-aside"
+
+Pooling = Literal["cls", "mean"]
+Similarity = Literal["inner_product", "cosine"]
+
+
+class Encoding(Settings):
+    seq_length: Length = 256
+    """In tokens. A longer question or passage is cut from the right."""
+    pooling: Pooling | None = None
+    """By default what the model was trained with here, or else `cls`."""
+    similarity: Similarity | None = None
+    """By default what the model was trained with here, or else `inner_product`."""
+
+
+class Embedding(Encoding, Batching):
+    pass
+
+
+class Searching(Embedding):
+    faiss_topk_retrievals: PositiveInt = 100
+    """The passages that are retrieved for each question."""
+    faiss_use_gpu: bool = False
+
+
+class Pools(Settings):
+    questions_per_pool: PositiveInt = 16
+    """For the average rank: each question is ranked among the passages of this many."""
+    val_av_rank_hard_neg: NonNegativeInt = 30
+    """The hard negatives that each question adds to its pool."""
+    val_av_rank_other_neg: NonNegativeInt = 30
+    """The ordinary negatives that each question adds to its pool."""
+
+
+class Ranking(Embedding, Pools):
+    pass
+
+
+class Contrast(Ranking, Tuning):
+    share_encoders: bool = False
+    """One encoder for questions and passages."""
+    retriever_score_scaling: bool = False
+    """In training, divide inner products by the square root of the hidden size."""
+    temperature: PositiveFloat = 0.05
+    """In training, divide cosines by this."""
+    recompute: bool = False
+    """Encode a batch twice, so that memory follows `micro_batch_size` rather than `batch_size`."""
+
+
+class NegativeContrast(Contrast):
+    task: Literal["RET-FINETUNE-NQ"]
+    train_with_neg: bool = False
+    """Add negatives of each question's own to those in the batch."""
+    train_hard_neg: NonNegativeInt = 0
+    """How many, with `train_with_neg`: hard ones, topped up with ordinary ones."""
+
+
+class ClozeContrast(Contrast):
+    task: Literal["ICT"]
+    query_in_block_prob: Share = 0.1
+    """How often the sentence that is the query stays in its block."""
+
+
+class RetrievalEntry(Searching, TaskEntry):
+    corpus_kind = TRAINING_QUESTIONS
+    scored_kinds: ClassVar[tuple[str, ...]] = (QUESTIONS, TRAINING_QUESTIONS)
+    training_kinds: ClassVar[tuple[str, ...]] = (TRAINING_QUESTIONS,)
+
+    passages: Name | None = None
+    """The corpus that is searched."""
+    shards: PositiveInt
+    """Jobs that embed the passages."""
+    faiss_match: Literal["string", "regex"] = "string"
+    """How an answer is looked for in a passage."""
+    bm25: bool = True
+    """Search with BM25 too, as the baseline."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.seq_length)
+
+    def is_searched(self, kind: str) -> bool:
+        """Whether a scored corpus of this kind gets top-k accuracy, rather than an average rank."""
+        return kind == QUESTIONS
+
+    def uses(self) -> Iterator[Use]:
+        for use in super().uses():
+            yield use._replace(kinds=self.training_kinds if use.key == "train" else self.scored_kinds)
+        if self.passages:
+            yield Use("passages", self.passages, ("passages",))
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        super().check_against(corpora, entries)
+        searched = [
+            name for name in self.held_out if name in corpora and self.is_searched(corpora[name].kind)
+        ]
+        if searched and not self.passages:
+            raise wrong_key("passages", f"this key is required: the corpus to search for '{searched[0]}'.")
+        if self.trains and self.dev and set(self.dev) <= set(searched):
+            raise wrong_key("dev", "the best model is chosen by average rank. Add a `dpr-train` corpus.")
+
+
+class RetrieverEvaluation(RetrievalEntry):
+    task: Literal["RETRIEVER-EVAL", "ICT-ZEROSHOT-NQ"]
+
+    def is_searched(self, kind: str) -> bool:
+        return True
+
+
+class RetrieverFineTuning(NegativeContrast, RetrievalEntry, TunedEntry):
+    pass
+
+
+class InverseCloze(ClozeContrast, RetrievalEntry, TunedEntry):
+    scored_kinds = (*DOCUMENTS, QUESTIONS, TRAINING_QUESTIONS)
+    training_kinds = DOCUMENTS
+
+    @property
+    def needs_dev(self) -> bool:
+        return False
+
+    @property
+    def sets_aside(self) -> bool:
+        return self.trains and not self.dev
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [(SET_ASIDE, "dev")] * self.sets_aside + super().splits
+
+    @property
+    def held_out(self) -> list[str]:
+        return list(dict.fromkeys([*self.dev, *self.test]))
+
+    def uses(self) -> Iterator[Use]:
+        return (use for use in super().uses() if not self.sets_aside or use.key != "dev")
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        super().check_against(corpora, entries)
+        if self.sets_aside and SET_ASIDE in corpora:
+            raise wrong_key(
+                "dev", f"without this key, '{SET_ASIDE}' names a part of `train`. Rename that corpus."
+            )

@@ -1,0 +1,129 @@
+"""The steps that train a retriever, rank passages in pools, and search a whole corpus."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from corpusmill.core.digests import digest_value
+from corpusmill.core.steps import Step, Surroundings
+from corpusmill.corpora.settings import KINDS
+from corpusmill.corpora.steps import records_of
+from corpusmill.tasks.chain import Chain
+from corpusmill.tasks.retrieval.settings import (
+    DOCUMENTS,
+    SET_ASIDE,
+    ClozeContrast,
+    Embedding,
+    Encoding,
+    InverseCloze,
+    NegativeContrast,
+    Pools,
+    Ranking,
+    RetrievalEntry,
+    Searching,
+)
+
+
+def retrieval_steps(chain: Chain, entry: RetrievalEntry, around: Surroundings) -> Iterator[Step]:
+    ranked: dict[str, Step] = {}
+    for corpus in entry.held_out:
+        kind = KINDS[around.corpora[corpus].settings["format"]]
+        if entry.is_searched(kind):
+            yield from _search_steps(chain, entry, corpus)
+        elif kind in DOCUMENTS:
+            yield (documents := chain.examples(corpus, form="documents"))
+            ranked[corpus] = _blocks(chain, entry, f"eval/{corpus}", documents.outputs["examples"])
+        else:
+            ranked[corpus] = chain.examples(corpus, form="pairs")
+    if entry.trains:
+        train = chain.data()
+        if isinstance(entry, InverseCloze):
+            if entry.sets_aside:
+                aside = chain.examples(SET_ASIDE, form="set_aside")
+                yield (aside := replace(aside, inputs={"records": train.inputs["train"]}))
+                train = replace(train, inputs={**train.inputs, "set_aside": [aside.outputs["examples"]]})
+                ranked[SET_ASIDE] = _blocks(chain, entry, f"eval/{SET_ASIDE}", aside.outputs["examples"])
+            yield train
+            train = _blocks(chain, entry, "train", train.outputs["train"])
+        yield train
+        dev = [ranked[corpus] for corpus, split in entry.splits if split == "dev" and corpus in ranked]
+        yield chain.train(ClozeContrast if entry.task == "ICT" else NegativeContrast, train, dev)
+    for corpus, examples in ranked.items():
+        yield examples
+        yield chain.predict(corpus, Ranking, examples)
+    searching = {"match": entry.faiss_match, "depth": entry.faiss_topk_retrievals}
+    yield chain.score(entry.part(Encoding, Pools) | searching)
+
+
+def _blocks(chain: Chain, entry: RetrievalEntry, part: str, documents: str) -> Step:
+    return Step(
+        name=f"{chain.home}/blocks/{part}",
+        script=chain.script("blocks"),
+        revision=1,
+        stage="score",
+        environment="torch",
+        settings={"seq_length": entry.seq_length, "as_pairs": part != "train"},
+        outputs={"blocks": f"{chain.home}/data/blocks/{part}.jsonl"},
+        **chain.start.beside({"documents": [documents]}),
+    )
+
+
+def _search_steps(chain: Chain, entry: RetrievalEntry, corpus: str) -> Iterator[Step]:
+    assert entry.passages
+    yield (examples := chain.examples(corpus, form="questions", match=entry.faiss_match))
+    yield from (shards := list(_index_steps(chain, entry, entry.passages)))
+    questions, passages = [examples.outputs["examples"]], records_of([entry.passages])
+    hits = {"dense": [f"{chain.home}/data/hits/{corpus}.jsonl"]}
+    yield Step(
+        name=f"{chain.home}/search/{corpus}",
+        script=chain.script("search"),
+        revision=1,
+        stage="score",
+        environment="torch",
+        threads=entry.threads,
+        settings=entry.part(Searching) | ({"device": "gpu"} if entry.faiss_use_gpu else {}),
+        outputs={"hits": hits["dense"][0]},
+        **chain.scored.beside(
+            {"questions": questions, "index": [each.outputs["vectors"] for each in shards]}
+        ),
+    )
+    if entry.bm25:
+        name = f"indexes/{entry.passages}/bm25/{corpus}/top-{entry.faiss_topk_retrievals}"
+        hits["bm25"] = [f"{name}.jsonl"]
+        yield Step(
+            name=name,
+            script=chain.script("bm25"),
+            revision=1,
+            stage="score",
+            settings={"depth": entry.faiss_topk_retrievals},
+            inputs={"questions": records_of([corpus]), "passages": passages},
+            outputs={"hits": hits["bm25"][0]},
+        )
+    yield Step(
+        name=f"{chain.home}/predict/{corpus}",
+        script=chain.script("find_answers"),
+        revision=1,
+        stage="score",
+        settings={"match": entry.faiss_match},
+        inputs={"questions": questions, "passages": passages, **hits},
+        outputs={"predictions": chain.predictions(corpus)},
+    )
+
+
+def _index_steps(chain: Chain, entry: RetrievalEntry, passages: str) -> Iterator[Step]:
+    """Named for what they depend on and not for a task, so that all tasks with this retriever share them."""
+    model = chain.scored
+    key = digest_value([model.result, list(model.files), entry.part(Embedding), entry.shards, entry.workers])
+    inputs = {"passages": records_of([passages]), "ledger": [f"corpora/{passages}/ledger.json"]}
+    for shard in range(entry.shards):
+        name = f"indexes/{passages}/{key[:12]}/shard-{shard}"
+        spread = chain.on_torch(Embedding)
+        spread["settings"] |= {"shard": shard, "shards": entry.shards}
+        yield Step(
+            name=name,
+            script=chain.script("embed"),
+            revision=1,
+            stage="score",
+            outputs={"vectors": f"{name}.npy"},
+            **spread,
+            **model.beside(inputs),
+        )

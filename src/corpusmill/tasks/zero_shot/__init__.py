@@ -1,0 +1,1 @@
+"""LAMBADA and WIKITEXT103: scoring a causal language model as it is."""

@@ -1,0 +1,22 @@
+"""The steps from a text and a causal model to its scores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from corpusmill.core.steps import Step, Surroundings
+from corpusmill.tasks.chain import Chain
+from corpusmill.tasks.zero_shot.settings import LastWord, SlidingWindow
+
+
+def zero_shot_steps(chain: Chain, around: Surroundings) -> Iterator[Step]:
+    part = LastWord if chain.entry.task == "LAMBADA" else SlidingWindow
+    for corpus in chain.entry.held_out:
+        examples = chain.examples(corpus)
+        if part is SlidingWindow:
+            # Perplexity counts the blank lines and the spaces at line ends, which records do not keep.
+            read = around.corpora[corpus]
+            encoding = {"encoding": read.settings.get("encoding", "utf-8")}
+            examples = replace(examples, raw=read.raw, settings={**examples.settings, **encoding})
+        yield examples
+        yield chain.predict(corpus, part, examples)
+    yield chain.score(chain.entry.part(part))
