@@ -1,11 +1,8 @@
 """The recipes on real corpora, against their targets. Each prints what it measured."""
 
-import time
-
 import pytest
-import yaml
 
-from tests.project import CHECKOUT, Project
+from tests.acceptance.kitchen import cook_recipe
 
 pytestmark = pytest.mark.acceptance
 
@@ -13,13 +10,7 @@ pytestmark = pytest.mark.acceptance
 @pytest.fixture
 def cook(real_data, tmp_path):
     def cook(recipe):
-        project = Project(tmp_path)
-        (tmp_path / "data").symlink_to(real_data)
-        project.config = yaml.safe_load((CHECKOUT / f"recipes/{recipe}.yaml").read_text())
-        started = time.monotonic()
-        table = project.run().stdout
-        seconds = time.monotonic() - started
-        print(f"\n{recipe}: {seconds:.0f} s, where the target is 600\n{table}")
+        project = cook_recipe(recipe, real_data, tmp_path)
         return {(score.model, score.split, score.metric): score for score in project.scores()}
 
     return cook
