@@ -3,7 +3,7 @@ rule read_corpus:
     input:
         unpack(mill.inputs("corpora/{corpus}")),
     output:
-        records=mill.result("corpora/{corpus}/records.jsonl.zst"),
+        records=mill.result("corpora/{corpus}/records.zst"),
         ledger=mill.result("corpora/{corpus}/ledger.json"),
         dropped=mill.result("corpora/{corpus}/dropped.jsonl"),
         receipt=mill.receipt("corpora/{corpus}"),

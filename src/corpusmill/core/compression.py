@@ -78,5 +78,6 @@ def open_zst(path: Path) -> zstd.ZstdFile:
     return zstd.ZstdFile(path)
 
 
-def create_zst(path: Path) -> zstd.ZstdFile:
-    return zstd.ZstdFile(path, "wb", options={zstd.CompressionParameter.checksum_flag: 1})
+def create_zst(path: Path, level: int = 3) -> zstd.ZstdFile:
+    parameter = zstd.CompressionParameter
+    return zstd.ZstdFile(path, "wb", options={parameter.checksum_flag: 1, parameter.compression_level: level})

@@ -14,7 +14,7 @@ from corpusmill.core.machine import describe_machine
 
 RECEIPT_VERSION = 1
 # The driver may have been installed without its lock, so the libraries that shape data are named.
-DATA_LIBRARIES = ("jiwer", "numpy", "sacrebleu", "sentencepiece", "soundfile", "soxr", "tokenizers")
+DATA_LIBRARIES = ("jiwer", "numpy", "pycld2", "sacrebleu", "sentencepiece", "soundfile", "soxr", "tokenizers")
 
 
 def source_digest() -> str:

@@ -2,22 +2,101 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_json
 from corpusmill.core.job import Job
+from corpusmill.corpora.batches import Batch
+from corpusmill.corpora.columns import Mask, rows_of
 from corpusmill.corpora.records import Drop, Record
 
 LEDGER_VERSION = 1
 
 Filter = Callable[[dict[str, Any]], str | None]
 """Answers None to keep a record, or the reason to drop it."""
+BatchFilter = Callable[[Batch, Mask], Mask]
+"""Given a batch and its rows that are still kept, flags the rows to drop."""
 
 
 def ledger_outputs(folder: str) -> dict[str, str]:
     return {"ledger": f"{folder}/ledger.json", "dropped": f"{folder}/dropped.jsonl"}
+
+
+class Ledger:
+    """Within `with`, it writes the job's `ledger` and `dropped` outputs, or refuses the data."""
+
+    def __init__(self, job: Job, *, what: str, remedy: str, max_dropped: float = 1) -> None:
+        self._job, self._what, self._remedy, self._max_dropped = job, what, remedy, max_dropped
+        self._kept = self._kept_lines = 0
+        self._dropped: Counter[str] = Counter()
+        self._repaired: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def __enter__(self) -> Self:
+        # Bytes that were not UTF-8 are saved as escapes, which JSON reads back.
+        self._drops = self._job.output("dropped").open("w", encoding="utf-8", errors="backslashreplace")
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._drops.close()
+        if error is None:
+            self._close()
+
+    def keep(self, records: int, lines: int, repairs: Iterable[tuple[str, ...]]) -> None:
+        """Against `max_dropped` they weigh their `lines`, as documents are kept whole but dropped by line."""
+        self._kept += records
+        self._kept_lines += lines
+        for of_one_record in filter(None, repairs):
+            self._repaired.update(set(of_one_record))
+
+    def drop(self, drop: Drop) -> None:
+        self._dropped[drop.reason] += 1
+        self._first.setdefault(drop.reason, drop.source)
+        row = {"source": drop.source, "reason": drop.reason, "record": drop.data}
+        self._drops.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+    def sift(self, batch: Batch, filters: Mapping[str, BatchFilter]) -> Mask:
+        """The rows that are kept. `filters` are by reason, and the first to flag a row drops it."""
+        drops = dict(batch.faults)
+        kept = np.ones(len(batch), bool)
+        kept[list(drops)] = False
+        for reason, flags in filters.items():
+            for row in rows_of(flags(batch, kept) & kept):
+                drops[row] = Drop(batch.source(row), reason, batch.data(row))
+                kept[row] = False
+        for row in sorted(drops):
+            self.drop(drops[row])
+        count = len(batch) - len(drops)
+        self.keep(count, count, (repairs for row, repairs in batch.repairs.items() if kept[row]))
+        return kept
+
+    def _close(self) -> None:
+        what, remedy, kept, dropped = self._what, self._remedy, self._kept, self._dropped
+        read = kept + dropped.total()
+        reasons = ", ".join(f"{why} {n:,} (first at {self._first[why]})" for why, n in dropped.most_common())
+        if not read:
+            raise UserError(f"{what} holds no record. {remedy}")
+        if not kept:
+            raise UserError(f"{what}: none of {read:,} records was kept. Dropped: {reasons}. {remedy}")
+        if dropped.total() > self._max_dropped * (self._kept_lines + dropped.total()):
+            raise UserError(
+                f"{what}: {dropped.total():,} of {read:,} records were dropped, over the limit of "
+                f"{self._max_dropped:.0%}: {reasons}. {remedy} If that is expected, raise the corpus's "
+                "`max_dropped`."
+            )
+        ledger = {"read": read, "kept": kept, "dropped": dict(dropped), "repaired": dict(self._repaired)}
+        write_json(self._job.output("ledger"), {"format_version": LEDGER_VERSION, **ledger})
+        self._job.count(read=read, kept=kept)
+        summary = f"kept {kept:,} of {read:,} records"
+        if dropped:
+            summary += f"; dropped: {reasons}"
+        if self._repaired:
+            summary += "; repaired: " + ", ".join(f"{how} {n:,}" for how, n in sorted(self._repaired.items()))
+        self._job.say(summary)
 
 
 def account(
@@ -30,50 +109,16 @@ def account(
     max_dropped: float = 1,
     lines: Callable[[Record], int] = lambda record: 1,
 ) -> Iterator[Record]:
-    """Yield the records that are kept, and write the job's `ledger` and `dropped` outputs.
-
-    Against `max_dropped` a kept record weighs its `lines`, as documents are kept whole but dropped by line.
-    """
-    read = kept = kept_lines = 0
-    dropped: Counter[str] = Counter()
-    repaired: Counter[str] = Counter()
-    first: dict[str, str] = {}
-    # Bytes that were not UTF-8 are saved as escapes, which JSON reads back.
-    with job.output("dropped").open("w", encoding="utf-8", errors="backslashreplace") as drops:
+    """Yield the records that are kept, and write the job's ledger."""
+    with Ledger(job, what=what, remedy=remedy, max_dropped=max_dropped) as ledger:
         for entry in entries:
-            read += 1
-            reason = entry.reason if isinstance(entry, Drop) else _first_reason(filters, entry.data)
-            if reason:
-                dropped[reason] += 1
-                first.setdefault(reason, entry.source)
-                row = {"source": entry.source, "reason": reason, "record": entry.data}
-                drops.write(json.dumps(row, ensure_ascii=False) + "\n")
-            elif isinstance(entry, Record):
-                kept += 1
-                kept_lines += lines(entry)
-                if entry.repairs:
-                    repaired.update(set(entry.repairs))
+            if isinstance(entry, Drop):
+                ledger.drop(entry)
+            elif reason := _first_reason(filters, entry.data):
+                ledger.drop(Drop(entry.source, reason, entry.data))
+            else:
+                ledger.keep(1, lines(entry), [entry.repairs])
                 yield entry
-
-    reasons = ", ".join(f"{reason} {n:,} (first at {first[reason]})" for reason, n in dropped.most_common())
-    if not read:
-        raise UserError(f"{what} holds no record. {remedy}")
-    if not kept:
-        raise UserError(f"{what}: none of {read:,} records was kept. Dropped: {reasons}. {remedy}")
-    if dropped.total() > max_dropped * (kept_lines + dropped.total()):
-        raise UserError(
-            f"{what}: {dropped.total():,} of {read:,} records were dropped, over the limit of "
-            f"{max_dropped:.0%}: {reasons}. {remedy} If that is expected, raise the corpus's `max_dropped`."
-        )
-    ledger = {"read": read, "kept": kept, "dropped": dict(dropped), "repaired": dict(repaired)}
-    write_json(job.output("ledger"), {"format_version": LEDGER_VERSION, **ledger})
-    job.count(read=read, kept=kept)
-    summary = f"kept {kept:,} of {read:,} records"
-    if dropped:
-        summary += f"; dropped: {reasons}"
-    if repaired:
-        summary += "; repaired: " + ", ".join(f"{name} {n:,}" for name, n in sorted(repaired.items()))
-    job.say(summary)
 
 
 def _first_reason(filters: Sequence[Filter], data: dict[str, Any]) -> str | None:

@@ -1,30 +1,53 @@
 """Read one corpus, and account for it."""
 
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from corpusmill.core.job import Job
-from corpusmill.corpora.ledger import account
-from corpusmill.corpora.records import write_records
-from corpusmill.corpora.settings import Reading
+from corpusmill.corpora.batches import NO_LANGUAGE, Batch
+from corpusmill.corpora.ledger import Ledger, account
+from corpusmill.corpora.records import Sentences, write_records, write_sentences
+from corpusmill.corpora.sentence_filters import SentenceFilters
+from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
 from corpusmill.corpora.steps import reader
 
 
 def read_corpus(job: Job, settings: Reading) -> None:
+    if KINDS[settings.format] in SENTENCE_KINDS:
+        write_sentences(job.output("records"), _kept_sentences(job, settings))
+        return
     read = reader(settings.format).read
-    if settings.format == "parallel":
-        entries = read(
-            {language: job.raw(language) for language in job.setting("languages")}, settings.encoding
-        )
-    else:
-        more = [job.setting("languages")] if settings.format == "tsv" else []
-        entries = chain.from_iterable(read(file, settings.encoding, *more) for file in job.raw("files"))
-    files = [str(file) for side in job.plan["raw"] for file in job.raw(side)]
+    entries = chain.from_iterable(read(file, settings.encoding) for file in job.raw("files"))
     kept = account(
         job,
         entries,
-        what=", ".join(files) if len(files) <= 2 else f"{files[0]} and {len(files) - 1} more files",
-        remedy=f"Check that this is a `{settings.format}` corpus.",
-        max_dropped=settings.max_dropped,
+        **_refusal(job, settings),
         lines=lambda record: 1 + record.data.get("text", "").count("\n"),
     )
     write_records(job.output("records"), kept)
+
+
+def _kept_sentences(job: Job, settings: Reading) -> Iterator[Sentences]:
+    read = reader(settings.format).read
+    batches: Iterable[Batch]
+    if settings.format == "parallel":
+        batches = read({language: job.raw(language) for language in settings.languages}, settings.encoding)
+    else:
+        batches = chain.from_iterable(read(file, settings) for file in job.raw("files"))
+    filters = SentenceFilters(job, settings.languages or [NO_LANGUAGE]).chosen_by(settings.filters)
+    with Ledger(job, **_refusal(job, settings)) as ledger:
+        for batch in batches:
+            if (kept := ledger.sift(batch, filters)).any():
+                yield batch.stored(kept, settings.filters.model_dump(exclude_none=True))
+
+
+def _refusal(job: Job, settings: Reading) -> dict[str, Any]:
+    """When the ledger refuses the corpus, and in what words."""
+    files = [str(file) for side in job.plan["raw"] for file in job.raw(side)]
+    also = ", and its `filters`" if settings.filters.of_quality else ""
+    return {
+        "what": ", ".join(files) if len(files) <= 2 else f"{files[0]} and {len(files) - 1} more files",
+        "remedy": f"Check that this is a `{settings.format}` corpus{also}.",
+        "max_dropped": settings.max_dropped,
+    }

@@ -1,14 +1,18 @@
 """The record that flows from readers through filters, and its stored form."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from io import BufferedWriter
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
 from corpusmill.core.compression import BLOCK_BYTES, create_zst, open_zst
+
+# Compressing is most of the time that a corpus of sentences takes, so zstd's fastest usual level is used.
+SENTENCE_LEVEL = 1
 
 
 class Record(NamedTuple):
@@ -22,6 +26,18 @@ class Drop(NamedTuple):
     source: str
     reason: str
     data: Any
+
+
+class Sentences(NamedTuple):
+    """The stored form of a batch of pairs or lines."""
+
+    files: Sequence[str]
+    """Of each language."""
+    gaps: list[int]
+    """Each row's line number, less that of the row before."""
+    texts: Mapping[str, bytes]
+    filters: Mapping[str, Any]
+    """Those that the corpus's entry sets. They take the place of a model's."""
 
 
 # Characters that some later tool would take for the end of a field or a line.
@@ -59,6 +75,38 @@ def read_records(*paths: Path) -> Iterator[Record]:
     """Stored records. Their repairs were counted when they were read, and are left behind."""
     for path in paths:
         with open_zst(path) as file:
+            if file.peek(1).startswith(b"{"):
+                yield from _sentence_records(path)
+                continue
             for line in file:
                 source, data, _ = orjson.loads(line)
                 yield Record(source, data)
+
+
+def sentence_data(texts: Mapping[str, str]) -> dict[str, Any]:
+    """The record of a pair, or of a line, from its text by language."""
+    return {"translation": dict(texts)} if len(texts) > 1 else {"text": next(iter(texts.values()))}
+
+
+def write_sentences(path: Path, stored: Iterable[Sentences]) -> None:
+    """Each batch is a line of JSON and then each language's lines, so that no sentence is parsed."""
+    with create_zst(path, SENTENCE_LEVEL) as file:
+        for batch in stored:
+            sizes = {language: len(text) for language, text in batch.texts.items()}
+            heading = batch._asdict() | {"texts": sizes}
+            file.writelines([orjson.dumps(heading, option=orjson.OPT_APPEND_NEWLINE), *batch.texts.values()])
+
+
+def read_sentences(path: Path) -> Iterator[Sentences]:
+    with open_zst(path) as file:
+        for heading in map(orjson.loads, file):
+            texts = {language: file.read(size) for language, size in heading["texts"].items()}
+            yield Sentences(**heading | {"texts": texts})
+
+
+def _sentence_records(path: Path) -> Iterator[Record]:
+    for batch in read_sentences(path):
+        sides = (text.decode().split("\n")[:-1] for text in batch.texts.values())
+        for number, *texts in zip(accumulate(batch.gaps), *sides, strict=True):
+            data = sentence_data(dict(zip(batch.texts, texts, strict=True)))
+            yield Record(f"{batch.files[0]}:{number}", data)

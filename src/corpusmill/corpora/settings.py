@@ -7,17 +7,21 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import Names, Settings, Share, as_list, wrong_key
+from corpusmill.corpora.filter_settings import Filters
 
 # What each format's records are, and so which family can use it.
 KINDS = {
     "parallel": "sentence pairs",
     "tsv": "sentence pairs",
+    "tmx": "sentence pairs",
     "lines": "lines",
     "nemo": "utterances",
     "text": "documents",
     "wikitext": "documents",
     "mnli": "MNLI examples",
 }
+# These are read in batches, and have `languages` and `filters`.
+SENTENCE_KINDS = ("sentence pairs", "lines")
 
 Paths = Annotated[
     list[Annotated[str, Field(min_length=1)]],
@@ -32,6 +36,12 @@ class Reading(Settings):
     """For the files that have no byte order mark and are not UTF-8."""
     max_dropped: Share = 0.5
     """The corpus is refused if a larger share of its records is dropped."""
+    languages: Names = Field(default_factory=list)
+    """The two of a `tsv` or `tmx` corpus. A `lines` corpus may name its one."""
+    columns: list[Annotated[int | str, Field(union_mode="left_to_right")]] = Field(default_factory=list)
+    """Where a `tsv` corpus has each of its languages: two headings, or two numbers counted from 1."""
+    filters: Filters = Field(default_factory=Filters)
+    """For pairs and lines. Each that is set takes the place of the model's."""
 
     @field_validator("format")
     @classmethod
@@ -49,12 +59,18 @@ class Reading(Settings):
             raise ValueError(f"'{name}' is not an encoding. Examples: utf-8, cp1252, utf-16-le.") from None
         return codecs.lookup(name).name
 
+    @field_validator("columns")
+    @classmethod
+    def _two_columns(cls, columns: list[int | str]) -> list[int | str]:
+        two_of_a_kind = len(columns) == len(set(columns)) == 2 and type(columns[0]) is type(columns[1])
+        if columns and (not two_of_a_kind or any(isinstance(one, int) and one < 1 for one in columns)):
+            raise ValueError("give two headings, or two numbers counted from 1, as in [1, 2].")
+        return columns
+
 
 class Corpus(Reading):
     path: Paths | dict[str, Paths]
     """A file, folder, glob or list of them; for `parallel`, one of those per language."""
-    languages: Names = Field(default_factory=list)
-    """The two of a `tsv` corpus, in the order of its columns."""
 
     @model_validator(mode="before")
     @classmethod
@@ -79,8 +95,26 @@ class Corpus(Reading):
             raise wrong_key("path", "`parallel` needs two languages, as in {en: news.en, de: news.de}.")
         if self.format != "parallel" and isinstance(self.path, dict):
             raise wrong_key("path", f"`{self.format}` takes a file, folder, glob or list, not a mapping.")
-        if self.format == "tsv" and len(set(self.languages)) != 2:
-            raise wrong_key("languages", "`tsv` needs two languages, as in [en, de].")
+        if isinstance(self.path, dict) and set(self.path) != set(self.languages):
+            raise wrong_key("languages", f"`path` has {' and '.join(self.path)}. Remove this key.")
+        if self.kind == "sentence pairs" and not len(self.languages) == len(set(self.languages)) == 2:
+            raise wrong_key("languages", f"`{self.format}` needs two languages, as in [en, de].")
+        if self.kind == "lines" and len(self.languages) > 1:
+            raise wrong_key("languages", "`lines` are in one language. For pairs, use `parallel` or `tsv`.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        if self.columns and self.format != "tsv":
+            raise wrong_key("columns", f"`{self.format}` has no columns to choose. Remove this key.")
+        for key in ("languages", "filters") if self.kind not in SENTENCE_KINDS else ():
+            if key in self.part(Reading):
+                raise wrong_key(key, f"this is for pairs and lines, not for {self.kind}. Remove it.")
+        for key in ("max_ratio", "drop_identical") if self.kind == "lines" else ():
+            if getattr(self.filters, key):
+                raise wrong_key(f"filters.{key}", "this compares the two sides of a pair. Remove it.")
+        if self.filters.drop_wrong_language and not self.languages:
+            raise wrong_key("languages", "`drop_wrong_language` needs the language, as in [de].")
         return self
 
     @property

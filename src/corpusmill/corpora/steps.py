@@ -10,7 +10,7 @@ from corpusmill.core.models import Model
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.paths import find_files, pair_files
-from corpusmill.corpora.settings import Corpus, Reading
+from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
 
 
 def reader(format_name: str) -> ModuleType:
@@ -18,14 +18,12 @@ def reader(format_name: str) -> ModuleType:
 
 
 def records_of(corpora: Iterable[str]) -> list[str]:
-    return [f"corpora/{name}/records.jsonl.zst" for name in corpora]
+    return [f"corpora/{name}/records.zst" for name in corpora]
 
 
 def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     key = f"corpora.{name}.path"
     settings = corpus.part(Reading)
-    if corpus.languages:
-        settings["languages"] = corpus.languages
     if isinstance(corpus.path, dict):
         raw = pair_files(corpus.path, key, results)
     else:
@@ -35,7 +33,7 @@ def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     return Step(
         name=f"corpora/{name}",
         script="corpora/read.py",
-        revision=1,
+        revision=2 if corpus.kind in SENTENCE_KINDS else 1,
         settings=settings,
         raw=raw,
         referenced=[file for files in audio for file in files],

@@ -1,65 +1,64 @@
-"""Sentence pairs as Marian reads them: source, a tab, target."""
+"""A model's text as Marian reads it: a sentence per line, or source, a tab and target."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 
+from corpusmill.core.compression import create_zst
+from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
-from corpusmill.corpora.filters import fold, training_records
-from corpusmill.corpora.ledger import Filter
-from corpusmill.corpora.records import read_records, write_lines
+from corpusmill.corpora.batches import NO_LANGUAGE, Batch, read_batches
+from corpusmill.corpora.filter_settings import Filters, ModelFilters
+from corpusmill.corpora.languages import base_language
+from corpusmill.corpora.ledger import Ledger
+from corpusmill.corpora.records import SENTENCE_LEVEL
+from corpusmill.corpora.sentence_filters import SentenceFilters
 from corpusmill.translation.settings import Cleaning, Languages
-
-UNSPACED = ("zh", "ja", "ko", "th")
-
-
-def base_language(code: str) -> str:
-    return code.lower().replace("_", "-").partition("-")[0]
-
-
-def _line(data: dict[str, Any], languages: Languages) -> str:
-    return f"{data['translation'][languages.src]}\t{data['translation'][languages.trg]}\n"
-
-
-def quality(settings: Cleaning) -> Filter:
-    unspaced_src, unspaced_trg = (base_language(code) in UNSPACED for code in (settings.src, settings.trg))
-
-    def check(data: dict[str, Any]) -> str | None:
-        source, target = data["translation"][settings.src], data["translation"][settings.trg]
-        words_src = (len(source) + 1) // 2 if unspaced_src else len(source.split())
-        words_trg = (len(target) + 1) // 2 if unspaced_trg else len(target.split())
-        shorter, longer = sorted((words_src, words_trg))
-        if longer > settings.max_words:
-            return "length"
-        if longer > settings.max_ratio * shorter:
-            return "ratio"
-        return "identical" if settings.drop_identical and source == target else None
-
-    return check
 
 
 def write_training_pairs(job: Job, settings: Cleaning) -> None:
-    kept = training_records(
-        job,
-        [quality(settings)],
-        leaked_by=lambda data: fold(data["translation"][settings.src]),
-        duplicate_by=lambda data: _line(data, settings),
-    )
-    write_lines(job.output("train"), (_line(record.data, settings).encode() for record in kept))
+    with create_zst(job.output("train"), SENTENCE_LEVEL) as file:
+        file.writelines(_cleaned(job, settings, [settings.src, settings.trg], "The training data"))
+
+
+def write_monolingual(job: Job, settings: ModelFilters, language: str) -> None:
+    with create_zst(job.output("text"), SENTENCE_LEVEL) as file:
+        file.writelines(_cleaned(job, settings, [language], f"The monolingual text in {language}"))
 
 
 def write_evaluation_pairs(job: Job, languages: Languages) -> None:
-    lines = [_line(record.data, languages).encode() for record in read_records(job.input("records"))]
-    job.output("pairs").write_bytes(b"".join(lines))
+    batches = read_batches(job.input("records"))
+    lines = [line for batch in batches for line in _rows(batch, [languages.src, languages.trg])]
+    job.output("pairs").write_bytes(b"\n".join([*lines, b""]))
     job.count(pairs=len(lines))
 
 
-def write_monolingual(job: Job, settings: Cleaning, language: str) -> None:
-    def text(data: dict[str, Any]) -> str:
-        return str(data["text"] if "text" in data else data["translation"][language])
+def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: str) -> Iterator[bytes]:
+    filters = SentenceFilters(job, languages, read_batches(*job.inputs("held_out")))
+    defaults = settings.model_dump(include=set(ModelFilters.model_fields))
+    remedy = "Check the languages, the model's limits, and that `dev` and `test` are not copies of this text."
+    with Ledger(job, what=what, remedy=remedy) as ledger:
+        for batch in read_batches(*job.inputs("train")):
+            batch = _in_languages(batch, languages)
+            chosen = defaults | dict(batch.filters) | {"drop_empty": True}
+            if "drop_wrong_language" in batch.filters:  # The corpus has seen to it, and it is slow.
+                chosen["drop_wrong_language"] = False
+            kept = ledger.sift(batch, filters.chosen_by(Filters().model_copy(update=chosen)))
+            yield b"\n".join([*compress(_rows(batch, languages), kept.tolist()), b""])
 
-    kept = training_records(
-        job,
-        [lambda data: "length" if len(text(data).split()) > settings.max_words else None],
-        leaked_by=lambda data: fold(text(data)),
-        duplicate_by=text,
-    )
-    write_lines(job.output("text"), (f"{text(record.data)}\n".encode() for record in kept))
+
+def _in_languages(batch: Batch, languages: Sequence[str]) -> Batch:
+    """A `lines` corpus need not name its language, but must not name another."""
+    if len(batch.columns) == 2:
+        return batch
+    ((named, column),), (language,) = batch.columns.items(), languages
+    if named != NO_LANGUAGE and base_language(named) != base_language(language):
+        raise UserError(
+            f"{batch.files[0]} is in {named}, by its corpus's `languages`, and this needs {language}. Check "
+            "that `mono_src` and `mono_trg` are not swapped."
+        )
+    return replace(batch, columns={language: column})
+
+
+def _rows(batch: Batch, languages: Sequence[str]) -> Iterator[bytes]:
+    return map(b"\t".join, zip(*(batch.columns[language].lines for language in languages), strict=True))

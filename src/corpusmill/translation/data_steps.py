@@ -1,10 +1,26 @@
-"""The steps that clean a translation model's text."""
+"""The steps that clean a translation model's text.
+
+Both are given the held-out corpora even if the model keeps its leaks, since a corpus may ask to drop its own.
+"""
 
 from collections.abc import Sequence
 
 from corpusmill.core.steps import Step
+from corpusmill.corpora.filter_settings import ModelFilters
+from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.steps import records_of
 from corpusmill.translation.settings import Cleaning, Translation
+
+
+def pairs_step(home: str, model: Translation) -> Step:
+    return Step(
+        name=f"{home}/data",
+        script="translation/data.py",
+        revision=2,
+        settings=model.part(Cleaning),
+        inputs={"train": records_of(model.train), "held_out": records_of(model.held_out)},
+        outputs={"train": f"{home}/data/train.tsv.zst", **ledger_outputs(f"{home}/data")},
+    )
 
 
 def mono_step(home: str, model: Translation, corpora: Sequence[str], language: str, side: str) -> Step:
@@ -14,11 +30,8 @@ def mono_step(home: str, model: Translation, corpora: Sequence[str], language: s
         name=f"{home}/mono/{side}",
         script="translation/mono.py",
         revision=1,
-        settings=model.part(Cleaning) | {"language": language},
-        inputs={
-            "train": records_of(corpora),
-            "held_out": records_of(model.held_out if model.drop_leaks else []),
-        },
+        settings=model.part(ModelFilters) | {"language": language},
+        inputs={"train": records_of(corpora), "held_out": records_of(model.held_out)},
         outputs={
             "text": f"{stem}.txt.zst",
             "ledger": f"{stem}.ledger.json",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU, CHRF
 
 from corpusmill.core.scores import Measurement, Predictions, data_signature
-from corpusmill.translation.data import base_language
+from corpusmill.corpora.languages import base_language
 from corpusmill.translation.steps import TEACHER
 
 # sacrebleu's own choice for ja and ko needs MeCab. The signature names the tokenizer.

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from corpusmill.core.models import Entry, Model
 from corpusmill.core.settings import Dropout, Settings, Share, wrong_key
+from corpusmill.corpora.filter_settings import ModelFilters
 
 
 class Languages(Settings):
@@ -15,12 +16,8 @@ class Languages(Settings):
     trg: str
 
 
-class Cleaning(Languages):
-    max_words: PositiveInt
-    """A longer side drops the pair. For zh, ja, ko and th, two characters count as a word."""
-    max_ratio: Annotated[float, Field(ge=1)]
-    """The most that one side's words may outnumber the other's."""
-    drop_identical: bool = True
+class Cleaning(ModelFilters, Languages):
+    pass
 
 
 class Vocabulary(Settings):

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from corpusmill.core.settings import Training
 from corpusmill.core.steps import Step, Surroundings, score_step
-from corpusmill.corpora.steps import data_step, records_of
-from corpusmill.translation.settings import Cleaning, Decoding, Languages, Teacher, Translation, Vocabulary
+from corpusmill.corpora.steps import records_of
+from corpusmill.translation.data_steps import pairs_step
+from corpusmill.translation.settings import Decoding, Languages, Teacher, Translation, Vocabulary
 
 TEACHER = "teacher-0"
 
@@ -15,9 +16,7 @@ def steps(home: str, model: Translation, around: Surroundings) -> Iterator[Step]
     pairs = {corpus: f"{home}/data/eval/{corpus}.tsv" for corpus in model.held_out}
     predictions = {corpus: f"{home}/{TEACHER}/predictions/{corpus}.jsonl" for corpus in model.held_out}
 
-    yield data_step(
-        home, model, revision=1, settings=model.part(Cleaning), outputs={"train": "train.tsv.zst"}
-    )
+    yield pairs_step(home, model)
     yield Step(
         name=f"{home}/vocab",
         script="translation/vocab.py",

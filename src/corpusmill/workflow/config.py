@@ -100,6 +100,9 @@ class Config(Families):
             formats = " or ".join(f"`{form}`" for form, kind in KINDS.items() if kind in use.kinds)
             problem = f"'{name}' is a `{corpus.format}` corpus of {corpus.kind}. This needs one in {formats}."
             raise wrong_key(use.key, problem)
+        if use.key in ("dev", "test") and (keys := corpus.filters.of_quality):
+            problem = f"'{name}' is scored, so it must stay whole. Remove `{keys[0]}` from its `filters`."
+            raise wrong_key(use.key, problem)
 
 
 @contextmanager

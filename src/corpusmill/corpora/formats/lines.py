@@ -3,18 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.lines import is_garbled, read_lines
-from corpusmill.corpora.records import Drop, Record, one_line
+from corpusmill.corpora.aligned import read_aligned
+from corpusmill.corpora.batches import NO_LANGUAGE, Batch
+from corpusmill.corpora.settings import Reading
 
 
-def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    last_filled = 0
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        text, repairs = one_line(line)
-        if not text:
-            continue
-        yield from (
-            Drop(f"{path}:{blank}", "empty", {"text": ""}) for blank in range(last_filled + 1, number)
-        )
-        last_filled, source, data = number, f"{path}:{number}", {"text": text}
-        yield Drop(source, "invalid_utf8", data) if is_garbled(text) else Record(source, data, repairs)
+def read(path: Path, settings: Reading) -> Iterator[Batch]:
+    (language,) = settings.languages or [NO_LANGUAGE]
+    for numbers, (column,) in read_aligned([path], settings.encoding):
+        yield Batch([str(path)], numbers, {language: column}).mended()

@@ -1,22 +1,104 @@
-"""`tsv`: a pair per line, with a tab between its sides. Quotes mean nothing."""
+"""`tsv`: a pair per line, in cells with tabs between them. Quotes mean nothing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 
-from corpusmill.core.lines import is_garbled, read_lines
-from corpusmill.corpora.records import Drop, Record, one_line
+from corpusmill.core.errors import UserError
+from corpusmill.corpora.aligned import read_aligned
+from corpusmill.corpora.batches import Batch
+from corpusmill.corpora.columns import Column, Counts, rows_of
+from corpusmill.corpora.languages import matching_tags
+from corpusmill.corpora.records import Drop
+from corpusmill.corpora.settings import Reading
+
+ROWS_SAMPLED = 1000
+USUAL_HEADINGS = (("source", "target"), ("src", "trg"), ("src", "tgt"))
 
 
-def read(path: Path, encoding: str, languages: Sequence[str]) -> Iterator[Record | Drop]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        source, cells = f"{path}:{number}", line.split("\t")
-        if not line.strip() or (number == 1 and cells == list(languages)):
-            continue
-        if is_garbled(line) or len(cells) != 2:
-            yield Drop(source, "invalid_utf8" if is_garbled(line) else "wrong_width", line)
-            continue
-        (text_a, repairs_a), (text_b, repairs_b) = map(one_line, cells)
-        data = {"translation": dict(zip(languages, (text_a, text_b), strict=True))}
-        yield (
-            Record(source, data, repairs_a + repairs_b) if text_a and text_b else Drop(source, "empty", data)
+@dataclass(frozen=True)
+class Layout:
+    places: Sequence[int]
+    """Of each language's cell."""
+    width: int
+    header: str | None = None
+    header_number: int = 0
+
+
+def read(path: Path, settings: Reading) -> Iterator[Batch]:
+    layout = None
+    for numbers, (rows,) in read_aligned([path], settings.encoding):
+        layout = layout or _layout(path, numbers, rows, settings)
+        is_header = numbers == layout.header_number
+        numbers, rows = numbers[~is_header], rows.edited(dict.fromkeys(rows_of(is_header)))
+        rows, faults = _evened(path, numbers, rows, layout)
+        cells = rows.text.replace(b"\n", b"\t").split(b"\t")[:-1]
+        columns = {
+            language: Column.of(cells[place :: layout.width], rows.is_valid)
+            for language, place in zip(settings.languages, layout.places, strict=True)
+        }
+        yield Batch([str(path)] * 2, numbers, columns, faults).mended()
+
+
+def _layout(path: Path, numbers: Counts, rows: Column, settings: Reading) -> Layout:
+    lines = [rows.line(row) for row in range(min(len(rows), ROWS_SAMPLED))]
+    table = {row: line for row, line in enumerate(lines) if "\t" in line.strip()}
+    if not table:
+        raise UserError(
+            f"{path}: none of its first lines has two cells with a tab between them. Save it with tabs, not "
+            f"commas or spaces, or choose another `format`. It begins: {lines[0][:120]!r}"
         )
+    row, first = next(iter(table.items()))
+    source, cells = f"{path}:{numbers[row]}", [cell.strip() for cell in first.rstrip().split("\t")]
+    named = _named_places(source, cells, settings)
+    chosen = [column - 1 for column in settings.columns if isinstance(column, int)] or named
+    width = len(cells) if named else mode(line.rstrip().count("\t") + 1 for line in table.values())
+    if not chosen and width != 2:
+        raise UserError(
+            f"{path} has {width} columns, and no header that names {' and '.join(settings.languages)}. "
+            f"Choose two by number or by heading, as in `columns: [1, 2]`. It begins: {first[:120]!r}"
+        )
+    if chosen and max(chosen) >= width:
+        raise UserError(f"{path} has {width} columns, so `columns` cannot choose number {max(chosen) + 1}.")
+    return Layout(chosen, width, first, int(numbers[row])) if named else Layout(chosen or (0, 1), width)
+
+
+def _named_places(source: str, cells: list[str], settings: Reading) -> list[int]:
+    """Where each language is if `cells` are a header; else nothing."""
+    lowered = [cell.casefold() for cell in cells]
+
+    def headed(names: Sequence[str]) -> list[list[int]]:
+        return [[place for place, cell in enumerate(lowered) if cell == name.casefold()] for name in names]
+
+    if names := [column for column in settings.columns if isinstance(column, str)]:
+        if not all(found := headed(names)):
+            raise UserError(
+                f"{source}: this header lacks '{names[found.index([])]}', which `columns` asks for. Choose "
+                f"from: {', '.join(cell[:40] for cell in cells)}."
+            )
+    else:
+        by_language = [matching_tags(language, cells) for language in settings.languages]
+        found = next(filter(all, [by_language, *map(headed, USUAL_HEADINGS)]), [])
+    places = [place for candidates in found for place in candidates]
+    if (len(places) > 2 or len(set(places)) == 1) and (names or not settings.columns):
+        raise UserError(f"{source}: this header fits in more than one way. Choose two `columns` by number.")
+    return places
+
+
+def _evened(path: Path, numbers: Counts, rows: Column, layout: Layout) -> tuple[Column, dict[int, Drop]]:
+    """Every row with the layout's number of cells, and the faults of those that had to be blanked."""
+    odd = rows.count(rows.codes == ord("\t")) != layout.width - 1
+    if layout.header:  # Files that were joined keep their headers.
+        odd |= rows.sizes == len(layout.header.encode(errors="surrogateescape"))
+    lines, faults = {}, {}
+    for row in rows_of(odd):
+        line = rows.line(row)
+        cells = line.split("\t")
+        # A further cell may be the rest of a sentence that held a tab.
+        fits = len(cells) > max(layout.places) and not "".join(cells[layout.width :]).strip()
+        if line == layout.header or (line.strip() and not fits):
+            reason = "repeated_header" if line == layout.header else "wrong_width"
+            faults[row], cells = Drop(f"{path}:{numbers[row]}", reason, line), []
+        lines[row] = "\t".join([*cells, *[""] * layout.width][: layout.width])
+    return rows.edited(lines), faults

@@ -1,0 +1,102 @@
+"""Pairs and lines flow in batches, a column per language, as there may be hundreds of millions of them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corpusmill.core.lines import is_garbled
+from corpusmill.corpora.columns import LF, SPACE, Column, Counts, Mask, rows_of
+from corpusmill.corpora.records import Drop, Sentences, one_line, read_sentences, sentence_data
+
+NO_LANGUAGE = ""
+"""The column of a `lines` corpus that names none."""
+DELETE = 0x7F
+# Beyond ASCII, `one_line` acts on white space alone: on these anywhere, and on the rest at a line's ends.
+WIDE_BREAKS = "\x85\u2028\u2029"
+WIDE_SPACES = "\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+
+
+@dataclass(frozen=True)
+class Batch:
+    files: Sequence[str]
+    """Of each column."""
+    numbers: Counts
+    """Each row's line in them."""
+    columns: Mapping[str, Column]
+    faults: Mapping[int, Drop] = field(default_factory=dict)
+    """The rows that the reader could not use."""
+    repairs: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    filters: Mapping[str, Any] = field(default_factory=dict)
+    """Those that its corpus's entry sets."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def data(self, row: int) -> dict[str, Any]:
+        return sentence_data({language: column.line(row) for language, column in self.columns.items()})
+
+    def source(self, row: int) -> str:
+        """In the file of the side that is garbled or else empty, if one is."""
+        texts = [column.line(row) for column in self.columns.values()]
+        side = max(range(len(texts)), key=lambda side: (is_garbled(texts[side]), not texts[side]))
+        return f"{self.files[side]}:{self.numbers[row]}"
+
+    def mended(self) -> "Batch":
+        """With each text as `one_line` leaves it, and a fault for each row that is not UTF-8."""
+        columns, repairs, garbled = {}, dict(self.repairs), set()
+        for language, column in self.columns.items():
+            lines = {}
+            for row in rows_of(_suspects(column)):
+                lines[row], mended = one_line(column.line(row))
+                repairs[row] = repairs.get(row, ()) + mended
+                if is_garbled(lines[row]):
+                    garbled.add(row)
+            columns[language] = column.edited(lines)
+        batch = replace(self, columns=columns, repairs=repairs)
+        faults = {row: Drop(batch.source(row), "invalid_utf8", batch.data(row)) for row in garbled}
+        return replace(batch, faults={**faults, **self.faults})
+
+    def stored(self, kept: Mask, filters: Mapping[str, Any]) -> Sentences:
+        dropped = dict.fromkeys(rows_of(~kept))
+        texts = {language: column.edited(dropped).text for language, column in self.columns.items()}
+        return Sentences(self.files, np.diff(self.numbers[kept], prepend=0).tolist(), texts, filters)
+
+
+def read_batches(*paths: Path) -> Iterator[Batch]:
+    """Stored pairs or lines."""
+    for path in paths:
+        for files, gaps, texts, filters in read_sentences(path):
+            columns = {language: Column(text) for language, text in texts.items()}
+            yield Batch(files, np.cumsum(gaps, dtype=np.int64), columns, filters=filters)
+
+
+def _suspects(column: Column) -> Mask:
+    """At least those lines that `one_line` would change, or that are not UTF-8."""
+    codes, starts, ends = column.codes, column.starts, column.ends
+    suspects: Mask = (codes[starts] == SPACE) | (codes[ends - 1] == SPACE)
+    if np.count_nonzero(codes < SPACE) > len(column) or DELETE in column.text:
+        suspects |= column.count((codes < SPACE) | (codes == DELETE)) > 0
+    if not column.is_valid:
+        return suspects | (column.count(codes > DELETE) > 0)
+    for lead, tails in _by_lead(WIDE_BREAKS + WIDE_SPACES).items():
+        if lead in column.text:
+            places = np.flatnonzero(codes == lead)
+            size = 2 if lead < 0xE0 else 3
+            found = codes[places + 1].astype(np.int64) << 8 | codes[places + size - 1]
+            at_end = (codes[places - 1] == LF) | (codes[places + size] == LF)
+            is_break = np.isin(found, _by_lead(WIDE_BREAKS).get(lead, []))
+            suspects |= column.holding(places[is_break | (at_end & np.isin(found, tails))])
+    return suspects
+
+
+@cache
+def _by_lead(characters: str) -> dict[int, list[int]]:
+    """By their first byte in UTF-8, the characters' second and last bytes as one number."""
+    tails: dict[int, list[int]] = {}
+    for code in map(str.encode, characters):
+        tails.setdefault(code[0], []).append(code[1] << 8 | code[-1])
+    return tails

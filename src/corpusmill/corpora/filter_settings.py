@@ -1,0 +1,58 @@
+"""The settings of the filters for pairs and lines: a model's, and a corpus's in their place."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from corpusmill.core.settings import Settings, wrong_key
+
+Ratio = Annotated[float, Field(ge=1)]
+
+
+class Filters(Settings):
+    """What is not set here is left to each model."""
+
+    drop_empty: bool | None = None
+    """Off, a test set keeps its empty lines. A model never trains on them."""
+    min_words: PositiveInt | None = None
+    max_words: PositiveInt | None = None
+    max_ratio: Ratio | None = None
+    drop_identical: bool | None = None
+    drop_wrong_language: bool | None = None
+    drop_duplicates: bool | None = None
+    drop_leaks: bool | None = None
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        _check_lengths(self.min_words, self.max_words)
+        return self
+
+    @property
+    def of_quality(self) -> list[str]:
+        """The keys that make the corpus drop records that it could read."""
+        return [key for key, value in self if value and key not in ("drop_empty", "drop_leaks")]
+
+
+class ModelFilters(Settings):
+    """For all of a model's training text, except where a corpus has `filters` of its own."""
+
+    min_words: PositiveInt = 1
+    max_words: PositiveInt
+    """A longer side drops the pair. Chinese, Japanese, Korean and the like are measured by characters."""
+    max_ratio: Ratio
+    """The most that one side's words may outnumber the other's."""
+    drop_identical: bool = True
+    drop_wrong_language: bool = True
+    drop_duplicates: bool = True
+    drop_leaks: bool = True
+    """Drop training records that are also in the dev or a test corpus."""
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        _check_lengths(self.min_words, self.max_words)
+        return self
+
+
+def _check_lengths(least: int | None, most: int | None) -> None:
+    if least and most and least > most:
+        raise wrong_key("min_words", f"{least} is over `max_words`, which is {most}. Lower it.")

@@ -1,0 +1,43 @@
+"""The memory of deduplication: eight bytes a record, where a Python set would take about seventy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from corpusmill.corpora.columns import Column, Mask
+
+Hashes = NDArray[np.uint64]
+# Odd, so that multiplying by it loses nothing.
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def fingerprints(columns: Sequence[Column]) -> Hashes:
+    """Of each row. The order of the columns matters."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        hashes = hashes * MIXER + np.fromiter(map(xxh3_64_intdigest, column.lines), np.uint64, len(column))
+    return hashes
+
+
+class Seen:
+    """A set of fingerprints, as sorted runs that merge while they are of like size, so that few remain."""
+
+    def __init__(self) -> None:
+        self._runs: list[Hashes] = []
+
+    def add(self, hashes: Hashes) -> Mask:
+        """Flag those that had been seen, in this call or an earlier one."""
+        fresh, places = np.unique(hashes, return_index=True)
+        for run in self._runs:
+            is_new = run.take(np.searchsorted(run, fresh), mode="clip") != fresh
+            fresh, places = fresh[is_new], places[is_new]
+        while self._runs and len(self._runs[-1]) <= 4 * len(fresh):
+            fresh = np.concatenate((self._runs.pop(), fresh))
+            fresh.sort(kind="stable")  # This kind merges sorted runs in one pass.
+        if len(fresh):
+            self._runs.append(fresh)
+        repeats = np.ones(len(hashes), bool)
+        repeats[places] = False
+        return repeats
