@@ -1,24 +1,21 @@
 import pytest
 
 from corpusmill.core.compression import read_blocks
-from corpusmill.translation.data import quality
-from corpusmill.translation.settings import Cleaning
+from corpusmill.core.errors import UserError
+from corpusmill.translation import steps
+from corpusmill.translation.data_steps import mono_step
+from tests.corpora.sentences import drops
 from tests.project import Project
 
 
-@pytest.mark.parametrize(
-    ("trg", "source", "target", "reason"),
-    [
-        ("de", "a b c", "A", None),
-        ("de", "a b c d", "A", "ratio"),
-        ("de", "a b c d e f g", "A B C D E", "length"),
-        ("de", "a b", "a b", "identical"),
-        ("zh-CN", "this is a sentence", "这是一个句子", None),
-    ],
-)
-def test_quality(trg, source, target, reason):
-    check = quality(Cleaning(src="en", trg=trg, max_words=6, max_ratio=3))
-    assert check({"translation": {"en": source, trg: target}}) == reason
+def text(project, name):
+    return b"".join(read_blocks(project.results / "translation/m/data" / name)).decode()
+
+
+def add_tsv(project, name, content, **filters):
+    project.write(f"{name}.tsv", content)
+    entry = {"format": "tsv", "path": f"{name}.tsv", "languages": ["en", "de"], "filters": filters}
+    project.config["corpora"][name] = entry
 
 
 def test_leaks_and_duplicates_across_corpora_go_in_the_models_ledger(tmp_path):
@@ -40,11 +37,86 @@ def test_leaks_and_duplicates_across_corpora_go_in_the_models_ledger(tmp_path):
     project.build("translation/m/data", "translation/m/eval/pairs-dev")
 
     data = project.results / "translation/m/data"
-    assert b"".join(read_blocks(data / "train.tsv.zst")) == b"one\teins\ntwo\tzwei\none\tein\n"
-    drops = [(drop["source"], drop["reason"]) for drop in project.rows(data / "dropped.jsonl")]
-    assert drops == [
+    assert text(project, "train.tsv.zst") == "one\teins\ntwo\tzwei\none\tein\n"
+    assert drops(project, data / "dropped.jsonl") == [
         ("data/train.en:3", "leaked"),
         ("data/train.en:4", "leaked"),
         ("data/more.de:1", "duplicate"),
     ]
     assert (data / "eval/pairs-dev.tsv").read_text() == "the dev\tz\nsame\tsame\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "reason", "strict", "lenient"),
+    [
+        ("1 2 3 4\t1 2 3", "length", {"max_words": 3}, {"max_words": 4}),
+        ("1\t1 2", "length", {"min_words": 2}, {"min_words": 1}),
+        ("1 2 3 4\t1 2", "ratio", {"max_ratio": 1.5}, {"max_ratio": 2}),
+        ("1 2\t1 2", "identical", {"drop_identical": True}, {"drop_identical": False}),
+        ("3 4\t5 6", "duplicate", {"drop_duplicates": True}, {"drop_duplicates": False}),
+        ("held out\t1 2", "leaked", {"drop_leaks": True}, {"drop_leaks": False}),
+        (
+            "this is in English\tand this one is also in English",
+            "wrong_language",
+            {"drop_wrong_language": True},
+            {"drop_wrong_language": False},
+        ),
+    ],
+)
+@pytest.mark.parametrize("model_is_strict", [True, False])
+def test_a_corpus_overrides_the_model_either_way(tmp_path, line, reason, strict, lenient, model_is_strict):
+    project = Project(tmp_path, "translation")
+    of_model, own = (strict, lenient) if model_is_strict else (lenient, strict)
+    add_tsv(project, "pairs-dev", "held out\tx\n")
+    add_tsv(project, "plain", f"3 4\t5 6\n{line}\n")
+    add_tsv(project, "own", f"7 8\t9 0\n{line}\n".replace("3 4\t5 6", "7 8\t9 0"), **own)
+    project.model("translation").update(train=["plain", "own"], test=[], **of_model)
+    project.build("translation/m/data")
+    dropped = drops(project, "corpora/own/dropped.jsonl") + drops(project, "translation/m/data/dropped.jsonl")
+    assert dropped == [("plain.tsv:2" if model_is_strict else "own.tsv:2", reason)]
+
+
+def test_empty_lines_can_stay_in_a_test_set_but_not_in_training(tmp_path):
+    project = Project(tmp_path, "translation")
+    add_tsv(project, "pairs", "a\t\nb\tB\n", drop_empty=False)
+    add_tsv(project, "pairs-test", "\tX\ny\tY\n", drop_empty=False)
+    project.build("translation/m/data", "translation/m/eval/pairs-test")
+    assert drops(project, "translation/m/data/dropped.jsonl") == [("pairs.tsv:1", "empty")]
+    assert text(project, "eval/pairs-test.tsv") == "\tX\ny\tY\n"
+
+
+def test_a_scored_corpus_cannot_be_filtered(tmp_path):
+    project = Project(tmp_path, "translation")
+    add_tsv(project, "pairs-test", "a\tA\n", max_words=5)
+    with pytest.raises(UserError, match=r"m\.test: 'pairs-test' is scored.*Remove `max_words`"):
+        project.build("translation/m/data")
+
+
+@pytest.fixture
+def with_mono(tmp_path, monkeypatch):
+    """A model that cleans the corpus `mono` as its target side."""
+    monkeypatch.setattr(
+        steps, "steps", lambda home, model, _: [mono_step(home, model, ["mono"], "de", "trg")]
+    )
+    project = Project(tmp_path, "translation")
+    add_tsv(project, "pairs-dev", "Quelle\tZiel\n")
+    project.config["corpora"]["mono"] = {"format": "lines", "path": "mono.txt"}
+    project.write("mono.txt", f"Quelle\nziel\n{'so ' * 151}\nthis line is not in German\nQuelle\nEnde\n")
+    return project
+
+
+def test_monolingual_text_is_cleaned_in_its_sides_language(with_mono):
+    with_mono.build("translation/m/mono/trg")
+    assert text(with_mono, "mono_trg.txt.zst") == "Quelle\nEnde\n"
+    assert drops(with_mono, "translation/m/data/mono_trg.dropped.jsonl") == [
+        ("mono.txt:2", "leaked"),
+        ("mono.txt:3", "length"),
+        ("mono.txt:4", "wrong_language"),
+        ("mono.txt:5", "duplicate"),
+    ]
+
+
+def test_monolingual_text_of_the_other_side_is_refused(with_mono):
+    with_mono.config["corpora"]["mono"]["languages"] = "en"
+    with pytest.raises(UserError, match=r"mono\.txt is in en.*this needs de"):
+        with_mono.build("translation/m/mono/trg")

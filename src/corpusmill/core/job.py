@@ -4,15 +4,17 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from corpusmill.core import console, workers
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json, write_json
-from corpusmill.core.settings import Settings
 from corpusmill.core.steps import Results
 
-S = TypeVar("S", bound=Settings)
+if TYPE_CHECKING:  # The launcher imports this module, and pydantic would be a third of its time.
+    from corpusmill.core.settings import Settings
+
+S = TypeVar("S", bound="Settings")
 CONSOLE = "console"
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,8 @@ DELETE = 0x7F
 # Beyond ASCII, `one_line` acts on white space alone: on these anywhere, and on the rest at a line's ends.
 WIDE_BREAKS = "\x85\u2028\u2029"
 WIDE_SPACES = "\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+LEADS = sorted({character.encode()[0] for character in WIDE_BREAKS + WIDE_SPACES})
+IS_BREAK, IS_SPACE = (np.isin(np.arange(0x4000), list(map(ord, wide))) for wide in (WIDE_BREAKS, WIDE_SPACES))
 
 
 @dataclass(frozen=True)
@@ -82,21 +83,12 @@ def _suspects(column: Column) -> Mask:
         suspects |= column.count((codes < SPACE) | (codes == DELETE)) > 0
     if not column.is_valid:
         return suspects | (column.count(codes > DELETE) > 0)
-    for lead, tails in _by_lead(WIDE_BREAKS + WIDE_SPACES).items():
+    for lead in LEADS:
         if lead in column.text:
-            places = np.flatnonzero(codes == lead)
-            size = 2 if lead < 0xE0 else 3
-            found = codes[places + 1].astype(np.int64) << 8 | codes[places + size - 1]
+            places, size = np.flatnonzero(codes == lead), 2 if lead < 0xE0 else 3
+            points = np.full(len(places), lead & 0x1F)
+            for later in range(1, size):
+                points = points << 6 | codes[places + later] & 0x3F
             at_end = (codes[places - 1] == LF) | (codes[places + size] == LF)
-            is_break = np.isin(found, _by_lead(WIDE_BREAKS).get(lead, []))
-            suspects |= column.holding(places[is_break | (at_end & np.isin(found, tails))])
+            suspects |= column.holding(places[IS_BREAK[points] | (IS_SPACE[points] & at_end)])
     return suspects
-
-
-@cache
-def _by_lead(characters: str) -> dict[int, list[int]]:
-    """By their first byte in UTF-8, the characters' second and last bytes as one number."""
-    tails: dict[int, list[int]] = {}
-    for code in map(str.encode, characters):
-        tails.setdefault(code[0], []).append(code[1] << 8 | code[-1])
-    return tails

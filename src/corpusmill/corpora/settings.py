@@ -91,7 +91,7 @@ class Corpus(Reading):
 
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
-        if self.format == "parallel" and len(self.languages) != 2:
+        if self.format == "parallel" and (not isinstance(self.path, dict) or len(self.path) != 2):
             raise wrong_key("path", "`parallel` needs two languages, as in {en: news.en, de: news.de}.")
         if self.format != "parallel" and isinstance(self.path, dict):
             raise wrong_key("path", f"`{self.format}` takes a file, folder, glob or list, not a mapping.")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 
 from corpusmill.core.compression import create_zst
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch, read_batches
+from corpusmill.corpora.columns import rows_of
 from corpusmill.corpora.filter_settings import Filters, ModelFilters
 from corpusmill.corpora.languages import base_language
 from corpusmill.corpora.ledger import Ledger
@@ -28,9 +28,9 @@ def write_monolingual(job: Job, settings: ModelFilters, language: str) -> None:
 
 def write_evaluation_pairs(job: Job, languages: Languages) -> None:
     batches = read_batches(job.input("records"))
-    lines = [line for batch in batches for line in _rows(batch, [languages.src, languages.trg])]
-    job.output("pairs").write_bytes(b"\n".join([*lines, b""]))
-    job.count(pairs=len(lines))
+    text = b"".join(_joined(batch, [languages.src, languages.trg]) for batch in batches)
+    job.output("pairs").write_bytes(text)
+    job.count(pairs=text.count(b"\n"))
 
 
 def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: str) -> Iterator[bytes]:
@@ -44,7 +44,7 @@ def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: s
             if "drop_wrong_language" in batch.filters:  # The corpus has seen to it, and it is slow.
                 chosen["drop_wrong_language"] = False
             kept = ledger.sift(batch, filters.chosen_by(Filters().model_copy(update=chosen)))
-            yield b"\n".join([*compress(_rows(batch, languages), kept.tolist()), b""])
+            yield _joined(batch, languages, rows_of(~kept))
 
 
 def _in_languages(batch: Batch, languages: Sequence[str]) -> Batch:
@@ -60,5 +60,12 @@ def _in_languages(batch: Batch, languages: Sequence[str]) -> Batch:
     return replace(batch, columns={language: column})
 
 
-def _rows(batch: Batch, languages: Sequence[str]) -> Iterator[bytes]:
-    return map(b"\t".join, zip(*(batch.columns[language].lines for language in languages), strict=True))
+def _joined(batch: Batch, languages: Sequence[str], dropped: Sequence[int] = ()) -> bytes:
+    """One join for the whole batch, of each row's texts, the tab between them and its LF."""
+    width = 2 * len(languages)
+    parts = [b"", b"\t", b"", b"\n"][-width:] * len(batch)
+    for side, language in enumerate(languages):
+        parts[2 * side :: width] = batch.columns[language].lines
+    for row in dropped:
+        parts[row * width : (row + 1) * width] = [b""] * width
+    return b"".join(parts)
