@@ -98,7 +98,7 @@ def test_a_corpus_applies_only_the_filters_that_it_asks_for(project):
         ({"format": "parallel", "path": {"en": "a", "de": "b"}, "languages": "fr"}, "`path` has en and de"),
         ({"format": "tsv", "columns": [0, 1]}, "c.columns: give two headings, or two numbers"),
         ({"format": "tsv", "columns": [1, "de"]}, "c.columns: give two headings, or two numbers"),
-        ({"format": "lines", "columns": [1, 2]}, "c.columns: `lines` has no columns"),
+        ({"format": "lines", "columns": [1, 2]}, "c.columns: this is for `tsv`"),
         ({"format": "text", "filters": {"max_words": 9}}, "c.filters: this is for pairs and lines"),
         ({"format": "lines", "filters": {"max_ratio": 2}}, "c.filters.max_ratio: this compares the two"),
         ({"format": "lines", "filters": {"max_word": 2}}, "Did you mean 'max_words'"),

@@ -69,9 +69,29 @@ def test_the_header_holds_for_every_block(read, monkeypatch):
         ("a\tA\n", [1, 3], "has 2 columns, so `columns` cannot choose number 3"),
         ("x\ty\na\tA\n", ["x", "z"], r"c\.tsv:1: this header lacks 'z'.*Choose from: x, y"),
         ("en\tde-DE\tde-CH\na\tA\tA\n", [], "fits in more than one way"),
+        ('"say ""a"""\tA\n', [], "Set the corpus's `quoted`"),
+        ('"en"\t"de"\n"a"\t"A"\n', [], "Set the corpus's `quoted`"),
         ("a,A\nb,B\n", [], "Save it with tabs"),
     ],
 )
 def test_refusals(read, content, columns, message):
     with pytest.raises(UserError, match=message):
         read(content, columns=columns)
+
+
+def test_quotes_are_text_unless_the_corpus_says_otherwise(read):
+    assert read('"a"\t"A"\nb\tB\n') == [('"a"', '"A"'), ("b", "B")]
+    assert read('"say ""a"""\tA\n', quoted=False) == [('"say ""a"""', "A")]
+
+
+def test_quoted_cells_may_hold_quotes_tabs_and_breaks(read):
+    assert read('"en"\t"de"\n"say ""a"""\tA\n"b\nc"\t"B\tC"\nx\n\n', quoted=True) == [
+        ('say "a"', "A"),
+        ("b c", "B C", "line_separator", "tab"),
+        ("wrong_width", "c.tsv:5"),
+    ]
+
+
+def test_a_quote_that_never_closes_swallows_nothing(read):
+    with pytest.raises(UserError, match=r"c\.tsv:2: this row breaks CSV's rules"):
+        read('a\tA\n"b\tB\nc\tC\n', quoted=True)

@@ -40,6 +40,8 @@ class Reading(Settings):
     """The two of a `tsv` or `tmx` corpus. A `lines` corpus may name its one."""
     columns: list[Annotated[int | str, Field(union_mode="left_to_right")]] = Field(default_factory=list)
     """Where a `tsv` corpus has each of its languages: two headings, or two numbers counted from 1."""
+    quoted: bool | None = None
+    """Whether a `tsv` corpus follows CSV's rules for quotes. Unset, one that seems to is refused."""
     filters: Filters = Field(default_factory=Filters)
     """For pairs and lines. Each that is set takes the place of the model's."""
 
@@ -105,8 +107,9 @@ class Corpus(Reading):
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        if self.columns and self.format != "tsv":
-            raise wrong_key("columns", f"`{self.format}` has no columns to choose. Remove this key.")
+        for key in ("columns", "quoted") if self.format != "tsv" else ():
+            if key in self.part(Reading):
+                raise wrong_key(key, f"this is for `tsv`, not for `{self.format}`. Remove it.")
         for key in ("languages", "filters") if self.kind not in SENTENCE_KINDS else ():
             if key in self.part(Reading):
                 raise wrong_key(key, f"this is for pairs and lines, not for {self.kind}. Remove it.")

@@ -1,4 +1,4 @@
-"""`tsv`: a pair per line, in cells with tabs between them. Quotes mean nothing."""
+"""`tsv`: a pair per line, in cells with tabs between them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from corpusmill.corpora.aligned import read_aligned
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column, Counts, rows_of
 from corpusmill.corpora.languages import matching_tags
+from corpusmill.corpora.quoting import INNER_TAB, looks_quoted, read_unquoted
 from corpusmill.corpora.records import Drop
 from corpusmill.corpora.settings import Reading
 
@@ -28,12 +29,17 @@ class Layout:
 
 def read(path: Path, settings: Reading) -> Iterator[Batch]:
     layout = None
-    for numbers, (rows,) in read_aligned([path], settings.encoding):
+    encoding = settings.encoding
+    for numbers, (rows,) in (
+        read_unquoted(path, encoding) if settings.quoted else read_aligned([path], encoding)
+    ):
         layout = layout or _layout(path, numbers, rows, settings)
         is_header = numbers == layout.header_number
         numbers, rows = numbers[~is_header], rows.edited(dict.fromkeys(rows_of(is_header)))
         rows, faults = _evened(path, numbers, rows, layout)
         cells = rows.text.replace(b"\n", b"\t").split(b"\t")[:-1]
+        if settings.quoted:
+            cells = [cell.replace(INNER_TAB.encode(), b"\t") for cell in cells]
         columns = {
             language: Column.of(cells[place :: layout.width], rows.is_valid)
             for language, place in zip(settings.languages, layout.places, strict=True)
@@ -48,6 +54,11 @@ def _layout(path: Path, numbers: Counts, rows: Column, settings: Reading) -> Lay
         raise UserError(
             f"{path}: none of its first lines has two cells with a tab between them. Save it with tabs, not "
             f"commas or spaces, or choose another `format`. It begins: {lines[0][:120]!r}"
+        )
+    if settings.quoted is None and looks_quoted(lines):
+        raise UserError(
+            f"{path} seems to have cells in CSV's quotes, as spreadsheets and pandas save them. Set the "
+            "corpus's `quoted` to true to remove those, or to false if they are part of the text."
         )
     row, first = next(iter(table.items()))
     source, cells = f"{path}:{numbers[row]}", [cell.strip() for cell in first.rstrip().split("\t")]

@@ -1,0 +1,57 @@
+"""Tab-separated files from spreadsheets and pandas, which put some cells in CSV's quotes."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from corpusmill.core.compression import BLOCK_BYTES
+from corpusmill.core.errors import UserError
+from corpusmill.core.lines import read_lines
+from corpusmill.corpora.columns import Column, Counts
+
+INNER_TAB = "\U0010ff09"
+"""A private character that stands for a tab inside a cell, until its row has been split."""
+QUOTED_CELL = re.compile('"([^"]|"")*"')
+
+
+def looks_quoted(lines: Iterable[str]) -> bool:
+    """Whether the quotes are better explained by CSV's rules than by people quoting each other."""
+    cells = [cell for line in lines for cell in line.split("\t") if cell]
+    quoted = [cell for cell in cells if QUOTED_CELL.fullmatch(cell)]
+    if any(not cell.startswith('"') and '"' in cell[:-1] and '""' not in cell for cell in cells):
+        return False
+    return len(quoted) == len(cells) > 2 or any('""' in cell[1:-1] for cell in quoted)
+
+
+def read_unquoted(path: Path, encoding: str) -> Iterator[tuple[Counts, list[Column]]]:
+    """As `read_aligned` gives one file: each row on one line, and numbered by the line it began on."""
+    numbers, lines, size, filled = [], [], 0, 0
+    for number, cells in _rows(path, encoding):
+        # As a line separator, a break is mended and counted like any other.
+        line = "\t".join(cell.replace("\t", INNER_TAB).replace("\n", "\u2028") for cell in cells)
+        numbers.append(number)
+        lines.append(line.encode(errors="surrogateescape"))
+        size += len(line)
+        filled = len(lines) if line.strip() else filled
+        if size > BLOCK_BYTES and filled == len(lines):
+            yield np.array(numbers), [Column.of(lines, is_valid=False)]
+            numbers, lines, size, filled = [], [], 0, 0
+    if filled:
+        yield np.array(numbers[:filled]), [Column.of(lines[:filled], is_valid=False)]
+
+
+def _rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    lines = (line.replace("\r", "\u2028") + "\n" for line in read_lines(path, encoding))
+    reader, number = csv.reader(lines, delimiter="\t", strict=True), 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(
+            f"{path}:{number}: this row breaks CSV's rules ({error}). Mend it, or set `quoted: false` if the "
+            "quotes are part of the text."
+        ) from None
