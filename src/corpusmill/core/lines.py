@@ -47,7 +47,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 def read_line_blocks(path: Path, encoding: str) -> Iterator[Block]:
     """The same lines, many at a time."""
     count = garbled = first_garbled = 0
-    for text, lines in _whole_lines(path, read_utf8(path, encoding)):
+    for text, lines in _whole_lines(path, _read_utf8(path, encoding)):
         is_valid = _is_utf8(text)
         if not is_valid:
             numbers = [number for number, line in enumerate(_lines_of(text), count + 1) if is_garbled(line)]
@@ -57,7 +57,7 @@ def read_line_blocks(path: Path, encoding: str) -> Iterator[Block]:
         yield Block(text, is_valid)
 
     def accented() -> int:
-        blocks = _whole_lines(path, read_utf8(path, encoding))
+        blocks = _whole_lines(path, _read_utf8(path, encoding))
         return sum(not line.isascii() for text, _ in blocks for line in text.split(b"\n")) - garbled
 
     if is_throughout(garbled, count) and garbled > accented():
@@ -72,7 +72,12 @@ def is_throughout(garbled: int, count: int) -> bool:
     return garbled > max(5, count / 50) or (garbled > 1 and garbled * 3 > count)
 
 
-def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
+def read_text(path: Path, encoding: str) -> Iterator[str]:
+    """The decoded text, block by block."""
+    return codecs.iterdecode(_read_utf8(path, encoding), "utf-8-sig", "surrogateescape")
+
+
+def _read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
     """The file's content in UTF-8, cut anywhere. A UTF-8 file's invalid bytes are left as they are."""
     blocks = read_blocks(path)
     head = next(blocks, b"")

@@ -22,6 +22,7 @@ def read_corpus(job: Job, settings: Reading) -> None:
     kept = account(
         job,
         entries,
+        [across_files()] if (across_files := getattr(reader(settings.format), "across_files", None)) else [],
         **_refusal(job, settings),
         lines=lambda record: 1 + record.data.get("text", "").count("\n"),
     )

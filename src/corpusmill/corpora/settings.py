@@ -19,6 +19,12 @@ KINDS = {
     "text": "documents",
     "wikitext": "documents",
     "mnli": "MNLI examples",
+    "qqp": "QQP examples",
+    "race": "RACE questions",
+    "lambada": "LAMBADA passages",
+    "dpr-passages": "passages",
+    "dpr-questions": "questions",
+    "dpr-train": "questions with passages",
 }
 # These are read in batches, and have `languages` and `filters`.
 SENTENCE_KINDS = ("sentence pairs", "lines")

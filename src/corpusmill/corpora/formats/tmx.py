@@ -1,6 +1,5 @@
 """`tmx`: a translation memory. Each unit gives one pair, without its inline markup."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ import numpy as np
 
 from corpusmill.core.compression import read_blocks
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import MAX_LINE_CHARACTERS, SET_ENCODING, is_garbled, is_throughout, read_utf8
+from corpusmill.core.lines import MAX_LINE_CHARACTERS, SET_ENCODING, is_garbled, is_throughout, read_text
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column
 from corpusmill.corpora.languages import matching_tags
@@ -174,7 +173,7 @@ def _parsable(path: Path, encoding: str) -> Iterator[str]:
         with suppress(LookupError):
             encoding = name if "a".encode(name := declared[1].decode()) == b"a" else encoding
     rest = ""
-    for text in codecs.iterdecode(read_utf8(path, encoding), "utf-8-sig", "surrogateescape"):
+    for text in read_text(path, encoding):
         text = rest + text
         end = text.rfind("&", -12)  # A character reference may go on in the next block.
         text, rest = (text, "") if end < 0 else (text[:end], text[end:])
