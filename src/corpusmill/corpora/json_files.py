@@ -59,7 +59,7 @@ class _Stream:
 
     def __init__(self, path: Path, encoding: str) -> None:
         self._path, self._blocks = path, read_text(path, encoding)
-        self._text, self._at, self.line = next(self._blocks).lstrip("\ufeff"), 0, 1
+        self._text, self._at, self.line = next(self._blocks, ""), 0, 1
 
     def fault(self, problem: str) -> UserError:
         return UserError(
