@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
+from corpusmill.corpora.dpr_rows import Row, read_rows
 from corpusmill.corpora.ledger import Filter
-from corpusmill.corpora.quoted import Row, read_rows
 from corpusmill.corpora.records import Drop, Record
 
 COLUMNS = ("id", "text", "title")

@@ -10,8 +10,8 @@ from typing import Any
 import orjson
 
 from corpusmill.core.lines import is_garbled
+from corpusmill.corpora.dpr_rows import read_rows
 from corpusmill.corpora.json_files import is_texts
-from corpusmill.corpora.quoted import read_rows
 from corpusmill.corpora.records import Drop, Record
 
 

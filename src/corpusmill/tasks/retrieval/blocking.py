@@ -9,7 +9,7 @@ from corpusmill.core.job import Job
 from corpusmill.core.randomness import generator
 from corpusmill.tasks.layout import tokenize
 from corpusmill.tasks.loading import load_tokenizer
-from corpusmill.tasks.retrieval.cloze import blocks, cloze
+from corpusmill.tasks.retrieval.sampling import blocks, cloze
 from corpusmill.tasks.rows import Example
 from corpusmill.tasks.sources import model_folder
 

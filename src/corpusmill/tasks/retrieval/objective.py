@@ -9,9 +9,9 @@ import torch
 
 from corpusmill.core.randomness import generator
 from corpusmill.tasks.layout import Encoded
-from corpusmill.tasks.retrieval.cloze import cloze
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Side
 from corpusmill.tasks.retrieval.pools import Pooled
+from corpusmill.tasks.retrieval.sampling import cloze, negatives
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
 from corpusmill.tasks.rows import Example
 from corpusmill.tasks.runtime import Runtime, by_length
@@ -22,12 +22,6 @@ def dense_ranks(encoder: BiEncoder, pooled: Pooled) -> list[int]:
     questions = encoder.embed("question", encoder.questions(pooled.questions)).astype(np.float64)
     passages = encoder.embed("passage", encoder.passages(pooled.passages))
     return pooled.ranks(lambda rows, columns: questions[rows] @ passages[columns].T)
-
-
-def negatives(example: Example, count: int, random: np.random.Generator) -> list[Example]:
-    """Hard ones at random, topped up with ordinary ones."""
-    kinds = (example["hard_negatives"], example["negatives"])
-    return [kind[index] for kind in kinds for index in random.permutation(len(kind))][:count]
 
 
 class Retriever:

@@ -1,4 +1,4 @@
-"""The inverse cloze task: a sentence is the query, and the block around it is the passage to find."""
+"""What a retriever is trained on: the inverse cloze task's blocks and queries, and a question's negatives."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,8 +23,15 @@ def blocks(
 
 
 def cloze(block: Example, random: np.random.Generator, stays: float) -> Example:
+    """A sentence is the query, and the block around it is the passage to find."""
     rest = list(block["sentences"])
     place = int(random.integers(len(rest)))
     query = rest[place] if random.random() < stays else rest.pop(place)
     passage = {"title": block["title"], "text": " ".join(rest)}
     return {"question": query, "positive": passage, "negatives": [], "hard_negatives": []}
+
+
+def negatives(example: Example, count: int, random: np.random.Generator) -> list[Example]:
+    """Hard ones at random, topped up with ordinary ones."""
+    kinds = (example["hard_negatives"], example["negatives"])
+    return [kind[index] for kind in kinds for index in random.permutation(len(kind))][:count]

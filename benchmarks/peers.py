@@ -1,0 +1,46 @@
+"""Installing the program that a benchmark is run beside, and timing commands."""
+
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from corpusmill.core.digests import digest_file, digest_value
+from corpusmill.core.files import remove
+from corpusmill.core.home import cache_folder
+from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
+
+
+class Timing(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    """User and system, of the command and all its children."""
+    output: str
+
+
+def install_peer(*requirements: Path, python: str | Path = sys.executable) -> Path:
+    """The `bin` folder of an environment that has had each file installed in turn."""
+    digest = digest_value(list(map(digest_file, requirements)))
+    folder = cache_folder() / "benchmarks" / f"{requirements[-1].stem}-{digest[:16]}"
+    if not (folder / "ready").exists():
+        remove(folder)
+        uv, variables = [sys.executable, "-m", "uv", "--quiet"], uv_variables(pip_settings())
+        options = ["--python", str(folder), "--compile-bytecode", *uv_options(pip_settings())]
+        subprocess.run([*uv, "venv", "--python", python, folder], env=variables, check=True)
+        for file in requirements:
+            subprocess.run([*uv, "pip", "install", *options, "-r", file], env=variables, check=True)
+        (folder / "ready").touch()
+    return folder / "bin"
+
+
+def timed(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> Timing:
+    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"This failed:\n{' '.join(map(str, command))}\n{done.stderr}")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Timing(time.monotonic() - started, cpu_seconds, done.stdout)
