@@ -10,3 +10,4 @@ tasks:
     test: [lambada]
     strict_lambada: true
     lambada_split: lm-eval
+    preset: laptop

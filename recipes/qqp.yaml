@@ -6,4 +6,9 @@ corpora:
   qqp-dev: {format: qqp, path: data/qqp/dev.tsv}
 
 tasks:
-  duplicates: {task: QQP, model: sentence-transformers/all-MiniLM-L6-v2, train: [qqp], dev: qqp-dev}
+  duplicates:
+    task: QQP
+    model: sentence-transformers/all-MiniLM-L6-v2
+    train: [qqp]
+    dev: qqp-dev
+    preset: laptop

@@ -5,4 +5,9 @@ corpora:
   race-dev: {format: race, path: data/race/dev/middle}
 
 tasks:
-  reading: {task: RACE, model: sentence-transformers/all-MiniLM-L6-v2, train: [race], dev: race-dev}
+  reading:
+    task: RACE
+    model: sentence-transformers/all-MiniLM-L6-v2
+    train: [race]
+    dev: race-dev
+    preset: laptop

@@ -118,9 +118,11 @@ def test_a_passage_id_is_unique_across_files(project):
     project.write("b.tsv", PASSAGES + "2\tagain\tT\n3\tthree\tT\n")
     project.config["corpora"]["p"] = {"format": "dpr-passages", "path": "*.tsv"}
     project.build("corpora/p")
-    assert [
-        record.data["id"] for record in read_records(project.results / "corpora/p/records.jsonl.zst")
-    ] == [1, 2, 3]
+    assert [record.data["id"] for record in read_records(project.results / "corpora/p/records.zst")] == [
+        1,
+        2,
+        3,
+    ]
     (drop,) = project.rows("corpora/p/dropped.jsonl")
     assert (drop["source"], drop["reason"]) == ("b.tsv:2", "duplicate_id")
 

@@ -36,7 +36,7 @@ def test_values_are_taken_as_meant(load):
     config = load(BASE)
     model = config.translation["en-no"]
     assert (model.trg, model.train, model.dev, model.learning_rate) == ("no", ["news"], "2024", 0.0001)
-    assert (config.tasks["one"].task, config.tasks["one"].dev, config.speech) == ("MNLI", "nli-dev", {})
+    assert (config.tasks["one"].task, config.tasks["one"].dev, config.speech) == ("MNLI", ["nli-dev"], {})
 
 
 def test_seed_and_preset_fill_in_only_what_is_not_given(load):

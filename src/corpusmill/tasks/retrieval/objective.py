@@ -27,10 +27,10 @@ def dense_ranks(encoder: BiEncoder, pooled: Pooled) -> list[int]:
 class Retriever:
     def __init__(self, folder: Path, settings: ClozeContrast | NegativeContrast, runtime: Runtime) -> None:
         self._settings, self._runtime = settings, runtime
-        self._encoder = BiEncoder(folder, settings, runtime, 1 if settings.share_encoders else 2)
-        self.network = self._encoder.network
-        self._divisor = self._encoder.width**0.5 if settings.retriever_score_scaling else 1.0
-        if self._encoder.description.similarity == "cosine":
+        self.encoder = BiEncoder(folder, settings, runtime, 1 if settings.share_encoders else 2)
+        self.network = self.encoder.network
+        self._divisor = self.encoder.width**0.5 if settings.retriever_score_scaling else 1.0
+        if self.encoder.description.similarity == "cosine":
             self._divisor = settings.temperature
 
     def backward(self, batch: Sequence[Example], turn: Turn) -> float:
@@ -45,11 +45,11 @@ class Retriever:
         def encode(number: int) -> Any:
             side, places = pieces[number]
             with turn.forward(number):
-                return self._encoder.forward(side, [rows[place] for place in places])
+                return self.encoder.forward(side, [rows[place] for place in places])
 
         with torch.set_grad_enabled(not self._settings.recompute):
             own = {number: encode(number) for number, _ in self._runtime.own(pieces)}
-        vectors = torch.zeros(len(rows), self._encoder.width, device=self._runtime.device)
+        vectors = torch.zeros(len(rows), self.encoder.width, device=self._runtime.device)
         for number, piece in own.items():
             vectors[pieces[number][1]] = piece.detach()
         self._runtime.add_up(vectors).requires_grad_()
@@ -71,15 +71,15 @@ class Retriever:
             others = [
                 each for example in batch for each in negatives(example, settings.train_hard_neg, random)
             ]
-        questions = self._encoder.questions([example["question"] for example in batch])
-        return questions, self._encoder.passages([*(example["positive"] for example in batch), *others])
+        questions = self.encoder.questions([example["question"] for example in batch])
+        return questions, self.encoder.passages([*(example["positive"] for example in batch), *others])
 
     def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]:
-        ranks = [rank for each in dev for rank in dense_ranks(self._encoder, Pooled(each, self._settings))]
+        ranks = [rank for each in dev for rank in dense_ranks(self.encoder, Pooled(each, self._settings))]
         return {"average_rank": sum(ranks) / len(ranks)}
 
     def export(self, best: Path) -> None:
-        self._encoder.export(best)
+        self.encoder.export(best)
 
 
 def _pieces(side: Side, rows: Sequence[Encoded], offset: int, turn: Turn) -> list[tuple[Side, list[int]]]:

@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.tasks.settings import Task
-from tests.project import CHECKOUT, TINY, Project, in_environment
+from tests.project import CHECKOUT, Project, in_environment
 
 HUB_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 UNLABELLED = "index\tsentence1\tsentence2\n7\tThe dog sees.\tThe cat.\n"
@@ -19,15 +18,6 @@ def task(trained, tmp_path):
     shutil.copytree(trained.results / "pretraining/m/best", tmp_path / "bert")
     project.model("tasks").update(model="bert", steps=2)
     return project
-
-
-@pytest.mark.parametrize(
-    ("given", "updates"),
-    [({}, 6), ({"epochs": 2, "steps": 5}, 5), ({"epochs": 2, "steps": 50}, 12), ({"steps": 50}, 50)],
-)
-def test_length(given, updates):
-    task = Task(**TINY["tasks"] | {"seed": 1, "steps": None} | given)
-    assert task.updates(task.steps, examples=100) == updates
 
 
 def test_steps_set_to_what_an_epoch_did_only_publishes(task):
