@@ -30,7 +30,7 @@ def ids(text):
 
 def pair(first, second, length):
     tokens = (CLS + first + SEP + second)[: length - 1] + SEP
-    segments = ([0] * (len(first) + 2) + [1] * len(second))[: length - 1] + [1]
+    segments = [*([0] * (len(first) + 2) + [1] * len(second))[: length - 1], 1]
     return {"input_ids": torch.tensor([tokens]), "token_type_ids": torch.tensor([segments])}
 
 

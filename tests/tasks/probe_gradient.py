@@ -1,4 +1,4 @@
-"""Run in the torch environment, in the suite's folder: how far our piecewise gradient is from autograd's own."""
+"""Run in the torch environment, in the suite's folder: our piecewise gradient beside autograd's own."""
 
 import json
 from pathlib import Path

@@ -34,9 +34,9 @@ laptop:
     batch_size: 64
     micro_batch_size: 16
     learning_rate: 0.001
-    epochs: 10
-    leg_steps: 100
-  RET-FINETUNE-NQ: *contrast
+    epochs: 4
+    leg_steps: 50
+  RET-FINETUNE-NQ: {<<: *contrast, learning_rate: 0.0005, leg_steps: 32}
 
 # The usual settings for BERT-base: Google's for GLUE, Megatron-LM's for the rest. Not yet run on a GPU.
 full:
