@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from torch import distributed
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
+from corpusmill.core.progress import SECONDS_BETWEEN_LINES
 
 T = TypeVar("T")
 
@@ -21,6 +23,7 @@ class Runtime:
     device: Any
     rank: int
     workers: int
+    say: Callable[[str], None] = print
 
     def own(self, pieces: Iterable[T]) -> list[tuple[int, T]]:
         """This worker's pieces, with their numbers. None is repeated or left out to even the shares."""
@@ -34,8 +37,14 @@ class Runtime:
 
     def spread(self, work: Callable[[list[int]], Iterable[T]], pieces: Sequence[list[int]]) -> list[T]:
         """`work` answers for each index of a piece. Every worker gets all answers, in order of index."""
+        found: list[tuple[int, T]] = []
+        shown = time.monotonic()
         with torch.inference_mode():
-            found = [pair for _, piece in self.own(pieces) for pair in zip(piece, work(piece), strict=True)]
+            for number, piece in self.own(pieces):
+                found += zip(piece, work(piece), strict=True)
+                if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
+                    self.say(f"batch {number + 1:,} of {len(pieces):,}")
+                    shown = time.monotonic()
         if self.workers > 1:
             shares: list[Any] = [None] * self.workers
             distributed.all_gather_object(shares, found)
@@ -57,7 +66,7 @@ def start_torch(job: Job) -> Runtime:
         backend = "nccl" if job.on_gpu else "gloo"
         distributed.init_process_group(backend, store=meeting, rank=job.rank, world_size=job.workers)
         atexit.register(distributed.destroy_process_group)
-    return Runtime(torch.device(f"cuda:{job.rank}" if job.on_gpu else "cpu"), job.rank, job.workers)
+    return Runtime(torch.device(f"cuda:{job.rank}" if job.on_gpu else "cpu"), job.rank, job.workers, job.say)
 
 
 def _take_gpu(job: Job) -> None:
