@@ -18,11 +18,11 @@ for part in (tokenizer, BertModel(config)):
 
 tokenizer = GPT2Tokenizer().train_new_from_iterator([" ".join(words)], vocab_size=290)
 config = GPT2Config(vocab_size=len(tokenizer), n_positions=48, n_embd=32, n_layer=2, n_head=2)
-model, optimizer = (model := GPT2LMHeadModel(config)), torch.optim.Adam(model.parameters(), 0.01)
-# It half learns the words' order, so that some of its guesses are right.
-tokens = tokenizer(" ".join(words), return_tensors="pt").input_ids
-for step in range(60):
-    row = tokens[:, step % 30 :][:, :48]
+model = GPT2LMHeadModel(config).eval()
+optimizer = torch.optim.Adam(model.parameters(), 0.005)
+# It learns the order of the first words, so that some of its guesses are right.
+for step in range(200):
+    row = tokenizer(" ".join(words[step % 8 :][:8]), return_tensors="pt").input_ids
     model(row, labels=row).loss.backward()
     optimizer.step()
     optimizer.zero_grad()

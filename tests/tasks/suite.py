@@ -85,7 +85,7 @@ def suite(folder, models=None):
     items = [
         {
             "question": " ".join(topic) + "?",
-            "answers": [" ".join(passage["text"].split()[1:4])],
+            "answers": [" ".join(passage["text"].split()[1:3])],
             "positive_ctxs": [passage],
         }
         | {key: draw.sample(passages, 3) for key in ("negative_ctxs", "hard_negative_ctxs")}

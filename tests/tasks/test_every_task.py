@@ -1,6 +1,7 @@
 """All tasks on tiny models, beside a plain implementation of each."""
 
 import math
+import re
 from contextlib import chdir
 
 import pytest
@@ -47,9 +48,9 @@ def test_a_plain_implementation_gives_our_predictions_and_scores(every_task):
     passages = dict(
         line.split("\t")[:2] for line in (every_task.folder / "data/passages").read_text().splitlines()
     )
-    answers = [row["answers"][0].removesuffix(".") for row in rows("dpr/predictions/questions")]
+    answers = [row["answers"][0] for row in rows("dpr/predictions/questions")]
     first = [
-        answer.lower() in passages[str(hits[0])].lower()
+        bool(re.search(rf"\b{answer}\b", passages[str(hits[0])].lower()))
         for answer, hits in zip(answers, plain["hits"], strict=True)
     ]
     assert 0 < sum(first) < 17
