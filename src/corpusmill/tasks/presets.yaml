@@ -19,8 +19,8 @@ laptop:
   QQP: *pairs
   RACE:
     <<: *pairs
+    seq_length: 48 # the question, an option and only the article's first lines
     batch_size: 16
-    micro_batch_size: 8
     eval_micro_batch_size: 8
     leg_steps: 128
   LAMBADA: {eval_micro_batch_size: 8, threads: 2}
