@@ -6,8 +6,6 @@ Times are CPU seconds, user and system, of each command and all its children. Ne
 import argparse
 import os
 import random
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,13 +13,11 @@ from statistics import median
 
 import yaml
 
+from benchmarks.peers import install_peer, timed
 from corpusmill.core.compression import create_zst, open_zst
-from corpusmill.core.digests import digest_file
 from corpusmill.core.files import read_json, remove
-from corpusmill.core.home import cache_folder
 from corpusmill.core.lines import read_lines
 from corpusmill.core.machine import describe_machine
-from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
 
 LANGUAGES = ("en", "de")
 MAX_WORDS, MAX_RATIO = 150, 3
@@ -42,19 +38,6 @@ for step in corpora/train corpora/dev translation/m/data; do
   "$PYTHON" -P -m corpusmill.core.launch results/plans/$step.json --threads 1
 done
 """
-
-
-def install_peer() -> Path:
-    requirements = Path(__file__).with_suffix(".in")
-    folder = cache_folder() / "benchmarks" / f"cleaning-{digest_file(requirements)[:16]}"
-    if not (folder / "ready").exists():
-        remove(folder)
-        uv, variables = [sys.executable, "-m", "uv", "--quiet"], uv_variables(pip_settings())
-        options = ["--python", str(folder), "--compile-bytecode", *uv_options(pip_settings())]
-        subprocess.run([*uv, "venv", "--python", sys.executable, folder], env=variables, check=True)
-        subprocess.run([*uv, "pip", "install", *options, "-r", requirements], env=variables, check=True)
-        (folder / "ready").touch()
-    return folder / "bin" / "opusfilter"
 
 
 def write_inputs(folder: Path, multi30k: Path, pairs: int, check_language: bool) -> None:
@@ -86,16 +69,6 @@ def write_inputs(folder: Path, multi30k: Path, pairs: int, check_language: bool)
     (folder / "opusfilter.yaml").write_text(yaml.safe_dump({"steps": steps}))
 
 
-def cpu_seconds(script: str, folder: Path, variables: dict[str, str]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = ["bash", "-eo", "pipefail", "-c", script]
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"This failed:\n{script}\n{done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def compare_outputs(folder: Path, pairs: int) -> str:
     with open_zst(folder / OURS) as one, open_zst(folder / THEIRS) as other:
         ours, theirs = list(map(hash, one)), list(map(hash, other))
@@ -117,7 +90,10 @@ def main() -> None:
 
     # An installed program has its bytecode, and a checkout writes it on first use.
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    programs = {"PEER": install_peer(), "CORPUSMILL": Path(sys.executable).with_name("corpusmill")}
+    programs = {
+        "PEER": install_peer(Path(__file__).with_suffix(".in")) / "opusfilter",
+        "CORPUSMILL": Path(sys.executable).with_name("corpusmill"),
+    }
     variables |= {name: str(path) for name, path in programs.items()} | {"PYTHON": sys.executable}
     scripts = {
         "OpusFilter": PEER,
@@ -132,7 +108,9 @@ def main() -> None:
         for _ in range(arguments.rounds):
             remove(folder / "results")
             for name, script in scripts.items():
-                times[name].append(cpu_seconds(script, folder, variables))
+                times[name].append(
+                    timed(["bash", "-eo", "pipefail", "-c", script], folder, variables).cpu_seconds
+                )
         print(f"{arguments.pairs:,} pairs on {describe_machine()}")
         print(compare_outputs(folder, arguments.pairs))
     for name, seconds in times.items():

@@ -45,6 +45,7 @@ def exam(**changes):
             QQP + "7\t1\t2\ta\n8\t1\t2\t\tb\t0\n9\t1\t2\ta\tb\t2\n",
             ["wrong_width", "empty", "invalid_label"],
         ),
+        ("qqp", QQP + "7\t1\t2\ta\tb\t0.0\n", [("a", "b", 0, "7")]),
         ("qqp", "id\tquestion1\tquestion2\n0\ta\tb\n", [("a", "b", None, "0")]),
         ("race", exam(), [("Art.", "Q?", list("wxyz"), "C", "e:0")]),
         ("race", exam(answers=None, id=None), [("Art.", "Q?", list("wxyz"), None, "c:0")]),

@@ -55,7 +55,7 @@ class Table:
     def _example(self, source: str, row: dict[str, str], index: int) -> Record | Drop:
         (text_a, repairs_a), (text_b, repairs_b) = one_line(row[self.text_a]), one_line(row[self.text_b])
         written = row[self.label].strip().lower() if self.label in row else None
-        label = next((label for label in self.labels if str(label) == written), written)
+        label = next((label for label in self.labels if written in (str(label), f"{label}.0")), written)
         identifier = row.get(self.identifier, str(index)).strip()
         data = {"text_a": clean(text_a), "text_b": clean(text_b), "label": label, "id": identifier}
         if not text_a or not text_b:
