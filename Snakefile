@@ -7,7 +7,7 @@ mill = Driver(workflow)
 wildcard_constraints:
     corpus=mill.name_pattern,
     name=mill.name_pattern,
-    model=r"teacher-\d+",
+    model=r"(backward|teacher|student)[\w-]*",
     repository=r"[^/]+",
     shard=r"\d+",
 
@@ -47,6 +47,7 @@ rule tasks:
 include: "rules/corpora.smk"
 include: "rules/translation_data.smk"
 include: "rules/translation.smk"
+include: "rules/translation_text.smk"
 include: "rules/speech.smk"
 include: "rules/pretraining.smk"
 include: "rules/tasks.smk"

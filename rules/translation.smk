@@ -31,14 +31,46 @@ rule write_evaluation_pairs:
 
 
 rule train_sentencepiece:
-    """The training pairs to a shared vocabulary."""
+    """The training pairs to a vocabulary for one language or both; or the user's own."""
     input:
-        unpack(mill.inputs("translation/{name}/vocab")),
+        unpack(mill.inputs("translation/{name}/{vocab}")),
     output:
-        vocab=mill.result("translation/{name}/data/vocab.spm"),
-        receipt=mill.receipt("translation/{name}/vocab"),
+        vocab=mill.result("translation/{name}/data/{vocab}.spm"),
+        receipt=mill.receipt("translation/{name}/{vocab}"),
     log:
-        mill.log("translation/{name}/vocab"),
+        mill.log("translation/{name}/{vocab}"),
+    wildcard_constraints:
+        vocab=r"vocab(\.[^/]+)?",
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule adopt_marian_model:
+    """A user's own model, checked and copied."""
+    input:
+        unpack(mill.inputs("translation/{name}/{model}/adopt")),
+    output:
+        model=directory(mill.result("translation/{name}/{model}/given")),
+        receipt=mill.receipt("translation/{name}/{model}/adopt"),
+    log:
+        mill.log("translation/{name}/{model}/adopt"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule try_marian_options:
+    """One update with the user's own options or build."""
+    input:
+        unpack(mill.inputs("translation/{name}/{model}/trial")),
+    output:
+        options=mill.result("translation/{name}/{model}/options.yml"),
+        receipt=mill.receipt("translation/{name}/{model}/trial"),
+    log:
+        mill.log("translation/{name}/{model}/trial"),
     params:
         launch=mill.launch,
     shell:
@@ -54,6 +86,8 @@ rule train_marian:
         receipt=mill.receipt("translation/{name}/{model}/train"),
     log:
         mill.log("translation/{name}/{model}/train"),
+    wildcard_constraints:
+        model=r"backward|teacher-\d+|student|student-finetuned",
     threads: mill.threads("translation/{name}/{model}/train")
     params:
         launch=mill.launch,
@@ -61,8 +95,25 @@ rule train_marian:
         "{params.launch} {input.plan:q} --threads {threads}"
 
 
+rule export_marian_model:
+    """The student to int8, or a teacher to CTranslate2."""
+    input:
+        unpack(mill.inputs("translation/{name}/{model}/export")),
+    output:
+        model=directory(mill.result("translation/{name}/{model}/best")),
+        receipt=mill.receipt("translation/{name}/{model}/export"),
+    log:
+        mill.log("translation/{name}/{model}/export"),
+    wildcard_constraints:
+        model=r"student-int8|teacher-\d+-ctranslate2",
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
 rule translate:
-    """The best model translates a dev or test corpus."""
+    """A model translates a dev or test corpus."""
     input:
         unpack(mill.inputs("translation/{name}/{model}/predict/{corpus}")),
     output:

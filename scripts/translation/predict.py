@@ -1,12 +1,14 @@
 """Translate a dev or test corpus."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.translation.decoding import translate_pairs
-from corpusmill.translation.settings import Decoding
+from corpusmill.translation.decoding import decode, predict
+from corpusmill.translation.marian import Marian
+from corpusmill.translation.roles import Decoding
 
 
 def main(job: Job) -> None:
-    translate_pairs(job, job.settings(Decoding))
+    marian, settings = Marian.of(job), job.settings(Decoding)
+    predict(job, lambda sources: decode(marian, job.inputs("model"), settings, sources, job.scratch))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Score the translations."""
+"""Score each model's translations."""
 
 from corpusmill.core.job import Job, run
 from corpusmill.core.scores import score_predictions
@@ -6,7 +6,8 @@ from corpusmill.translation.scoring import measure
 
 
 def main(job: Job) -> None:
-    score_predictions(job, lambda rows: measure(rows, job.setting("trg"), job.setting("beam_size")))
+    systems = iter(job.setting("systems"))  # One for each file of predictions, in their order.
+    score_predictions(job, lambda rows: measure(rows, **next(systems)))
 
 
 if __name__ == "__main__":

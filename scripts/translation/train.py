@@ -1,15 +1,7 @@
-"""Train a teacher with Marian."""
+"""Train one model of the chain with Marian."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.legs import train_in_legs
-from corpusmill.translation.settings import Teacher
-from corpusmill.translation.training import MarianTrainer, goal
-
-
-def main(job: Job) -> None:
-    settings = job.settings(Teacher)
-    train_in_legs(job, goal(settings), lambda state: MarianTrainer(job, settings, state))
-
+from corpusmill.core.job import run
+from corpusmill.translation.training import train
 
 if __name__ == "__main__":
-    run(main)
+    run(train)

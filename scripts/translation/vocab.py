@@ -1,12 +1,14 @@
-"""Learn the SentencePiece vocabulary."""
+"""Learn a SentencePiece vocabulary."""
 
 from corpusmill.core.job import Job, run
 from corpusmill.translation.settings import Vocabulary
-from corpusmill.translation.vocab import train_vocabulary
+from corpusmill.translation.vocab import count_pieces, train_vocabulary
 
 
 def main(job: Job) -> None:
-    job.count(pieces=train_vocabulary(job.input("train"), job.output("vocab"), job.settings(Vocabulary)))
+    columns, cjk, vocab = job.setting("columns"), job.setting("cjk"), job.output("vocab")
+    vocab.write_bytes(train_vocabulary(job.input("train"), columns, cjk, job.settings(Vocabulary)))
+    job.count(pieces=count_pieces(vocab))
 
 
 if __name__ == "__main__":

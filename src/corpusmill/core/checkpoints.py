@@ -67,7 +67,7 @@ def begin(folder: Path) -> Path:
 
 
 def carry_over(best: Path, destination: Path) -> None:
-    shutil.copytree(best, destination, copy_function=_link_or_copy, dirs_exist_ok=True)
+    shutil.copytree(best, destination, copy_function=link_or_copy, dirs_exist_ok=True)
 
 
 def finish(pending: Path, legs: tuple[Leg, ...]) -> Checkpoint:
@@ -88,7 +88,7 @@ def _name(step: int) -> str:
     return f"step-{step:09d}"
 
 
-def _link_or_copy(source: str, destination: str) -> None:
+def link_or_copy(source: str, destination: str) -> None:
     try:
         os.link(source, destination)
     except OSError:

@@ -25,7 +25,8 @@ class Step:
     """The user's own files, relative to the working folder."""
     referenced: Sequence[str] = ()
     """Files that the raw files point to, such as audio. They count by content, and may be missing."""
-    stage: Literal["data", "fetch", "train", "score"] = "data"
+    stage: Literal["data", "fetch", "train", "derive", "score"] = "data"
+    """`fetch` readies a framework's inputs before any trainer starts. `derive` builds on a trained model."""
     environment: str | None = None
     """None is the driver's own."""
     threads: int = 1

@@ -1,3 +1,5 @@
+# A preset's own keys describe the teachers. `backward` and `student` say how those models differ, `sizes`
+# holds the students' shapes, and `cjk` applies where either language is zh, ja or ko.
 laptop:
   max_words: 150
   max_ratio: 3
@@ -19,16 +21,46 @@ laptop:
   clip_norm: 0
   valid_beam_size: 1
   beam_size: 4
+  decode_batch_size: 16
   workspace: 256
   steps: 3000
   leg_steps: 500
+  shards: 2
+  distill_beam_size: 4
+  drop_worst: 0.05
+  align_sample: 100000
+  # A transformer like the teacher: on a CPU an update of `s2s` takes four times as long.
+  backward:
+    steps: 1500
+    beam_size: 2
+  student:
+    architecture: ssru
+    guided_alignment: 0.1
+    modifiers: {UpperCase: 0.005, TitleCase: 0.01, RemoveEndPunct: 0.05, Typos: 0.01, Noise: 0.0005, Tags: 0.0005}
+    beam_size: 1
+    decode_batch_size: 64
+    steps: 4000
+    quantization:
+      steps: 500
+      leg_steps: 250
+      batch_size: 48
+      learning_rate: 0.0005
+      warmup_steps: 50
+      inverse_sqrt_steps: 100
+  sizes:
+    tiny: {encoder_layers: 1, decoder_layers: 1, dim: 64, ffn_dim: 128}
+    base: {encoder_layers: 2, decoder_layers: 1, dim: 128, ffn_dim: 256}
+    base-memory: {encoder_layers: 2, decoder_layers: 2, dim: 64, ffn_dim: 192}
+  cjk:
+    vocab_size: 5000
 
-# Marian's transformer-big, as Mozilla trains its teachers. Not yet run on a GPU.
+# The sizes that Mozilla trains; the teacher is Marian's transformer-big. Not yet run on a GPU.
 full:
   max_words: 150
   max_ratio: 3
   vocab_size: 32000
   vocab_sample: 5000000
+  byte_fallback: true
   encoder_layers: 6
   decoder_layers: 6
   dim: 1024
@@ -38,15 +70,60 @@ full:
   label_smoothing: 0.1
   exponential_smoothing: 0.0001
   max_length: 256
-  batch_size: 256
+  batch_size: 512
+  optimizer_delay: 2
   learning_rate: 0.0003
   warmup_steps: 8000
   inverse_sqrt_steps: 8000
   clip_norm: 0
   valid_beam_size: 4
   beam_size: 8
+  decode_batch_size: 64
   workspace: 20000
   steps: 2000000
   leg_steps: 5000
   patience: 20
   threads: 4
+  modifiers: {UpperCase: 0.07, TitleCase: 0.05, RemoveEndPunct: 0.2, Typos: 0.05, Noise: 0.0005, Tags: 0.005}
+  shards: 32
+  distill_beam_size: 8
+  drop_worst: 0.05
+  align_sample: 500000
+  backward:
+    architecture: s2s
+    encoder_layers: 1
+    decoder_layers: 1
+    dim: 512
+    ffn_dim: 1024
+    batch_size: 256
+    optimizer_delay: 1
+    learning_rate: 0.0001
+    clip_norm: 1
+    modifiers: {}
+    beam_size: 12
+    steps: 500000
+    patience: 5
+  student:
+    architecture: ssru
+    heads: 8
+    dropout: 0
+    label_smoothing: 0
+    guided_alignment: 0.1
+    batch_size: 2048
+    warmup_steps: 16000
+    inverse_sqrt_steps: 32000
+    valid_beam_size: 1
+    beam_size: 1
+    quantization:
+      steps: 200000
+      leg_steps: 1000
+      batch_size: 4096
+      optimizer_delay: 4
+      learning_rate: 0.0003
+      warmup_steps: 16000
+      inverse_sqrt_steps: 32000
+  sizes:
+    tiny: {encoder_layers: 6, decoder_layers: 2, dim: 256, ffn_dim: 1536}
+    base: {encoder_layers: 6, decoder_layers: 2, dim: 512, ffn_dim: 2048}
+    base-memory: {encoder_layers: 6, decoder_layers: 4, dim: 384, ffn_dim: 1536}
+  cjk: {}

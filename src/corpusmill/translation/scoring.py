@@ -10,26 +10,27 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from corpusmill.core.scores import Measurement, Predictions, data_signature
 from corpusmill.translation.data import base_language
-from corpusmill.translation.steps import TEACHER
 
 # sacrebleu's own choice for ja and ko needs MeCab. The signature names the tokenizer.
 BLEU_TOKENIZERS = {"zh": "zh", "ja": "char", "ko": "char", "th": "char"}
 
 
-def measure(predictions: Predictions, trg: str, beam_size: int) -> Iterator[Measurement]:
+def measure(
+    predictions: Predictions, model: str, trg: str, beam_size: int, baseline: bool
+) -> Iterator[Measurement]:
     references = [row["reference"] for row in predictions]
     data = data_signature((row["source"], row["reference"]) for row in predictions)
     metrics = {"chrf": CHRF(), "bleu": BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(trg), "13a"))}
-    for model, column, decoding in (
-        (TEACHER, "hypothesis", f"|beam:{beam_size}"),
-        ("baseline-copy", "source", ""),
-    ):
+    systems = [(model, "hypothesis", f"|beam:{beam_size}")]
+    if baseline:
+        systems.append(("baseline-copy", "source", ""))
+    for system, column, decoding in systems:
         for name, metric in metrics.items():
             # sacrebleu keeps per-segment statistics private; the tests compare with its public score.
             statistics = metric._extract_corpus_statistics([row[column] for row in predictions], [references])
             signature = f"{metric.get_signature()}{decoding}|{data}"
             yield Measurement(
-                model, name, signature, np.array(statistics, np.float64), partial(_aggregate, metric)
+                system, name, signature, np.array(statistics, np.float64), partial(_aggregate, metric)
             )
 
 

@@ -1,18 +1,22 @@
 """One entry of `translation`. Each class is what one step's result depends on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from corpusmill.core.models import Entry, Model
-from corpusmill.core.settings import Dropout, Settings, Share, wrong_key
+from corpusmill.core.models import Entry, Model, Use
+from corpusmill.core.settings import Name, Names, Settings, as_list, wrong_key
+from corpusmill.translation.presets import fill, is_cjk
+from corpusmill.translation.roles import Backward, Origin, Role, Size, Student
+
+MOST_TEACHERS = 64
 
 
 class Languages(Settings):
-    src: str
-    trg: str
+    src: Name
+    trg: Name
 
 
 class Cleaning(Languages):
@@ -25,51 +29,115 @@ class Cleaning(Languages):
 
 class Vocabulary(Settings):
     vocab_size: Annotated[int, Field(ge=8)]
-    """The most SentencePiece pieces, shared by both languages."""
+    """The most SentencePiece pieces in each vocabulary."""
     vocab_sample: PositiveInt
-    """The most pairs that the vocabulary is learnt from."""
+    """The most pairs that a vocabulary is learnt from."""
+    byte_fallback: bool = False
+    """Spell unknown characters as bytes, which takes 256 of the pieces."""
 
 
-class Teacher(Settings):
-    best_model_metric: Literal["chrf", "ce-mean-words", "bleu-detok"] = "chrf"
-    encoder_layers: PositiveInt
-    decoder_layers: PositiveInt
-    dim: PositiveInt
-    ffn_dim: PositiveInt
-    heads: PositiveInt
-    dropout: Dropout
-    label_smoothing: Share
-    exponential_smoothing: Share
-    max_length: PositiveInt
-    """In pieces. Longer sentences are cut for training."""
-    batch_size: PositiveInt
-    """Pairs per update."""
-    learning_rate: PositiveFloat
-    warmup_steps: PositiveInt
-    inverse_sqrt_steps: PositiveInt
-    """The update from which the rate falls with the inverse square root."""
-    clip_norm: NonNegativeFloat
-    valid_beam_size: PositiveInt
-    workspace: PositiveInt
-    """Marian's working memory, in MB."""
-
-    @model_validator(mode="after")
-    def _check_heads(self) -> Self:
-        if self.dim % self.heads:
-            raise wrong_key("heads", f"{self.heads} heads do not divide `dim`, which is {self.dim}.")
-        return self
+def _as_origins(given: Any) -> Any:
+    if str(given).lstrip("-").isdigit():
+        if not 1 <= int(given) <= MOST_TEACHERS:
+            raise ValueError(f"give a number from 1 to {MOST_TEACHERS}, or a list of teachers.")
+        return [{}] * int(given)
+    return [{"model": each} if isinstance(each, str) else each for each in as_list(given)]
 
 
-class Decoding(Settings):
-    beam_size: PositiveInt
+def _as_is(given: Any) -> Any:
+    return given
 
 
-class Translation(Decoding, Teacher, Vocabulary, Cleaning, Model):
+class Translation(Role, Vocabulary, Cleaning, Model):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "sentence pairs"
+    has_workers = True
+
+    train: Names = Field(default_factory=list)
+    dev: Name | None = None  # type: ignore[assignment]  # Existing models that are only scored need none.
+    """Chooses the best models, and is scored."""
+    mono_src: Names = Field(default_factory=list)
+    """Source-language text, which the teachers translate for the student."""
+    mono_trg: Names = Field(default_factory=list)
+    """Target-language text, which the backward model translates for the teachers."""
+    vocabs: Literal["auto", "shared", "separate"] = "auto"
+    """`auto` is one per language where either is zh, ja or ko, and else one for both."""
+    vocab_files: Annotated[list[str], Field(max_length=2), BeforeValidator(as_list)] = Field(
+        default_factory=list
+    )
+    """SentencePiece models to use in place of learning them: one for both languages, or source and target."""
+    backward: Annotated[
+        Backward | None, BeforeValidator(_as_is, json_schema_input_type=Backward | str | None)
+    ] = None
+    """The path of an existing model, or the keys in which this model differs from the preset's."""
+    teachers: Annotated[
+        list[Origin],
+        Field(min_length=1),
+        BeforeValidator(_as_origins, json_schema_input_type=int | str | Origin | list[str | Origin]),
+    ] = Field(default_factory=lambda: [Origin()])
+    """How many make up the ensemble, or a list in which each is a path or `{model, finetune}`."""
+    teacher_mode: Literal["one-stage", "two-stage"] = "two-stage"
+    """How back-translated text is mixed in: throughout, or only at first."""
+    ctranslate2: bool = False
+    """Export each teacher to CTranslate2, in int8."""
+    student: Annotated[
+        Student | None, BeforeValidator(_as_is, json_schema_input_type=Student | Size | None)
+    ] = None
+    """A size, or the keys in which this model differs from the preset's."""
+    distill_beam_size: PositiveInt
+    """The number of the teachers' translations among which the one nearest the reference is kept."""
+    drop_worst: Annotated[float, Field(ge=0, lt=1)]
+    """The share of the teachers' translations that is dropped, by the backward model's score."""
+    align_sample: PositiveInt
+    """The most pairs that word alignment and the shortlist are learnt from."""
+    shards: Annotated[int, Field(ge=1, le=10_000)]
+    """The jobs over which translating, scoring and aligning a corpus are each spread."""
+
+    @classmethod
+    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        return fill(preset, given)
+
+    @model_validator(mode="after")
+    def _check_chain(self) -> Self:
+        trains_teachers = any(teacher.is_trained for teacher in self.teachers)
+        if self.src == self.trg:
+            raise wrong_key("trg", f"`src` is {self.src} too. Name the two sides differently.")
+        if trains_teachers or self.student or (self.backward and self.backward.is_trained):
+            for key in ("train", "dev"):
+                if not getattr(self, key):
+                    raise wrong_key(key, "this key is required, unless existing models are only scored.")
+        elif not self.splits:
+            raise wrong_key("test", "nothing is trained here, so name the corpora to score on.")
+        if self.mono_trg and not trains_teachers:
+            raise wrong_key(
+                "mono_trg", "no teacher is trained on it. Remove it, or set a teacher's `finetune`."
+            )
+        if self.mono_src and not self.student:
+            raise wrong_key("mono_src", "only a student learns from it. Add `student: tiny`, or remove it.")
+        if self.backward and not (self.mono_trg or self.student or self.backward.model):
+            raise wrong_key("backward", "nothing uses it. Add `mono_trg` or `student`, or remove it.")
+        if self.ctranslate2 and self.architecture != "transformer":
+            raise wrong_key("ctranslate2", "it takes only teachers whose `architecture` is `transformer`.")
+        return self
+
+    @property
+    def separate_vocabs(self) -> bool:
+        if self.vocab_files:
+            return len(self.vocab_files) == 2
+        return is_cjk(self.src) or is_cjk(self.trg) if self.vocabs == "auto" else self.vocabs == "separate"
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [(name, split) for name, split in super().splits if name is not None]
+
+    def uses(self) -> Iterator[Use]:
+        yield from super().uses()
+        for key in ("mono_src", "mono_trg"):
+            yield from (Use(key, name, ("lines",)) for name in getattr(self, key))
 
     def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
-        for key, name, _ in self.uses():
-            if {self.src, self.trg} != set(languages := corpora[name].languages):
+        for key, name, kinds in self.uses():
+            languages = corpora[name].languages
+            if self.corpus_kind in kinds and {self.src, self.trg} != set(languages):
                 problem = f"'{name}' is in {' and '.join(languages)}. This needs {self.src} and {self.trg}."
                 raise wrong_key(key, problem)

@@ -1,60 +1,215 @@
-"""The steps from parallel corpora to a scored teacher."""
+"""The chain from parallel corpora to scored models. A stage is added when a later one asks for it."""
 
-from collections.abc import Iterator
+import filecmp
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, Surroundings, score_step
+from corpusmill.core.errors import UserError
+from corpusmill.core.steps import Step, Surroundings
 from corpusmill.corpora.steps import data_step, records_of
-from corpusmill.translation.settings import Cleaning, Decoding, Languages, Teacher, Translation, Vocabulary
+from corpusmill.translation.data_steps import mono_step
+from corpusmill.translation.existing import find_model
+from corpusmill.translation.marian import PROGRAMS, check_build
+from corpusmill.translation.model_steps import (
+    Inputs,
+    given_step,
+    predict_step,
+    runtime,
+    train_step,
+    trial_steps,
+)
+from corpusmill.translation.roles import Role, Student
+from corpusmill.translation.settings import Cleaning, Languages, Translation
+from corpusmill.translation.text_steps import (
+    Models,
+    alignment_steps,
+    shortlist_step,
+    translation_steps,
+    vocab_steps,
+)
 
-TEACHER = "teacher-0"
+
+def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:
+    return Chain(home, model).steps.values()
 
 
-def steps(home: str, model: Translation, around: Surroundings) -> Iterator[Step]:
-    train, vocab, best = f"{home}/data/train.tsv.zst", f"{home}/data/vocab.spm", f"{home}/{TEACHER}/best"
-    pairs = {corpus: f"{home}/data/eval/{corpus}.tsv" for corpus in model.held_out}
-    predictions = {corpus: f"{home}/{TEACHER}/predictions/{corpus}.jsonl" for corpus in model.held_out}
+class Chain:
+    def __init__(self, home: str, model: Translation) -> None:
+        self._home, self._model, self._key = home, model, home.replace("/", ".", 1)
+        self.steps: dict[str, Step] = {}
+        self._scored: dict[str, Models] = {}
+        for key, role in (("", model), (".backward", model.backward), (".student", model.student)):
+            if role:
+                check_build(role.marian_dir, list(PROGRAMS), f"{self._key}{key}.marian_dir")
+        if model.backward and model.backward.model:
+            _ = self._backward
+        teachers = self._teachers()
+        if model.student:
+            self._student(model.student, teachers)
+        self._scores()
 
-    yield data_step(
-        home, model, revision=1, settings=model.part(Cleaning), outputs={"train": "train.tsv.zst"}
-    )
-    yield Step(
-        name=f"{home}/vocab",
-        script="translation/vocab.py",
-        revision=1,
-        settings=model.part(Vocabulary),
-        inputs={"train": [train]},
-        outputs={"vocab": vocab},
-    )
-    yield Step(
-        name=f"{home}/{TEACHER}/train",
-        script="translation/train.py",
-        revision=1,
-        stage="train",
-        environment="marian",
-        threads=model.threads,
-        settings=model.part(Training, Teacher),
-        inputs={"train": [train], "dev": [pairs[model.dev]], "vocab": [vocab]},
-        outputs={"best": best},
-    )
-    for corpus in model.held_out:
-        yield Step(
-            name=f"{home}/eval/{corpus}",
+    def _add(self, *steps: Step) -> str:
+        """Returns the first output of the last step."""
+        self.steps |= {step.name: step for step in steps}
+        return next(iter(steps[-1].outputs.values())) if steps else ""
+
+    @cached_property
+    def _original(self) -> str:
+        model, outputs = self._model, {"train": "train.tsv.zst"}
+        return self._add(
+            data_step(self._home, model, revision=1, settings=model.part(Cleaning), outputs=outputs)
+        )
+
+    @cached_property
+    def _vocabs(self) -> list[str]:
+        for file in self._model.vocab_files:
+            if not Path(file).is_file():
+                raise UserError(f"{self._key}.vocab_files: {file} does not exist. Correct the path.")
+        paths = [self._add(step) for step in vocab_steps(self._home, self._model, self._original)]
+        return [paths[0], paths[-1]]
+
+    def _held_out(self, corpus: str) -> str:
+        step = Step(
+            name=f"{self._home}/eval/{corpus}",
             script="translation/eval_set.py",
             revision=1,
-            settings=model.part(Languages),
+            settings=self._model.part(Languages),
             inputs={"records": records_of([corpus])},
-            outputs={"pairs": pairs[corpus]},
+            outputs={"pairs": f"{self._home}/data/eval/{corpus}.tsv"},
         )
-        yield Step(
-            name=f"{home}/{TEACHER}/predict/{corpus}",
-            script="translation/predict.py",
+        return self._add(step)
+
+    def _train(
+        self, name: str, role: Role, lesson: dict[str, Any], texts: Mapping[str, str], **more: Any
+    ) -> str:
+        """`texts` has the pairs of each origin. `more` are further inputs."""
+        model, home = self._model, f"{self._home}/{name}"
+        assert model.dev is not None
+        lesson = {"languages": [model.src, model.trg]} | lesson
+        if role.modifiers.get("Tags") or lesson.get("guided_alignment"):
+            lesson["aligned"] = True
+            texts = {key: self._add(*alignment_steps(self._home, model, key, texts[key])) for key in texts}
+        inputs: Inputs = {key.replace("distilled", "original"): [pairs] for key, pairs in texts.items()}
+        inputs = {**inputs, "dev": [self._held_out(model.dev)], **more}
+        self._add(*trial_steps(home, role, lesson, inputs["vocabs"]))
+        best = self._add(train_step(home, role, lesson, inputs))
+        self._scored[name] = role, [best]
+        return best
+
+    @cached_property
+    def _backward(self) -> Models:
+        role, languages = self._model.backward, [self._model.trg, self._model.src]
+        assert role is not None
+        start = {}
+        if role.model:
+            files = find_model(role.model, languages, f"{self._key}.backward")
+            given = [self._add(given_step(f"{self._home}/backward", files, languages))]
+            self._scored["backward"], start = (role, given), {"start": given, "vocabs": given}
+        if role.is_trained:
+            lesson, inputs = (
+                {"languages": languages, "reverse": True},
+                start or {"vocabs": self._vocabs[::-1]},
+            )
+            self._train("backward", role, lesson, {"original": self._original}, **inputs)
+        return self._scored["backward"]
+
+    def _given_teachers(self) -> dict[int, str]:
+        model, languages = self._model, [self._model.src, self._model.trg]
+        found = {
+            index: find_model(teacher.model, languages, f"{self._key}.teachers.{index}")
+            for index, teacher in enumerate(model.teachers)
+            if teacher.model
+        }
+        for side in zip(*(files["vocabs"] for files in found.values()), strict=True):
+            if others := [vocab for vocab in side if not filecmp.cmp(side[0], vocab, shallow=False)]:
+                raise UserError(
+                    f"{self._key}.teachers: an ensemble needs one vocabulary, but {side[0]} and {others[0]} "
+                    "differ. Give each of these models an entry of its own."
+                )
+        return {
+            index: self._add(given_step(f"{self._home}/teacher-{index}", files, languages, model.ctranslate2))
+            for index, files in found.items()
+        }
+
+    def _teachers(self) -> Models:
+        model, home, given = self._model, self._home, self._given_teachers()
+        texts = {"original": self._original} if model.train else {}
+        if model.mono_trg:
+            mono = self._add(mono_step(home, model, model.mono_trg, model.trg, "trg"))
+            steps = translation_steps(home, model, "backtranslated", [mono], self._backward)
+            texts["backtranslated"] = self._add(*steps)
+        lesson = {"curriculum": model.teacher_mode} if model.mono_trg else {}
+
+        folders: list[str] = []
+        for index, teacher in enumerate(model.teachers):
+            name, start = f"teacher-{index}", [given[index]] if index in given else []
+            self._scored[name] = model, start
+            if teacher.is_trained:
+                role = model.model_copy(update={"seed": model.seed + index})
+                vocabs = [*given.values()][:1] or self._vocabs
+                self._train(name, role, lesson, texts, vocabs=vocabs, start=start)
+            folders += self._scored[name][1]
+        if len(folders) > 1:
+            self._scored["teacher-ensemble"] = model, folders
+        for index, folder in enumerate(folders if model.ctranslate2 else ()):
+            self._export(f"teacher-{index}-ctranslate2", "ctranslate2", model, {"model": [folder]})
+        return model, folders
+
+    def _student(self, student: Student, teachers: Models) -> None:
+        model, home = self._model, self._home
+        text = [self._original]
+        if model.mono_src:
+            text.append(self._add(mono_step(home, model, model.mono_src, model.src, "src")))
+        judge = self._backward if model.drop_worst else None
+        texts = {"distilled": self._add(*translation_steps(home, model, "distilled", text, teachers, judge))}
+        lesson = {"guided_alignment": student.guided_alignment}
+        best = self._train("student", student, lesson, texts, vocabs=self._vocabs)
+        if student.quantization:
+            role, lesson = student.quantized(), lesson | {"quantize": True}
+            best = self._train("student-finetuned", role, lesson, texts, vocabs=self._vocabs, start=[best])
+            shortlist = self._add(shortlist_step(home, model, texts["distilled"], self._vocabs))
+            on_cpu = student.model_copy(update={"device": "cpu"})  # intgemm has no GPU kernels.
+            self._export("student-int8", "int8", on_cpu, {"model": [best], "shortlist": [shortlist]})
+
+    def _export(self, name: str, form: str, role: Role, inputs: Inputs) -> None:
+        step = Step(
+            name=f"{self._home}/{name}/export",
+            script=f"translation/export_{form}.py",
+            revision=1,
+            stage="derive",
+            environment="marian",
+            settings=runtime(role) | {"device": "cpu"},
+            inputs=inputs,
+            outputs={"model": f"{self._home}/{name}/best"},
+        )
+        self._scored[name] = role, [self._add(step)]
+
+    def _scores(self) -> None:
+        model, home = self._model, self._home
+        scored = dict(sorted(self._scored.items(), key=lambda item: item[0] != "backward"))
+        rows = [(split, name, *models) for split in model.splits for name, models in scored.items()]
+        predictions = [
+            self._add(predict_step(f"{home}/{name}", role, folders, corpus, self._held_out(corpus)))
+            for (corpus, _), name, role, folders in rows
+        ]
+        systems = [
+            {
+                "model": name,
+                "trg": model.src if name == "backward" else model.trg,
+                "beam_size": role.beam_size,
+                "baseline": name == [*scored][-1],
+            }
+            for _, name, role, _ in rows
+        ]
+        step = Step(
+            name=f"{home}/score",
+            script="translation/score.py",
             revision=1,
             stage="score",
-            environment="marian",
-            settings=model.part(Decoding) | {"device": model.device},
-            inputs={"model": [best], "pairs": [pairs[corpus]]},
-            outputs={"predictions": predictions[corpus]},
+            settings={"splits": [list(split) for split, *_ in rows], "systems": systems},
+            inputs={"predictions": predictions},
+            outputs={"scores": f"{home}/scores.tsv"},
         )
-    scoring = {"trg": model.trg, "beam_size": model.beam_size}
-    yield score_step(home, model.splits, predictions, revision=1, settings=scoring)
+        self._add(step)

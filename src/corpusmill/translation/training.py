@@ -3,106 +3,82 @@
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import fresh_folder
+from corpusmill.core.files import fresh_folder, write_text
 from corpusmill.core.job import Job
-from corpusmill.core.legs import Goal, Update
+from corpusmill.core.legs import Goal, Update, train_in_legs, training_key
 from corpusmill.core.randomness import derive_seed
+from corpusmill.translation.curriculum import DATASETS, reversed_pair, unpack
 from corpusmill.translation.feeder import Feeder
-from corpusmill.translation.marian import VOCAB, device_options, run_marian
-from corpusmill.translation.settings import Teacher
+from corpusmill.translation.folders import (
+    CURRICULUM,
+    LOG,
+    copy_vocabs,
+    vocabs_of,
+    weights_name,
+    weights_of,
+    write_decoder,
+)
+from corpusmill.translation.marian import Marian
+from corpusmill.translation.options import METRICS, Lesson, training_options
 
-METRICS = ("chrf", "ce-mean-words", "bleu-detok")
 STATE_FILES = ("model.npz", "model.npz.optimizer.npz", "model.npz.progress.yml")
 UPDATE = re.compile(r"Up\. (\d+) : Sen\. [\d,]+ : Cost (\S+) .* L\.r\. (\S+)")
 VALIDATION = re.compile(r"\[valid\] Ep\. \S+ : Up\. \d+ : (\S+) : (\S+) :")
-NEVER = "1000000000u"
+UPDATES_BETWEEN_LOG_LINES = 100
 
 
-def goal(settings: Teacher) -> Goal:
-    return Goal(settings.best_model_metric, higher_is_better=settings.best_model_metric != "ce-mean-words")
-
-
-def _options(settings: Teacher) -> dict[str, Any]:
-    return {
-        "type": "transformer",
-        "enc-depth": settings.encoder_layers,
-        "dec-depth": settings.decoder_layers,
-        "dim-emb": settings.dim,
-        "transformer-dim-ffn": settings.ffn_dim,
-        "transformer-heads": settings.heads,
-        "transformer-ffn-activation": "relu",
-        "transformer-dropout": settings.dropout,
-        "tied-embeddings-all": True,
-        "model": "model.npz",
-        "vocabs": [VOCAB, VOCAB],
-        "tsv": True,
-        "tsv-fields": 2,
-        "train-sets": ["stdin"],
-        "shuffle": "batches",
-        "no-restore-corpus": True,
-        "mini-batch": settings.batch_size,
-        "maxi-batch": 100,
-        # Without cropping Marian would skip long pairs silently, and the leg would end early.
-        "max-length": settings.max_length,
-        "max-length-crop": True,
-        "sync-sgd": True,
-        "cost-type": "ce-mean-words",
-        "label-smoothing": settings.label_smoothing,
-        "exponential-smoothing": settings.exponential_smoothing,
-        "optimizer-params": [0.9, 0.98, 1e-9],
-        "learn-rate": settings.learning_rate,
-        "lr-warmup": str(settings.warmup_steps),
-        "lr-decay-inv-sqrt": [str(settings.inverse_sqrt_steps)],
-        "clip-norm": settings.clip_norm,
-        "workspace": settings.workspace,
-        "valid-sets": ["dev.tsv"],
-        "valid-metrics": sorted(METRICS, key=lambda metric: metric != settings.best_model_metric),
-        "valid-mini-batch": 32,
-        "valid-max-length": 2 * settings.max_length,
-        "beam-size": settings.valid_beam_size,
-        "normalize": 1,
-        "max-length-factor": 2,
-        "quiet-translation": True,
-        # The shared loop decides when to stop. The end of the input validates and saves, once.
-        "early-stopping": 1_000_000_000,
-        "valid-freq": NEVER,
-        "save-freq": NEVER,
-        "overwrite": True,
-        "disp-freq": "1u",
-        "lr-report": True,
-    }
+def train(job: Job) -> None:
+    lesson = job.settings(Lesson)
+    goal = Goal(lesson.best_model_metric, higher_is_better=lesson.best_model_metric != "ce-mean-words")
+    with ExitStack() as opened:
+        train_in_legs(
+            job, goal, lambda state: opened.enter_context(closing(MarianTrainer(job, lesson, state)))
+        )
 
 
 class MarianTrainer:
-    def __init__(self, job: Job, settings: Teacher, state: Path | None) -> None:
-        self._settings = settings
-        self._seed = job.setting("seed")
-        self._options = _options(settings) | device_options(job)
-        self._folder = fresh_folder(job.scratch / "marian")
+    def __init__(self, job: Job, lesson: Lesson, state: Path | None) -> None:
+        self._lesson, self._marian = lesson, Marian.of(job)
+        self._seed, self._steps, self._leg_steps = map(job.setting, ("seed", "steps", "leg_steps"))
+        self._folder = folder = fresh_folder(job.scratch / "marian")
+        self._vocabs = copy_vocabs(vocabs_of(job.inputs("vocabs")), lesson.languages, folder)
         self._metrics: dict[str, float] = {}
-        shutil.copyfile(job.input("vocab"), self._folder / VOCAB)
-        shutil.copyfile(job.input("dev"), self._folder / "dev.tsv")
+        self._log: list[str] = []
+
+        dev = job.input("dev").read_bytes().decode().split("\n")[:-1]
+        write_text(folder / "dev.tsv", "\n".join(map(reversed_pair, dev) if lesson.reverse else dev) + "\n")
+        for name in filter(job.inputs, DATASETS):
+            unpack(job.input(name), folder / f"{name}.tsv", lesson.reverse)
         if state:
-            _copy_state(state, self._folder)
-        self._feeder = Feeder(job.input("train"), job.scratch, self._seed, settings.batch_size, state)
+            _copy_state(state, folder)
+        elif job.inputs("start"):
+            shutil.copyfile(weights_of(job.input("start")), folder / "model.npz")
+        self._feeder = Feeder(lesson, self._vocabs, self._seed, folder, state, processes=job.threads - 1)
+        self._notes = job.results.checkpoints(job.name) / training_key(job)
+        write_text(self._notes / CURRICULUM, yaml.safe_dump(self._feeder.curriculum, sort_keys=False))
 
     def train(self, start: int, end: int) -> Iterator[Update]:
-        lines = self._folder / "leg.tsv"
-        self._feeder.write_leg(start, end, lines)
-        options = self._options | {"seed": derive_seed(self._seed, "marian", start)}
-        self._metrics, step = {}, start
-        for line in run_marian("train", options, self._folder, lines):
+        lines = self._feeder.take(start, end)
+        options = training_options(self._lesson, self._vocabs)
+        options["seed"] = derive_seed(self._seed, "marian", start)
+        self._metrics, self._log, step = {}, [], start
+        for line in self._marian.run("train", options, self._folder, lines):
+            # Not before Marian runs: a process that the feeder forked meanwhile would hold its pipes open.
+            if end < self._steps:
+                self._feeder.prepare(end, min(end + self._leg_steps, self._steps))
             if update := UPDATE.search(line):
                 step = int(update[1])
                 yield Update(step, float(update[2]), float(update[3]))
             elif validation := VALIDATION.search(line):
                 self._metrics[validation[1]] = float(validation[2])
+            if not update or step == end or step % UPDATES_BETWEEN_LOG_LINES == 0:
+                self._log.append(line)
         if step != end or set(self._metrics) != set(METRICS):
             raise UserError(f"Marian was to train up to update {end} and validate, but stopped at {step}.")
 
@@ -112,24 +88,20 @@ class MarianTrainer:
     def save(self, state: Path) -> None:
         _copy_state(self._folder, state)
         self._feeder.save(state)
+        with (self._notes / LOG).open("a", encoding="utf-8") as log:
+            log.writelines(self._log)
 
     def export(self, best: Path) -> None:
-        name = f"final.model.npz.best-{self._settings.best_model_metric}.npz"
-        shutil.copyfile(self._folder / "model.npz", best / name)
-        shutil.copyfile(self._folder / VOCAB, best / VOCAB)
-        decoder = {
-            "relative-paths": True,
-            "models": [name],
-            "vocabs": [VOCAB, VOCAB],
-            "beam-size": 4,
-            "normalize": 1,
-            "mini-batch": 16,
-            "maxi-batch": 100,
-            "maxi-batch-sort": "src",
-            # Marian would otherwise skip a long line, and every later translation would be out of place.
-            "max-length-crop": True,
-        }
-        (best / f"{name}.decoder.yml").write_text(yaml.safe_dump(decoder), encoding="utf-8")
+        weights = weights_name(self._lesson.best_model_metric)
+        shutil.copyfile(self._folder / "model.npz", best / weights)
+        for name in self._vocabs:
+            shutil.copyfile(self._folder / name, best / name)
+        write_decoder(
+            best, weights, self._vocabs, {"beam-size": 1} if self._lesson.architecture == "ssru" else {}
+        )
+
+    def close(self) -> None:
+        self._feeder.close()
 
 
 def _copy_state(source: Path, destination: Path) -> None:

@@ -1,33 +1,39 @@
-"""The SentencePiece vocabulary that both languages share."""
+"""SentencePiece vocabularies: learnt for one language or both, or given."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import sentencepiece
 
-from corpusmill.core.compression import open_zst
 from corpusmill.core.errors import UserError
 from corpusmill.translation.settings import Vocabulary
+from corpusmill.translation.shards import sample
+
+# The usual normalisation would turn full-width punctuation into ASCII, in every translation too.
+CJK_OPTIONS = {"character_coverage": 0.9995, "normalization_rule_name": "identity"}
 
 
-def train_vocabulary(pairs: Path, destination: Path, settings: Vocabulary) -> int:
-    """Write the model, and return its number of pieces."""
+def train_vocabulary(pairs: Path, columns: Sequence[int], cjk: bool, settings: Vocabulary) -> bytes:
+    fields = (line.split("\t") for line in sample(pairs, settings.vocab_sample))
+    options: dict[str, Any] = {"character_coverage": 0.9999} | (CJK_OPTIONS if cjk else {})
+    if settings.byte_fallback:
+        options["byte_fallback"] = True
     model = BytesIO()
     try:
         # An iterator and a writer keep paths out of the model's bytes; one thread keeps its scores the same.
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=_sample(pairs, settings.vocab_sample),
+            sentence_iterator=(sides[column] for sides in fields for column in columns),
             model_writer=model,
             num_threads=1,
             vocab_size=settings.vocab_size,
             hard_vocab_limit=False,
-            character_coverage=0.9999,
             eos_id=0,  # Marian expects these three.
             unk_id=1,
             bos_id=-1,
             minloglevel=1,
+            **options,
         )
     except RuntimeError as error:
         if "required_chars" not in str(error):
@@ -35,14 +41,19 @@ def train_vocabulary(pairs: Path, destination: Path, settings: Vocabulary) -> in
         raise UserError(
             f"The text has more distinct characters than `vocab_size` ({settings.vocab_size}). Raise it."
         ) from error
-    destination.write_bytes(model.getvalue())
-    return int(sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).get_piece_size())
+    return model.getvalue()
 
 
-def _sample(pairs: Path, most: int) -> Iterator[str]:
-    """Both sides of evenly spaced pairs, so that every corpus has its share."""
-    with open_zst(pairs) as lines:
-        stride = -(-sum(1 for _ in lines) // most)
-    with open_zst(pairs) as lines:
-        for line in islice(lines, 0, None, stride):
-            yield from line.decode().rstrip("\n").split("\t")
+def load_vocabulary(path: Path) -> Any:
+    vocabulary = sentencepiece.SentencePieceProcessor()
+    try:
+        vocabulary.load_from_serialized_proto(path.read_bytes())
+    except RuntimeError as error:
+        raise UserError(f"{path} is not a SentencePiece model. Name the .spm or .model file.") from error
+    if vocabulary.eos_id() < 0:
+        raise UserError(f"{path} has no end-of-sentence piece, which Marian needs. Learn it with --eos_id=0.")
+    return vocabulary
+
+
+def count_pieces(path: Path) -> int:
+    return int(load_vocabulary(path).get_piece_size())

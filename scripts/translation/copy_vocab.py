@@ -1,0 +1,16 @@
+"""Check and copy a user's own SentencePiece vocabulary."""
+
+import shutil
+
+from corpusmill.core.job import Job, run
+from corpusmill.translation.vocab import count_pieces
+
+
+def main(job: Job) -> None:
+    (given,) = job.raw("vocab")
+    job.count(pieces=count_pieces(given))
+    shutil.copyfile(given, job.output("vocab"))
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,15 @@
+"""Translate a shard of source-language text with the teachers."""
+
+from functools import partial
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.reuse import make_once
+from corpusmill.translation.synthesis import distill
+
+
+def main(job: Job) -> None:
+    make_once(job, "decoded", partial(distill, job))
+
+
+if __name__ == "__main__":
+    run(main)

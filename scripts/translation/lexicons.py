@@ -1,0 +1,15 @@
+"""Learn which words translate which, in both directions."""
+
+from functools import partial
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.reuse import make_once
+from corpusmill.translation.alignments import learn_lexicons
+
+
+def main(job: Job) -> None:
+    make_once(job, "lexicons", partial(learn_lexicons, job))
+
+
+if __name__ == "__main__":
+    run(main)

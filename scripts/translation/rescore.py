@@ -1,0 +1,15 @@
+"""Score a shard of the teachers' translations with the backward model."""
+
+from functools import partial
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.reuse import make_once
+from corpusmill.translation.synthesis import rescore
+
+
+def main(job: Job) -> None:
+    make_once(job, "scores", partial(rescore, job))
+
+
+if __name__ == "__main__":
+    run(main)

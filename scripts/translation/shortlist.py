@@ -1,0 +1,15 @@
+"""Learn which pieces translate which."""
+
+from functools import partial
+
+from corpusmill.core.job import Job, run
+from corpusmill.core.reuse import make_once
+from corpusmill.translation.alignments import write_shortlist
+
+
+def main(job: Job) -> None:
+    make_once(job, "shortlist", partial(write_shortlist, job))
+
+
+if __name__ == "__main__":
+    run(main)

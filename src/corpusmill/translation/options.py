@@ -1,0 +1,105 @@
+"""A model's settings as Marian's training options."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from pydantic import NonNegativeFloat
+
+from corpusmill.translation.roles import Metric, Network
+
+METRICS: tuple[str, ...] = get_args(Metric)
+NEVER = "1000000000u"
+
+
+class Lesson(Network):
+    """What a trainer is told: the model's own settings, and those that follow from its place in the chain."""
+
+    languages: list[str]
+    """From which and into which it translates."""
+    reverse: bool = False
+    """Its source is the data's second column."""
+    curriculum: str = "plain"
+    aligned: bool = False
+    """The data is tokenised, and has word alignments as a third column."""
+    guided_alignment: NonNegativeFloat = 0
+    quantize: bool = False
+
+
+def training_options(lesson: Lesson, vocabs: Sequence[str]) -> dict[str, Any]:
+    """An existing model.npz brings its own shape, which Marian puts before these options."""
+    options = _shape(lesson) | _fitting(lesson) | _legs(lesson) | {"vocabs": list(vocabs)}
+    options["tied-embeddings-all" if vocabs[0] == vocabs[1] else "tied-embeddings"] = True
+    if lesson.guided_alignment:
+        options |= {
+            "tsv-fields": 3,
+            "guided-alignment": "2",
+            "guided-alignment-weight": lesson.guided_alignment,
+        }
+    if lesson.quantize:
+        options["quantize-bits"] = 8
+    return options | lesson.marian_options
+
+
+def _shape(lesson: Lesson) -> dict[str, Any]:
+    shape = {"enc-depth": lesson.encoder_layers, "dec-depth": lesson.decoder_layers, "dim-emb": lesson.dim}
+    if lesson.architecture == "s2s":
+        recurrent = {"dim-rnn": lesson.ffn_dim, "dropout-rnn": lesson.dropout, "layer-normalization": True}
+        return {"type": "s2s", **shape, **recurrent}
+    ssru = {"transformer-decoder-autoreg": "rnn", "dec-cell": "ssru"} if lesson.architecture == "ssru" else {}
+    return {
+        "type": "transformer",
+        **shape,
+        **ssru,
+        "transformer-dim-ffn": lesson.ffn_dim,
+        "transformer-heads": lesson.heads,
+        "transformer-ffn-activation": "relu",
+        "transformer-dropout": lesson.dropout,
+    }
+
+
+def _fitting(lesson: Lesson) -> dict[str, Any]:
+    return {
+        "mini-batch": lesson.batch_size,
+        "maxi-batch": 100,
+        # With `sync-sgd`, devices and the delay divide a batch, and do not multiply it.
+        "sync-sgd": True,
+        "optimizer-delay": lesson.optimizer_delay,
+        "cost-type": "ce-mean-words",
+        "label-smoothing": lesson.label_smoothing,
+        "exponential-smoothing": lesson.exponential_smoothing,
+        "optimizer-params": [0.9, 0.98, 1e-9],
+        "learn-rate": lesson.learning_rate,
+        "lr-warmup": str(lesson.warmup_steps),
+        "lr-decay-inv-sqrt": [str(lesson.inverse_sqrt_steps)],
+        "clip-norm": lesson.clip_norm,
+        "workspace": lesson.workspace,
+    }
+
+
+def _legs(lesson: Lesson) -> dict[str, Any]:
+    return {
+        "model": "model.npz",
+        "tsv": True,
+        "tsv-fields": 2,
+        "train-sets": ["stdin"],
+        "shuffle": "batches",
+        "no-restore-corpus": True,
+        # Without cropping Marian would skip long pairs silently, and the leg would end early.
+        "max-length": lesson.max_length,
+        "max-length-crop": True,
+        "valid-sets": ["dev.tsv"],
+        "valid-metrics": sorted(METRICS, key=lambda metric: metric != lesson.best_model_metric),
+        "valid-mini-batch": 32,
+        "valid-max-length": 2 * lesson.max_length,
+        "beam-size": lesson.valid_beam_size,
+        "normalize": 1,
+        "max-length-factor": 2,
+        "quiet-translation": True,
+        # The shared loop decides when to stop. The end of the input validates and saves, once.
+        "early-stopping": 1_000_000_000,
+        "valid-freq": NEVER,
+        "save-freq": NEVER,
+        "overwrite": True,
+        "disp-freq": "1u",
+        "lr-report": True,
+    }

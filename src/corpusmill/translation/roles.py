@@ -1,0 +1,192 @@
+"""The settings of one Marian model of the chain. Each class is what one step's result depends on."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from corpusmill.core.machine import Device
+from corpusmill.core.models import read_presets
+from corpusmill.core.settings import Dropout, Settings, Share, Training, wrong_key
+
+RESERVED = Path(__file__).with_name("reserved_options.yaml")
+# intgemm multiplies whole registers, and AVX-512's hold 64 bytes.
+INT8_MULTIPLE = 64
+
+Scalar = bool | int | float | str
+Modifier = Literal["UpperCase", "TitleCase", "RemoveEndPunct", "Typos", "Noise", "Tags"]
+Metric = Literal["chrf", "ce-mean-words", "bleu-detok"]
+Size = Literal["tiny", "base", "base-memory"]
+
+
+def reserved_options(command: str) -> dict[str, str | None]:
+    return read_presets(RESERVED)[command]
+
+
+def _free_in(command: str) -> AfterValidator:
+    def check(options: dict[str, Any]) -> dict[str, Any]:
+        options = {name.lstrip("-"): value for name, value in options.items()}
+        for name, key in reserved_options(command).items():
+            if name in options:
+                remedy = f"Set `{key}` instead." if key else "Remove it."
+                raise ValueError(f"corpusmill's steps depend on their own value of `{name}`. {remedy}")
+        return options
+
+    return AfterValidator(check)
+
+
+def _presets_fill_every_key(schema: dict[str, Any]) -> None:
+    schema.pop("required", None)
+
+
+class Runtime(Settings):
+    """Which Marian runs, and where. No finished work depends on it."""
+
+    device: Device = "auto"
+    gpus: list[NonNegativeInt] = Field(default_factory=list)
+    """CUDA's numbers of the GPUs to use. By default the first `workers`."""
+    marian_dir: Annotated[str, Field(min_length=1)] | None = None
+    """A build's folder, with marian, marian-decoder, marian-scorer and marian-conv, in place of pymarian."""
+
+
+class Network(Settings):
+    best_model_metric: Metric = "chrf"
+    architecture: Literal["transformer", "ssru", "s2s"] = "transformer"
+    """`ssru` is a transformer whose decoder is recurrent, and `s2s` a GRU with attention."""
+    encoder_layers: PositiveInt
+    decoder_layers: PositiveInt
+    dim: PositiveInt
+    ffn_dim: PositiveInt
+    """For `s2s`, the width of the recurrent state."""
+    heads: PositiveInt
+    dropout: Dropout
+    label_smoothing: Share
+    exponential_smoothing: Share
+    max_length: Annotated[int, Field(ge=2)]
+    """In pieces. Longer sentences are cut for training."""
+    batch_size: PositiveInt
+    """Pairs per update, over all devices."""
+    optimizer_delay: PositiveInt = 1
+    """Each batch is computed in this many parts, which saves memory."""
+    learning_rate: PositiveFloat
+    warmup_steps: PositiveInt
+    inverse_sqrt_steps: PositiveInt
+    """The update from which the rate falls with the inverse square root."""
+    clip_norm: NonNegativeFloat
+    valid_beam_size: PositiveInt
+    workspace: PositiveInt
+    """Marian's working memory, in MB."""
+    modifiers: dict[Modifier, Share] = Field(default_factory=dict)
+    """OpusTrainer's modifiers, each with its probability."""
+    marian_options: Annotated[dict[str, Scalar | list[Scalar]], _free_in("train")] = Field(
+        default_factory=dict
+    )
+    """Further options for training, by Marian's names."""
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> Self:
+        if self.architecture != "s2s" and self.dim % self.heads:
+            raise wrong_key("heads", f"{self.heads} heads do not divide `dim`, which is {self.dim}.")
+        return self
+
+
+class Decoding(Settings):
+    beam_size: PositiveInt
+    decode_batch_size: PositiveInt
+    """Sentences that are translated together."""
+    decoder_options: Annotated[dict[str, Scalar | list[Scalar]], _free_in("decode")] = Field(
+        default_factory=dict
+    )
+    """Further options for translating, by Marian's names."""
+
+
+class Origin(Settings):
+    """Where a model comes from. Without `model` it is trained from nothing."""
+
+    model: Annotated[str, Field(min_length=1)] | None = None
+    """An existing Marian model: its folder, or its .npz file."""
+    finetune: bool = False
+    """Train `model` further. Otherwise it is used as it is."""
+
+    @model_validator(mode="after")
+    def _check_finetune(self) -> Self:
+        if self.finetune and not self.model:
+            raise wrong_key("finetune", "name the model to start from under `model`, or remove this.")
+        return self
+
+    @property
+    def is_trained(self) -> bool:
+        return self.finetune or not self.model
+
+
+class Role(Decoding, Network, Runtime, Training):
+    """All that one model needs to be trained and run."""
+
+    model_config = ConfigDict(json_schema_extra=_presets_fill_every_key)
+
+    steps: PositiveInt
+    """The most updates. Raising it carries on from the last checkpoint."""
+    threads: PositiveInt = 1
+    """CPU threads of each worker. They change a model's last bits."""
+    workers: PositiveInt = 1
+    """The devices that share each batch: GPUs, or else sets of `threads`."""
+
+    @model_validator(mode="after")
+    def _check_gpus(self) -> Self:
+        if len(set(self.gpus)) < len(self.gpus):
+            raise wrong_key("gpus", "a GPU is listed twice. Remove one.")
+        if self.gpus and self.workers not in (1, len(self.gpus)):
+            raise wrong_key("gpus", f"{self.workers} `workers` need as many GPUs. Remove one of the keys.")
+        return self
+
+
+class Backward(Role, Origin):
+    """Translates from target to source."""
+
+
+class Quantization(Settings):
+    """What differs from the student's own training while it is fine-tuned for 8 bits."""
+
+    model_config = ConfigDict(json_schema_extra=_presets_fill_every_key)
+
+    steps: PositiveInt
+    leg_steps: PositiveInt
+    batch_size: PositiveInt
+    optimizer_delay: PositiveInt = 1
+    learning_rate: PositiveFloat
+    warmup_steps: PositiveInt
+    inverse_sqrt_steps: PositiveInt
+
+
+class Student(Role):
+    size: Size
+    """Fills in the shape."""
+    guided_alignment: NonNegativeFloat
+    """The weight of the word alignments in the loss. 0 trains without them."""
+    quantization: Quantization | None
+    """`null` ends the chain at the float student."""
+
+    @model_validator(mode="after")
+    def _check_int8(self) -> Self:
+        if not self.quantization:
+            return self
+        if self.architecture == "s2s":
+            raise wrong_key("architecture", "`s2s` has no int8 form. Use `ssru`, or `quantization: null`.")
+        for key in ("dim", "ffn_dim"):
+            if getattr(self, key) % INT8_MULTIPLE:
+                problem = f"int8 needs a multiple of {INT8_MULTIPLE}. Change it, or set `quantization: null`."
+                raise wrong_key(key, problem)
+        return self
+
+    def quantized(self) -> "Student":
+        assert self.quantization is not None
+        return self.model_copy(update=dict(self.quantization))
