@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from corpusmill.core.models import Entry, Model, Use
 from corpusmill.core.settings import Name, Names, Settings, as_list, wrong_key
+from corpusmill.corpora.filter_settings import ModelFilters
 from corpusmill.translation.presets import fill, is_cjk
 from corpusmill.translation.roles import Backward, Origin, Role, Size, Student
 
@@ -19,12 +20,8 @@ class Languages(Settings):
     trg: Name
 
 
-class Cleaning(Languages):
-    max_words: PositiveInt
-    """A longer side drops the pair. For zh, ja, ko and th, two characters count as a word."""
-    max_ratio: Annotated[float, Field(ge=1)]
-    """The most that one side's words may outnumber the other's."""
-    drop_identical: bool = True
+class Cleaning(ModelFilters, Languages):
+    pass
 
 
 class Vocabulary(Settings):

@@ -8,8 +8,8 @@ from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps import Step, Surroundings
-from corpusmill.corpora.steps import data_step, records_of
-from corpusmill.translation.data_steps import mono_step
+from corpusmill.corpora.steps import records_of
+from corpusmill.translation.data_steps import mono_step, pairs_step
 from corpusmill.translation.existing import find_model
 from corpusmill.translation.marian import PROGRAMS, check_build
 from corpusmill.translation.model_steps import (
@@ -21,7 +21,7 @@ from corpusmill.translation.model_steps import (
     trial_steps,
 )
 from corpusmill.translation.roles import Role, Student
-from corpusmill.translation.settings import Cleaning, Languages, Translation
+from corpusmill.translation.settings import Languages, Translation
 from corpusmill.translation.text_steps import (
     Models,
     alignment_steps,
@@ -57,10 +57,7 @@ class Chain:
 
     @cached_property
     def _original(self) -> str:
-        model, outputs = self._model, {"train": "train.tsv.zst"}
-        return self._add(
-            data_step(self._home, model, revision=1, settings=model.part(Cleaning), outputs=outputs)
-        )
+        return self._add(pairs_step(self._home, self._model))
 
     @cached_property
     def _vocabs(self) -> list[str]:
