@@ -62,7 +62,7 @@ class Project:
     def save_config(self):
         self.write("config.yaml", yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False))
 
-    def command(self, *arguments, program="corpusmill", succeeds=True, env=None):
+    def command(self, *arguments, program="corpusmill", succeeds=True, env=None, timeout=900):
         self.save_config()
         done = subprocess.run(
             [BIN / program, *map(str, arguments)],
@@ -70,7 +70,7 @@ class Project:
             env=os.environ | (env or {}),
             capture_output=True,
             text=True,
-            timeout=900,
+            timeout=timeout,
         )
         assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
         return done

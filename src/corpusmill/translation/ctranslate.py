@@ -18,7 +18,7 @@ from corpusmill.translation.roles import Decoding
 from corpusmill.translation.vocab import load_vocabulary
 
 VOCABS = ("source.spm", "target.spm")
-POSITIONS = 2048
+POSITIONS = 1024
 # Marian's own limits on the source's pieces, and on the translation's in relation to them.
 MAX_LENGTH, MAX_LENGTH_FACTOR = 1000, 3
 

@@ -1,5 +1,6 @@
 """The tables that end a run and that `status` prints."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -8,7 +9,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from corpusmill.core.scores import read_scores
+from corpusmill.core.receipts import read_receipt
+from corpusmill.core.scores import Score, read_scores
 from corpusmill.core.steps import Results
 from corpusmill.workflow.graph import Graph
 
@@ -23,6 +25,29 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], file: Tex
     Console(file=file, width=WIDTH, markup=False, emoji=False, highlight=False).print(table)
 
 
+def _examples(score: Score) -> tuple[str, ...]:
+    """What a score shares with its baseline. A backward model has none: its references are other text."""
+    return (score.corpus, score.metric, *re.findall(r"\bdata:\w+", score.signature))
+
+
+def print_speeds(graph: Graph, results: Results, models: Sequence[str], file: TextIO) -> None:
+    """The size and speed of each model whose receipts have them, over all the corpora that it ran on."""
+    speeds: dict[str, list[dict[str, float]]] = {}
+    for step in (step for home in models for step in graph.of_model(home) if "predictions" in step.outputs):
+        if speed := (read_receipt(results.receipt(step.name)) or {}).get("speed"):
+            speeds.setdefault(step.name.rsplit("/", 2)[0], []).append(speed)
+    rows = [
+        (
+            model,
+            f"{runs[0]['weights_bytes'] / 1e6:,.2f}",
+            f"{sum(run['words'] for run in runs) / max(sum(run['seconds'] for run in runs), 1e-5):,.0f}",
+        )
+        for model, runs in speeds.items()
+    ]
+    if rows:
+        print_table(("model", "weights in MB", "words a second"), rows, file)
+
+
 def print_scores(graph: Graph, results: Results, models: Sequence[str], file: TextIO = sys.stdout) -> None:
     """The finished models' scores, each beside its trivial baseline, and where the models are."""
     if not models:
@@ -31,24 +56,26 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
     for home in models:
         scores = read_scores(results.root / home / "scores.tsv")
         baselines = {
-            (score.corpus, score.metric): f"{score.value:.2f} ({score.model.removeprefix('baseline-')})"
+            _examples(score): f"{score.value:.2f} ({score.model.removeprefix('baseline-')})"
             for score in scores
             if score.model.startswith("baseline-")
         }
+        several = len({score.model for score in scores if not score.model.startswith("baseline-")}) > 1
         rows += [
             (
-                home,
+                f"{home}/{score.model}" if several else home,
                 score.corpus,
                 score.split,
                 score.metric,
                 f"{score.value:.2f}",
                 f"{score.low:.2f} to {score.high:.2f}",
-                baselines.get((score.corpus, score.metric), ""),
+                baselines.get(_examples(score), ""),
             )
             for score in scores
             if not score.model.startswith("baseline-")
         ]
     print_table(("model", "corpus", "split", "metric", "score", "95% interval", "baseline"), rows, file)
+    print_speeds(graph, results, models, file)
     print("Best models:", file=file)
     for home in models:
         for step in graph.of_model(home):

@@ -1,0 +1,33 @@
+"""The translation chain on real corpora, against its targets. Each test prints what it measured."""
+
+import re
+import subprocess
+import time
+
+import pytest
+import yaml
+
+from tests.project import CHECKOUT, Project
+
+pytestmark = pytest.mark.acceptance
+
+
+def test_the_whole_chain_on_multi30k(real_data, tmp_path):
+    project = Project(tmp_path)
+    (tmp_path / "data").symlink_to(real_data)
+    recipe = (CHECKOUT / "recipes/multi30k-student.yaml").read_text()
+    commands = "\n".join(re.findall(r"^#   (.*)", recipe, re.MULTILINE))
+    subprocess.run(["bash", "-e", "-c", commands], cwd=tmp_path, check=True)
+    project.config = yaml.safe_load(recipe)
+    started = time.monotonic()
+    tables = project.run(timeout=7200).stdout
+    print(f"\nmulti30k-student: {time.monotonic() - started:.0f} s, where the target is 2,400\n{tables}")
+
+    chrf = {s.model: s.value for s in project.scores() if (s.split, s.metric) == ("test", "chrf")}
+    teachers = {"teacher-0", "teacher-1", "teacher-ensemble"}
+    exports = {"teacher-0-ctranslate2", "teacher-1-ctranslate2", "student-int8"}
+    assert set(chrf) == {"backward", *teachers, "student", "student-finetuned", *exports, "baseline-copy"}
+    assert min(chrf[teacher] for teacher in teachers) >= 46
+    assert chrf["student-int8"] >= max(chrf[teacher] for teacher in teachers) - 3
+    assert chrf["student-int8"] >= max(chrf["student"], chrf["student-finetuned"]) - 0.5
+    assert chrf["teacher-0-ctranslate2"] == pytest.approx(chrf["teacher-0"], abs=0.5)
