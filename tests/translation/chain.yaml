@@ -1,6 +1,7 @@
 # Laid over tiny.yaml: every stage, each architecture, and each modifier often enough to be met.
 mono_src: [mono-en]
 mono_trg: [mono-de]
+test: []
 teachers: 2
 ctranslate2: true
 dim: 32

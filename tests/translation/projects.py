@@ -1,10 +1,14 @@
 """The tests' translation projects."""
 
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import yaml
 
+from corpusmill.core import environments
 from corpusmill.core.compression import read_blocks
+from corpusmill.translation.folders import model_config
 from tests.project import Project, demo_lines
 
 HOME = "translation/m"
@@ -23,3 +27,41 @@ def chain_project(folder):
 
 def rows(path):
     return [line.split("\t") for line in b"".join(read_blocks(path)).decode().split("\n")[:-1]]
+
+
+def cut_ntrex(project, real_data, dev, test):
+    """NTREX's English and Chinese in place of the project's pairs."""
+    files = {"en": "newstest2019-src.eng.txt", "zh": "newstest2019-ref.zho-CN.txt"}
+    parts = {"pairs-dev": slice(dev), "pairs-test": slice(dev, dev + test), "pairs": slice(dev + test, None)}
+    for corpus, part in parts.items():
+        for language, file in files.items():
+            lines = (real_data / "ntrex" / file).read_bytes().splitlines(keepends=True)
+            project.write(f"ntrex/{corpus}.{language}", b"".join(lines[part]))
+        paths = {language: f"ntrex/{corpus}.{language}" for language in files}
+        project.config["corpora"][corpus] = {"format": "parallel", "path": paths}
+
+
+def shape_of(folder):
+    with np.load(next(folder.glob("*.npz"))) as weights:
+        return model_config(weights)
+
+
+def marian_python():
+    return environments.ensure(environments.choose_lock("marian", "cpu"))
+
+
+def bare_marian(command, *arguments, lines):
+    """Marian's output, with none of our code in between."""
+    words = [
+        marian_python(),
+        "-m",
+        "pymarian",
+        command,
+        *map(str, arguments),
+        "--cpu-threads",
+        "1",
+        "--quiet",
+    ]
+    return subprocess.check_output(
+        words, input="".join(f"{line}\n" for line in lines), text=True
+    ).splitlines()

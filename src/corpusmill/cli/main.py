@@ -13,6 +13,8 @@ COMMANDS = {
     "init": "write a starting config.yaml here",
     "cat": "build a corpus if need be, and print its kept records as JSON Lines",
     "status": "show each model's state, leg, best score and cluster job",
+    "translate": "translate standard input, a sentence a line, with an entry's best model",
+    "train-translation": "train one Marian model from prepared files, with no config",
     "schema": "print the config's JSON Schema, for editors",
 }
 

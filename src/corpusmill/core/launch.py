@@ -39,7 +39,7 @@ def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
     name, environment = plan["step"], plan["environment"]
     threads = max(1, threads // plan.get("workers", 1))
     device = resolve_device(plan["settings"].get("device", "auto")) if environment else "cpu"
-    python, lock = _interpreter(environment, device)
+    python, lock = interpreter(environment, device)
     started = time.monotonic()
     inputs = {
         key: [receipts.entry(results.root, path) for path in paths] for key, paths in plan["inputs"].items()
@@ -67,7 +67,7 @@ def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
     receipts.write_receipt(results.receipt(name), {**report, **receipt, **usage})
 
 
-def _interpreter(environment: str | None, device: str) -> tuple[Path, environments.Lock | None]:
+def interpreter(environment: str | None, device: str) -> tuple[Path, environments.Lock | None]:
     if environment is None:
         return Path(sys.executable), None
     if python := environments.site_python(environment):

@@ -57,7 +57,8 @@ def blocks(items: Iterable[T]) -> Iterator[list[T]]:
 
 def _positions(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     """0, 1, … within each of the runs."""
-    return np.arange(int(lengths.sum())) - np.repeat(lengths.cumsum() - lengths, lengths)
+    starts: NDArray[np.int64] = np.repeat(lengths.cumsum() - lengths, lengths)
+    return np.arange(len(starts), dtype=np.int64) - starts
 
 
 def _grid(pairs: Sequence[Pair]) -> _Grid:

@@ -11,7 +11,7 @@ import yaml
 from numpy.typing import NDArray
 
 from corpusmill.core.errors import UserError
-from corpusmill.translation.decoding import Decoded, write_plain
+from corpusmill.translation.decoding import MAX_LENGTH_FACTOR, MAX_PIECES, Decoded, write_plain
 from corpusmill.translation.folders import model_config, vocabs_of, weights_of
 from corpusmill.translation.marian import Marian
 from corpusmill.translation.roles import Decoding
@@ -19,8 +19,6 @@ from corpusmill.translation.vocab import load_vocabulary
 
 VOCABS = ("source.spm", "target.spm")
 POSITIONS = 1024
-# Marian's own limits on the source's pieces, and on the translation's in relation to them.
-MAX_LENGTH, MAX_LENGTH_FACTOR = 1000, 3
 
 
 def export(model: Path, destination: Path, scratch: Path, quantization: str = "int8") -> None:
@@ -66,7 +64,7 @@ def translate(where: Marian, model: Path, settings: Decoding, sources: Sequence[
         pieces,
         beam_size=settings.beam_size,
         max_batch_size=settings.decode_batch_size,
-        max_input_length=MAX_LENGTH,
+        max_input_length=MAX_PIECES,
         max_decoding_length=min(POSITIONS, MAX_LENGTH_FACTOR * (1 + max(map(len, pieces)))),
         disable_unk=True,
     )

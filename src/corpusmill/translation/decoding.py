@@ -15,6 +15,8 @@ from corpusmill.translation.roles import Decoding
 
 TOTAL_TIME = re.compile(r"Total time: ([\d.]+)s wall")
 FIELD_SEPARATOR = " ||| "
+# Marian's own limits on a source, and on its translation as a multiple of it.
+MAX_PIECES, MAX_LENGTH_FACTOR = 1000, 3
 
 
 class Decoded(NamedTuple):

@@ -19,10 +19,14 @@ def weights_name(metric: str) -> str:
     return f"final.model.npz.best-{metric}.npz"
 
 
-def copy_vocabs(vocabs: Sequence[Path], languages: Sequence[str], folder: Path) -> list[str]:
-    """Returns the names of the source's and the target's. They are one name if the two are identical."""
+def vocab_names(vocabs: Sequence[Path], languages: Sequence[str]) -> list[str]:
+    """Of the source's and the target's. They are one name if the two are identical."""
     shared = filecmp.cmp(vocabs[0], vocabs[1], shallow=False)
-    names = [SHARED_VOCAB if shared else f"vocab.{language}.spm" for language in languages]
+    return [SHARED_VOCAB if shared else f"vocab.{language}.spm" for language in languages]
+
+
+def copy_vocabs(vocabs: Sequence[Path], languages: Sequence[str], folder: Path) -> list[str]:
+    names = vocab_names(vocabs, languages)
     for vocab, name in zip(vocabs, names, strict=True):
         shutil.copyfile(vocab, folder / name)
     return names

@@ -39,7 +39,8 @@ class Chain:
     def __init__(self, home: str, model: Translation) -> None:
         self._home, self._model, self._key = home, model, home.replace("/", ".", 1)
         self.steps: dict[str, Step] = {}
-        self._scored: dict[str, Models] = {}
+        self.models: dict[str, Models] = {}
+        """By their names in scores.tsv."""
         for key, role in (("", model), (".backward", model.backward), (".student", model.student)):
             if role:
                 check_build(role.marian_dir, list(PROGRAMS), f"{self._key}{key}.marian_dir")
@@ -92,7 +93,7 @@ class Chain:
         inputs = {**inputs, "dev": [self._held_out(model.dev)], **more}
         self._add(*trial_steps(home, role, lesson, inputs["vocabs"]))
         best = self._add(train_step(home, role, lesson, inputs))
-        self._scored[name] = role, [best]
+        self.models[name] = role, [best]
         return best
 
     @cached_property
@@ -103,14 +104,14 @@ class Chain:
         if role.model:
             files = find_model(role.model, languages, f"{self._key}.backward")
             given = [self._add(given_step(f"{self._home}/backward", files, languages))]
-            self._scored["backward"], start = (role, given), {"start": given, "vocabs": given}
+            self.models["backward"], start = (role, given), {"start": given, "vocabs": given}
         if role.is_trained:
             lesson, inputs = (
                 {"languages": languages, "reverse": True},
                 start or {"vocabs": self._vocabs[::-1]},
             )
             self._train("backward", role, lesson, {"original": self._original}, **inputs)
-        return self._scored["backward"]
+        return self.models["backward"]
 
     def _given_teachers(self) -> dict[int, str]:
         model, languages = self._model, [self._model.src, self._model.trg]
@@ -142,14 +143,14 @@ class Chain:
         folders: list[str] = []
         for index, teacher in enumerate(model.teachers):
             name, start = f"teacher-{index}", [given[index]] if index in given else []
-            self._scored[name] = model, start
+            self.models[name] = model, start
             if teacher.is_trained:
                 role = model.model_copy(update={"seed": model.seed + index})
                 vocabs = [*given.values()][:1] or self._vocabs
                 self._train(name, role, lesson, texts, vocabs=vocabs, start=start)
-            folders += self._scored[name][1]
+            folders += self.models[name][1]
         if len(folders) > 1:
-            self._scored["teacher-ensemble"] = model, folders
+            self.models["teacher-ensemble"] = model, folders
         for index, folder in enumerate(folders if model.ctranslate2 else ()):
             self._export(f"teacher-{index}-ctranslate2", "ctranslate2", model, {"model": [folder]})
         return model, folders
@@ -181,11 +182,11 @@ class Chain:
             inputs=inputs,
             outputs={"model": f"{self._home}/{name}/best"},
         )
-        self._scored[name] = role, [self._add(step)]
+        self.models[name] = role, [self._add(step)]
 
     def _scores(self) -> None:
         model, home = self._model, self._home
-        scored = dict(sorted(self._scored.items(), key=lambda item: item[0] != "backward"))
+        scored = dict(sorted(self.models.items(), key=lambda item: item[0] != "backward"))
         rows = [(split, name, *models) for split in model.splits for name, models in scored.items()]
         predictions = [
             self._add(predict_step(f"{home}/{name}", role, folders, corpus, self._held_out(corpus)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from importlib import import_module
+from typing import Self
 
 from corpusmill.core.environments import unavailable
 from corpusmill.core.errors import UserError
@@ -36,6 +37,13 @@ class Graph:
             outputs={"scores": "scores.tsv"},
         )
         self._add([gather])
+
+    @classmethod
+    def of(cls, steps: Iterable[Step]) -> Self:
+        """For steps that come from no config."""
+        graph = cls(Config())
+        graph._add(steps)
+        return graph
 
     def _add(self, steps: Iterable[Step]) -> None:
         for step in steps:

@@ -1,0 +1,92 @@
+"""`corpusmill translate`: standard input through a finished model, a line for a line."""
+
+import shutil
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from corpusmill.cli.options import add_configfile
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.launch import interpreter
+from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.machine import resolve_device
+from corpusmill.core.scores import read_scores
+from corpusmill.corpora.records import one_line
+from corpusmill.translation.decoding import MAX_PIECES, decode
+from corpusmill.translation.folders import vocabs_of
+from corpusmill.translation.marian import Marian
+from corpusmill.translation.steps import Chain
+from corpusmill.translation.text_steps import Models
+from corpusmill.translation.vocab import load_vocabulary
+from corpusmill.workflow.loading import load_config
+
+
+def translate(configfiles: Sequence[Path], name: str, chosen: str | None) -> None:
+    config = load_config(configfiles)
+    name = name.removeprefix("translation/")
+    if name not in config.translation:
+        raise UserError(
+            f"The config has no '{name}' under `translation`. {suggest(name, config.translation)}"
+        )
+    root, home = config.folder.root, f"translation/{name}"
+    models = Chain(home, config.translation[name]).models
+    models = {key: model for key, model in models.items() if not key.endswith("-ctranslate2")}
+    chosen = chosen or _best(models, root / home / "scores.tsv")
+    if chosen not in models:
+        raise UserError(f"{home} has no Marian model '{chosen}'. {suggest(chosen, models)}")
+    role, folders = models[chosen][0], [root / folder for folder in models[chosen][1]]
+    if not all(folder.is_dir() for folder in folders):
+        raise UserError(f"{home}/{chosen} is not built yet. Run `corpusmill run translation` first.")
+
+    device = resolve_device(role.device)
+    marian = Marian(role, device == "gpu", role.threads, interpreter("marian", device)[0], echo=False)
+    print(f"Translating with {home}/{chosen}.", file=sys.stderr)
+    with TemporaryDirectory() as scratch:
+        text = Path(scratch, "standard-input")
+        with text.open("wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        # Marian would make something up for an empty line.
+        sources = _with_warnings(filter(None, _sentences(text)), vocabs_of(folders)[0])
+        translations = decode(marian, folders, role, sources, Path(scratch)).candidates
+        for sentence in _sentences(text):
+            sys.stdout.buffer.write(f"{next(translations)[0] if sentence else ''}\n".encode())
+
+
+def _best(models: Mapping[str, Models], table: Path) -> str:
+    """By chrF on dev. Without that, the teachers."""
+    chrf = {
+        score.model: score.value
+        for score in (read_scores(table) if table.exists() else [])
+        if (score.split, score.metric) == ("dev", "chrf") and score.model in models.keys() - {"backward"}
+    }
+    teachers = "teacher-ensemble" if "teacher-ensemble" in models else "teacher-0"
+    return max(chrf, key=chrf.__getitem__, default=teachers)
+
+
+def _sentences(text: Path) -> Iterator[str]:
+    for number, line in enumerate(read_lines(text) if text.stat().st_size else (), 1):
+        if is_garbled(line):
+            raise UserError(f"Line {number} of the input is not UTF-8. Convert it, for instance with iconv.")
+        yield one_line(line)[0]
+
+
+def _with_warnings(sentences: Iterator[str], vocab: Path) -> Iterator[str]:
+    vocabulary = load_vocabulary(vocab)
+    for sentence in sentences:
+        if len(vocabulary.encode(sentence)) >= MAX_PIECES:
+            cut = f"Only the first {MAX_PIECES:,} pieces of '{sentence[:40]}…' are translated."
+            print(f"Warning: {cut} Give one sentence a line.", file=sys.stderr)
+        yield sentence
+
+
+def main(parser: ArgumentParser, words: list[str]) -> int:
+    add_configfile(parser)
+    parser.add_argument("name", help="an entry of the config's `translation`")
+    parser.add_argument(
+        "--model", help="as in scores.tsv, such as student-int8; default: the best by dev chrF"
+    )
+    arguments = parser.parse_args(words)
+    translate(arguments.configfile, arguments.name, arguments.model)
+    return 0
