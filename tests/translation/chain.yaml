@@ -5,6 +5,7 @@ test: []
 teachers: 2
 ctranslate2: true
 dim: 32
+learning_rate: 0.02
 steps: 80
 leg_steps: 40
 beam_size: 2

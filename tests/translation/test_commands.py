@@ -68,8 +68,9 @@ def prepared(chain, tmp_path):
 
 def train(project, flags, marian="", succeeds=True):
     words = (
-        "--src en --trg de --train_set_prefixes in/corpus --validation_set_prefix in/devset --alignments None "
-        "--src_vocab in/vocab.spm --trg_vocab in/vocab.spm --best_model_metric chrf --seed 7 --workspace 64 "
+        "--src en --trg de --train_set_prefixes in/corpus --validation_set_prefix in/devset --seed 7 "
+        "--src_vocab in/vocab.spm --trg_vocab in/vocab.spm --best_model_metric chrf --workspace 64 "
+        "--alignments None "
         f"--student_model None --teacher_mode None --artifacts out {flags} -- --dim-emb 16 --enc-depth 1 "
         "--dec-depth 1 --transformer-dim-ffn 16 --transformer-heads 2 --mini-batch 10 --mini-batch-fit false "
         f"--disp-freq 1 --valid-freq 2 --after-batches 4 --beam-size 1 --cpu-threads 1 {marian}"
@@ -129,7 +130,8 @@ def test_train_translation_refuses(prepared, flags, marian, message):
 
 
 def test_marians_limits_become_the_legs_and_the_rest_pass_through():
-    flags = read_flags(["--after", "10e,2ku", "--early-stopping=0", "--fp16", "--dim-vocabs", "9", "9", "--word-penalty", "-1"])
+    line = "--after 10e,2ku --early-stopping=0 --fp16 --dim-vocabs 9 9 --word-penalty -1"
+    flags = read_flags(line.split())
     assert flags.settings == {"epochs": 10, "steps": 2000, "patience": None}
     assert flags.marian_options == {"fp16": True, "dim-vocabs": ["9", "9"], "word-penalty": "-1"}
     for words in (["--after", "5t"], ["--model", "x"], ["-w", "9"]):
