@@ -51,6 +51,7 @@ include: "rules/translation_text.smk"
 include: "rules/speech.smk"
 include: "rules/pretraining.smk"
 include: "rules/tasks.smk"
+include: "rules/retrieval.smk"
 include: "rules/scores.smk"
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from corpusmill.core.models import Entry, Model, Use
+from corpusmill.core.models import Entry, Trained, Use
 from corpusmill.core.settings import Name, Names, Settings, as_list, wrong_key
 from corpusmill.corpora.filter_settings import ModelFilters
 from corpusmill.translation.presets import fill, is_cjk
@@ -45,14 +45,13 @@ def _as_is(given: Any) -> Any:
     return given
 
 
-class Translation(Role, Vocabulary, Cleaning, Model):
+class Translation(Role, Vocabulary, Cleaning, Trained):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "sentence pairs"
     has_workers = True
 
-    train: Names = Field(default_factory=list)
-    dev: Name | None = None  # type: ignore[assignment]  # Existing models that are only scored need none.
-    """Chooses the best models, and is scored."""
+    dev: Name | None = None
+    """Chooses the best models, and is scored. Existing models that are only scored need none."""
     mono_src: Names = Field(default_factory=list)
     """Source-language text, which the teachers translate for the student."""
     mono_trg: Names = Field(default_factory=list)
@@ -125,7 +124,7 @@ class Translation(Role, Vocabulary, Cleaning, Model):
 
     @property
     def splits(self) -> list[tuple[str, str]]:
-        return [(name, split) for name, split in super().splits if name is not None]
+        return [(self.dev, "dev"), *super().splits] if self.dev else super().splits
 
     def uses(self) -> Iterator[Use]:
         yield from super().uses()
