@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.project import CHECKOUT, Project
+from tests.translation.projects import cut_ntrex
 
 pytestmark = pytest.mark.acceptance
 
@@ -31,3 +32,20 @@ def test_the_whole_chain_on_multi30k(real_data, tmp_path):
     assert chrf["student-int8"] >= max(chrf[teacher] for teacher in teachers) - 3
     assert chrf["student-int8"] >= max(chrf["student"], chrf["student-finetuned"]) - 0.5
     assert chrf["teacher-0-ctranslate2"] == pytest.approx(chrf["teacher-0"], abs=0.5)
+
+
+def test_the_whole_chain_runs_on_ntrex_en_zh(real_data, tmp_path):
+    """1,797 pairs teach no Chinese. This shows that each stage takes it, with a vocabulary for each side."""
+    project = Project(tmp_path)
+    cut_ntrex(project, real_data, dev=100, test=100)
+    entry = {"src": "en", "trg": "zh", "train": "pairs", "dev": "pairs-dev", "test": "pairs-test"}
+    project.config["translation"] = {"m": entry | {"student": "tiny", "ctranslate2": True, "steps": 40}}
+    print(project.run().stdout)
+
+    for name in ("teacher-0", "student-int8"):
+        files = project.digests(f"translation/m/{name}/best")
+        assert files["vocab.en.spm"] != files["vocab.zh.spm"]
+    bleu = (score for score in project.scores() if score.metric == "bleu")
+    tokenizers = {score.model: re.search(r"tok:(\w+)", score.signature)[1] for score in bleu}
+    assert tokenizers.pop("backward") == "13a"
+    assert list(tokenizers.values()) == ["zh"] * 6

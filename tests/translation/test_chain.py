@@ -48,7 +48,9 @@ def test_each_model_has_its_own_shape_direction_and_seed(chain, home):
     assert (home / "teacher-0" / WEIGHTS).read_bytes() != (home / "teacher-1" / WEIGHTS).read_bytes()
     backward = chain.rows(f"{HOME}/backward/predictions/pairs-dev.jsonl")
     assert [row["source"] for row in backward] == (chain.folder / "data/dev.de").read_text().splitlines()
-    english, german = (set((chain.folder / f"data/train.{code}").read_text().split()) for code in ("en", "de"))
+    english, german = (
+        set((chain.folder / f"data/train.{code}").read_text().split()) for code in ("en", "de")
+    )
     written = " ".join(row["hypothesis"] for row in backward).split()
     assert sum(word in english for word in written) > 5 * sum(word in german for word in written)
 

@@ -76,6 +76,12 @@ def test_a_bad_option_of_the_student_stops_the_first_trainer(project):
     assert not list(project.results.rglob("train.log"))
 
 
+def test_a_teacher_that_could_not_be_exported_fails_its_trial(project):
+    project.model("translation").update(ctranslate2=True, marian_options={"transformer-no-projection": True})
+    with pytest.raises(UserError, match="CTranslate2 cannot take this model"):
+        project.build(f"{HOME}/teacher-0/trial")
+
+
 def test_a_sites_build_runs_with_the_options_that_are_passed_through(project):
     for command, name in PROGRAMS.items():
         script = f'echo {name} >> "${{0%/*}}/calls"; exec "{marian_python()}" -m pymarian {command} "$@"'

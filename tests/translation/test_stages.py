@@ -21,8 +21,10 @@ def steps_for(tmp_path):
         project.config["corpora"]["zh-dev"] = project.config["corpora"]["zh"]
         entry = {"src": "en", "trg": "de", "train": "pairs", "dev": "pairs-dev"} | settings
         project.config["translation"]["m"] = entry
-        for name in ("old/model.npz", "old/vocab.spm", "odd/model.npz", "odd/vocab.spm", "bare/model.npz"):
-            project.write(name, name)
+        for folder in ("old", "odd", f"results/{HOME}/best"):
+            project.write(f"{folder}/model.npz", "weights")
+            project.write(f"{folder}/vocab.spm", folder)
+        project.write("bare/model.npz", "weights")
         project.save_config()
         with chdir(tmp_path):
             steps = Graph(load_config([])).of_model(HOME)
@@ -114,6 +116,8 @@ def test_chinese_gets_no_casing_and_no_typos(steps_for):
         ),
         ({"teachers": "old", "mono_trg": "mono"}, "m.mono_trg: no teacher is trained on it"),
         ({"teachers": "old", "dev": None}, "m.test: nothing is trained here"),
+        ({"teachers": f"results/{HOME}/best"}, f"would be replaced by the results of {HOME}"),
+        ({"student": {"marian_options": {"dim-emb": 8}}}, "int8 depends on `dim-emb`. Set `dim` instead."),
         ({"dev": None}, "m.dev: this key is required"),
         ({"mono_src": "mono"}, "m.mono_src: only a student learns from it"),
         ({"mono_trg": "pairs-test"}, "m.mono_trg: 'pairs-test' is a `parallel` corpus"),

@@ -19,7 +19,7 @@ from corpusmill.translation.existing import find_weights
 from corpusmill.translation.flags import KEYS, Flags, read_flags
 from corpusmill.translation.marian import check_build
 from corpusmill.translation.options import METRICS
-from corpusmill.translation.roles import Role, Size
+from corpusmill.translation.roles import Role, Size, Student
 from corpusmill.translation.single import WORK, Single, preset_role
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.plans import Plans
@@ -94,6 +94,8 @@ def _role(given: Namespace, flags: Flags, sources: list[str]) -> Role:
     }
     chosen |= {"gpus": (given.gpus or "").replace(",", " ").split(), "marian_options": flags.marian_options}
     chosen |= flags.settings | ({"device": "cpu"} if "threads" in flags.settings else {})
+    if isinstance(role, Student):
+        chosen["quantization"] = None  # It is in the role by now, and no export limits the shape.
     epochs = chosen.pop("epochs", None)
     try:
         role = type(role).model_validate(dict(role) | chosen)

@@ -29,7 +29,9 @@ def given_step(home: str, files: Inputs, languages: Sequence[str], ctranslate2: 
     )
 
 
-def trial_steps(home: str, role: Role, lesson: Mapping[str, Any], vocabs: Sequence[str]) -> list[Step]:
+def trial_steps(
+    home: str, role: Role, lesson: Mapping[str, Any], vocabs: Sequence[str], ctranslate2: bool = False
+) -> list[Step]:
     """Trainers wait for it, and do not depend on it. There is none where all options are our own."""
     if not (role.marian_options or role.decoder_options or role.marian_dir):
         return []
@@ -39,7 +41,7 @@ def trial_steps(home: str, role: Role, lesson: Mapping[str, Any], vocabs: Sequen
         revision=1,
         stage="fetch",
         environment="marian",
-        settings=role.part(Network, Decoding) | runtime(role) | dict(lesson),
+        settings=role.part(Network, Decoding) | runtime(role) | dict(lesson) | {"ctranslate2": ctranslate2},
         inputs={"vocabs": vocabs},
         outputs={"options": f"{home}/options.yml"},
     )

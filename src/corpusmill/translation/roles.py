@@ -181,7 +181,9 @@ class Student(Role):
             return self
         if self.architecture == "s2s":
             raise wrong_key("architecture", "`s2s` has no int8 form. Use `ssru`, or `quantization: null`.")
-        for key in ("dim", "ffn_dim"):
+        for key, option in (("dim", "dim-emb"), ("ffn_dim", "transformer-dim-ffn")):
+            if option in self.marian_options:
+                raise wrong_key("marian_options", f"int8 depends on `{option}`. Set `{key}` instead.")
             if getattr(self, key) % INT8_MULTIPLE:
                 problem = f"int8 needs a multiple of {INT8_MULTIPLE}. Change it, or set `quantization: null`."
                 raise wrong_key(key, problem)

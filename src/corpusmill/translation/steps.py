@@ -32,7 +32,11 @@ from corpusmill.translation.text_steps import (
 
 
 def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:
-    return Chain(home, model).steps.values()
+    found, own = Chain(home, model).steps.values(), (around.results / home).resolve()
+    for file in (file for step in found for files in step.raw.values() for file in files):
+        if Path(file).resolve().is_relative_to(own):
+            raise UserError(f"{file} would be replaced by the results of {home}. Copy it elsewhere first.")
+    return found
 
 
 class Chain:
@@ -45,7 +49,7 @@ class Chain:
             if role:
                 check_build(role.marian_dir, list(PROGRAMS), f"{self._key}{key}.marian_dir")
         if model.backward and model.backward.model:
-            _ = self._backward
+            _ = self._backward  # One that the user brings is scored, even if no stage needs it.
         teachers = self._teachers()
         if model.student:
             self._student(model.student, teachers)
@@ -89,31 +93,36 @@ class Chain:
         if role.modifiers.get("Tags") or lesson.get("guided_alignment"):
             lesson["aligned"] = True
             texts = {key: self._add(*alignment_steps(self._home, model, key, texts[key])) for key in texts}
+        # To its curriculum, the student's one text is the original.
         inputs: Inputs = {key.replace("distilled", "original"): [pairs] for key, pairs in texts.items()}
         inputs = {**inputs, "dev": [self._held_out(model.dev)], **more}
-        self._add(*trial_steps(home, role, lesson, inputs["vocabs"]))
+        exported = model.ctranslate2 and name.startswith("teacher-")
+        self._add(*trial_steps(home, role, lesson, inputs["vocabs"], exported))
         best = self._add(train_step(home, role, lesson, inputs))
         self.models[name] = role, [best]
         return best
+
+    def _adopt(self, name: str, role: Role, files: Inputs, languages: list[str]) -> list[str]:
+        home, exported = f"{self._home}/{name}", self._model.ctranslate2 and name.startswith("teacher-")
+        given = [self._add(given_step(home, files, languages, exported))]
+        self._add(*trial_steps(home, role, {"languages": languages}, given))
+        self.models[name] = role, given
+        return given
 
     @cached_property
     def _backward(self) -> Models:
         role, languages = self._model.backward, [self._model.trg, self._model.src]
         assert role is not None
-        start = {}
+        start = []
         if role.model:
             files = find_model(role.model, languages, f"{self._key}.backward")
-            given = [self._add(given_step(f"{self._home}/backward", files, languages))]
-            self.models["backward"], start = (role, given), {"start": given, "vocabs": given}
+            start = self._adopt("backward", role, files, languages)
         if role.is_trained:
-            lesson, inputs = (
-                {"languages": languages, "reverse": True},
-                start or {"vocabs": self._vocabs[::-1]},
-            )
-            self._train("backward", role, lesson, {"original": self._original}, **inputs)
+            lesson, texts = {"languages": languages, "reverse": True}, {"original": self._original}
+            self._train("backward", role, lesson, texts, vocabs=start or self._vocabs[::-1], start=start)
         return self.models["backward"]
 
-    def _given_teachers(self) -> dict[int, str]:
+    def _given_teachers(self) -> dict[int, list[str]]:
         model, languages = self._model, [self._model.src, self._model.trg]
         found = {
             index: find_model(teacher.model, languages, f"{self._key}.teachers.{index}")
@@ -126,10 +135,7 @@ class Chain:
                     f"{self._key}.teachers: an ensemble needs one vocabulary, but {side[0]} and {others[0]} "
                     "differ. Give each of these models an entry of its own."
                 )
-        return {
-            index: self._add(given_step(f"{self._home}/teacher-{index}", files, languages, model.ctranslate2))
-            for index, files in found.items()
-        }
+        return {index: self._adopt(f"teacher-{index}", model, found[index], languages) for index in found}
 
     def _teachers(self) -> Models:
         model, home, given = self._model, self._home, self._given_teachers()
@@ -142,12 +148,11 @@ class Chain:
 
         folders: list[str] = []
         for index, teacher in enumerate(model.teachers):
-            name, start = f"teacher-{index}", [given[index]] if index in given else []
-            self.models[name] = model, start
+            name = f"teacher-{index}"
             if teacher.is_trained:
                 role = model.model_copy(update={"seed": model.seed + index})
-                vocabs = [*given.values()][:1] or self._vocabs
-                self._train(name, role, lesson, texts, vocabs=vocabs, start=start)
+                vocabs = next(iter(given.values())) if given else self._vocabs
+                self._train(name, role, lesson, texts, vocabs=vocabs, start=given.get(index, []))
             folders += self.models[name][1]
         if len(folders) > 1:
             self.models["teacher-ensemble"] = model, folders

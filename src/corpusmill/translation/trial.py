@@ -5,7 +5,7 @@ from collections import deque
 import yaml
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_text
+from corpusmill.core.files import fresh_folder, write_text
 from corpusmill.core.job import Job
 from corpusmill.translation.decoding import decode
 from corpusmill.translation.folders import copy_vocabs, vocabs_of, write_decoder
@@ -26,8 +26,12 @@ def try_options(job: Job) -> None:
     key = "marian_options"
     try:
         deque(marian.run("train", options, folder, folder / "leg.tsv"), maxlen=0)
-        key = "decoder_options"
         write_decoder(folder, options["model"], vocabs)
+        if job.setting("ctranslate2"):
+            from corpusmill.translation.ctranslate import export  # A site's environment may lack it.
+
+            export(folder, folder / "exported", fresh_folder(folder / "exporting"))
+        key = "decoder_options"
         decode(marian, [folder], job.settings(Decoding), [SENTENCE], folder)
     except UserError as error:
         build = ", and the build in `marian_dir`" if marian.runtime.marian_dir else ""

@@ -1,0 +1,108 @@
+"""The same updates of the laptop teacher: by corpusmill in legs, and by one unbroken Marian.
+
+Ours is the whole step: launcher, OpusTrainer, a fresh Marian for each leg, checkpoints and receipt. Bare
+Marian has the same options, reads and shuffles the TSV itself, and validates and saves as often.
+"""
+
+import argparse
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import yaml
+
+from corpusmill.core.files import fresh_folder, read_json, remove
+from corpusmill.core.launch import THREAD_VARIABLES, interpreter
+from corpusmill.core.machine import describe_machine
+from corpusmill.translation.curriculum import unpack
+from corpusmill.translation.folders import SHARED_VOCAB
+from corpusmill.translation.options import Lesson, training_options
+
+HOME = "results/translation/m"
+PLAN = "results/plans/translation/m/teacher-0/train.json"
+
+
+def prepare(folder: Path, multi30k: Path, steps: int, leg_steps: int) -> None:
+    corpora = {
+        split: {
+            "format": "parallel",
+            "path": {code: f"{multi30k}/{split}.{code}.gz" for code in ("en", "de")},
+        }
+        for split in ("train", "val")
+    }
+    model = {"src": "en", "trg": "de", "train": "train", "dev": "val", "device": "cpu"}
+    config = {"corpora": corpora, "translation": {"m": model | {"steps": steps, "leg_steps": leg_steps}}}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    measure([str(Path(sys.executable).with_name("corpusmill")), "run", "data"], folder)
+
+
+def in_legs(folder: Path) -> tuple[float, float]:
+    remove(folder / "results/checkpoints")
+    return measure([sys.executable, "-P", "-m", "corpusmill.core.launch", PLAN, "--threads", "1"], folder)
+
+
+def bare(folder: Path) -> tuple[float, float]:
+    settings, own = read_json(folder / PLAN)["settings"], fresh_folder(folder / "bare")
+    unpack(folder / HOME / "data/train.tsv.zst", own / "train.tsv", reverse=False)
+    shutil.copyfile(folder / HOME / "data/eval/val.tsv", own / "dev.tsv")
+    shutil.copyfile(folder / HOME / "data" / SHARED_VOCAB, own / SHARED_VOCAB)
+    lesson = Lesson.model_validate(
+        {key: settings[key] for key in settings.keys() & Lesson.model_fields.keys()}
+    )
+    options = training_options(lesson, [SHARED_VOCAB] * 2)
+    options |= {
+        "train-sets": ["train.tsv"],
+        "shuffle": "data",
+        "seed": 1,
+        "cpu-threads": 1,
+        "keep-best": True,
+    }
+    options |= dict.fromkeys(("valid-freq", "save-freq", "disp-freq"), f"{settings['leg_steps']}u")
+    (own / "options.yml").write_text(yaml.safe_dump(options | {"after": f"{settings['steps']}u"}))
+    return measure(
+        [str(interpreter("marian", "cpu")[0]), "-m", "pymarian", "train", "-c", "options.yml"], own
+    )
+
+
+def measure(command: list[str], folder: Path) -> tuple[float, float]:
+    """Seconds on the clock, and of CPU in the command and all its children."""
+    variables = os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
+    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"This failed: {' '.join(command)}\n{done.stderr}")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.monotonic() - started, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("multi30k", type=Path, help="a folder with {train,val}.{en,de}.gz")
+    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--leg-steps", type=int, default=500, help="default: the laptop preset's")
+    parser.add_argument("--rounds", type=int, default=3, help="the two take turns; the median is given")
+    arguments = parser.parse_args()
+
+    interpreter("marian", "cpu")  # So that building the environment is not timed.
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        prepare(folder, arguments.multi30k.resolve(), arguments.steps, arguments.leg_steps)
+        rounds = [(bare(folder), in_legs(folder)) for _ in range(arguments.rounds)]
+    print(f"{arguments.steps:,} updates in legs of {arguments.leg_steps:,} on {describe_machine()}")
+    for index, clock in enumerate(("wall", "CPU")):
+        theirs, ours = ([each[side][index] for each in rounds] for side in (0, 1))
+        ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
+        print(
+            f"{clock:5} bare Marian {median(theirs):.1f} s, in legs {median(ours):.1f} s: "
+            f"{median(ratios):.3f} times ({min(ratios):.3f} to {max(ratios):.3f})"
+        )
+
+
+if __name__ == "__main__":
+    main()
