@@ -5,7 +5,7 @@ marian:
   platforms: [linux-x86_64]
   cpu: [marian]
   gpu: [marian]
-  download_mb: {marian: 640}
+  download_mb: {marian: 670}
 mindspore:
   title: MindSpore
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64, darwin-x86_64]

@@ -38,6 +38,6 @@ def test_the_download_is_announced_before_any_step(frameworks, tmp_path):
     project = Project(tmp_path / "project", "translation", "speech")
     project.write("data/dev.de", "One line.\n")  # So that the run ends before it would download.
     output = project.run(env={"CORPUSMILL_CACHE": str(tmp_path / "cache")}, succeeds=False).stderr
-    assert "marian 640 MB, mindspore 880 MB" in output
-    assert output.index("This run will download about 1,520 MB") < output.index("The sides differ")
+    assert "marian 670 MB, mindspore 880 MB" in output
+    assert output.index("This run will download about 1,550 MB") < output.index("The sides differ")
     assert not (tmp_path / "cache").exists()
