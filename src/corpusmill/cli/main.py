@@ -14,6 +14,8 @@ COMMANDS = {
     "cat": "build a corpus if need be, and print its kept records as JSON Lines",
     "task": "run one downstream task from Megatron-LM's flags, with no config file",
     "status": "show each model's state, leg, best score and cluster job",
+    "translate": "translate standard input, a sentence a line, with an entry's best model",
+    "train-translation": "train one Marian model from prepared files, with no config",
     "schema": "print the config's JSON Schema, for editors",
 }
 
