@@ -128,6 +128,15 @@ def test_a_passage_id_is_unique_across_files(project):
     assert (drop["source"], drop["reason"]) == ("b.tsv:2", "duplicate_id")
 
 
+def test_a_race_folder_is_its_txt_files(project):
+    for name in ("middle/1.txt", "middle/1.txt~", "high/2.txt", "README"):
+        project.write(f"dev [a]/{name}", exam())
+    project.config["corpora"]["r"] = {"format": "race", "path": "dev [a]"}
+    project.build("corpora/r")
+    sources = [record.source for record in read_records(project.results / "corpora/r/records.zst")]
+    assert sources == ["dev [a]/high/2.txt:1", "dev [a]/middle/1.txt:1"]
+
+
 def csv_rows(path):
     with path.open(newline="") as file:
         return list(csv.reader(file, delimiter="\t"))

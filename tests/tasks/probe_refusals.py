@@ -80,6 +80,7 @@ cases = {
     "another task's head": (classifier, copy("results/tasks/qqp/best", "d", **sentiment)),
     "masked": (causal, copy("bert", "e", masked)),
     "no CLS": (encoder, Path("gpt")),
+    "a blind CLS": (encoder, copy("bert", "i", is_decoder=True)),
     "weights only": (causal, copy("gpt", "f", pickled({}))),
     "a pickled program": (causal, copy("gpt", "g", pickled({"more": Planted()}))),
     "remote code": (causal, copy("gpt", "h", with_code, **code)),

@@ -113,7 +113,21 @@ def test_another_question_set_or_task_embeds_no_passage_again(tasks):
     }
     steps = {f"tasks/again/{step}" for step in ("eval/nq-dev", "search/nq-dev", "predict/nq-dev", "score")}
     assert tasks.steps_run_by() == {*steps, "scores"}
-    assert scores_of(tasks, "again")["nq-dev", "top_100"].value == 100
+    assert "match:regex" in scores_of(tasks, "again")["nq-dev", "top_100"].signature
+
+
+def test_another_evaluation_batch_size_trains_and_embeds_nothing_again(every_task, tasks):
+    tasks.config["tasks"]["dpr"]["eval_micro_batch_size"] = 3
+    tasks.build("tasks/dpr/search/questions")
+    assert tasks.receipt("tasks/dpr/train")["legs"] == every_task.receipt("tasks/dpr/train")["legs"]
+    shards = [tasks.json(path) for path in tasks.results.glob("receipts/indexes/passages/*/shard-*.json")]
+    assert [shard["reused"] for shard in shards] == [True, True]
+
+
+def test_other_kinds_of_model_can_be_fine_tuned_and_scored(tasks):
+    assert probe(tasks, "probe_architectures") == dict.fromkeys(
+        ["bart", "distilbert", "llama", "roberta"], True
+    )
 
 
 def test_a_model_that_is_not_right_is_refused_and_no_code_is_run(tasks):
@@ -125,6 +139,7 @@ def test_a_model_that_is_not_right_is_refused_and_no_code_is_run(tasks):
         "another task's head": "d tells negative, positive apart",
         "masked": "needs a causal language model",
         "no CLS": "Set `pooling: mean`",
+        "a blind CLS": "Set `pooling: mean`",
         "weights only": "loaded",
         "a pickled program": "holds more than weights",
         "remote code": "needs code of its own, which is never run",

@@ -68,6 +68,7 @@ def test_each_task_has_each_preset(task, preset):
         ("ppl", {"seq_length": 6}, "ppl.overlapping_eval: a stride of 7 is longer than the window of 6"),
         ("ppl", {"overlapping_eval": 49}, "a stride of 49 is longer than the window of 48"),
         ("ppl", {"seq_length": 49}, "gpt has only 48 positions"),
+        ("dpr", {"seq_length": 257}, "dpr.model: `seq_length` is 257, and bert has only 256 positions"),
         ("dpr", {"passages": None}, "dpr.passages: this key is required"),
         ("dpr", {"dev": "questions", "test": []}, "dpr.dev: the best model is chosen by average rank"),
         ("ict", {"dev": "passages"}, "ict.dev: 'passages' is also in `train`"),
@@ -78,6 +79,12 @@ def test_refusals(models, tmp_path, name, change, message):
     project.config["tasks"][name] |= change
     with pytest.raises(UserError, match=message):
         project.build()
+
+
+def test_a_task_never_replaces_the_model_that_it_starts_from(tasks):
+    tasks.config["tasks"]["qqp"]["model"] = "results/tasks/qqp/best"
+    with pytest.raises(UserError, match="would replace results/tasks/qqp/best with its result"):
+        tasks.build()
 
 
 def test_a_bad_answer_pattern_is_refused_with_the_data(models, tmp_path):

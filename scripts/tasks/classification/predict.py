@@ -11,10 +11,13 @@ from corpusmill.tasks.sources import model_folder
 def main(job: Job) -> None:
     examples = list(read_json_lines(job.input("examples")))
     classifier = Classifier(model_folder(job), job.settings(Labelling), start_torch(job), trained=True)
-    labels = classifier.predict(examples)
+    encoded = classifier.encode(examples)
+    if cut := sum(any(row.was_cut for row in rows) for rows in encoded):
+        job.say(f"{cut:,} of {len(examples):,} examples are cut to `seq_length`, {job.setting('seq_length')}")
+    labels = classifier.predict(encoded)
     if job.rank == 0:
         rows = (example | {"prediction": label} for example, label in zip(examples, labels, strict=True))
-        job.count(predictions=write_json_lines(job.output("predictions"), rows))
+        job.count(cut=cut, predictions=write_json_lines(job.output("predictions"), rows))
 
 
 if __name__ == "__main__":

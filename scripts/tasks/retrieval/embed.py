@@ -1,15 +1,24 @@
 """Embed one shard of the passages."""
 
+from pathlib import Path
+
 from corpusmill.core.job import Job, run
-from corpusmill.tasks.retrieval.encoder import BiEncoder
-from corpusmill.tasks.retrieval.index import write_shard
+from corpusmill.core.reuse import make_once
 from corpusmill.tasks.retrieval.settings import Embedding
-from corpusmill.tasks.runtime import start_torch
 from corpusmill.tasks.sources import model_folder
 
 
 def main(job: Job) -> None:
-    write_shard(job, BiEncoder(model_folder(job), job.settings(Embedding), start_torch(job)))
+    folder = model_folder(job)
+
+    def embed(path: Path) -> None:
+        from corpusmill.tasks.retrieval.encoder import BiEncoder
+        from corpusmill.tasks.retrieval.index import write_shard
+        from corpusmill.tasks.runtime import start_torch
+
+        write_shard(job, BiEncoder(folder, job.settings(Embedding), start_torch(job)), path)
+
+    make_once(job, "vectors", embed)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,16 @@ from corpusmill.core.progress import Progress
 from corpusmill.core.settings import Training
 
 # These say how far, where and in how much memory a job runs, not which job it is.
-OUTSIDE_THE_KEY = ("steps", "epochs", "patience", "device", "workspace", "gpus", "marian_dir")
+OUTSIDE_THE_KEY = (
+    "steps",
+    "epochs",
+    "patience",
+    "device",
+    "workspace",
+    "gpus",
+    "marian_dir",
+    "eval_micro_batch_size",
+)
 # A leg whose mean loss is this many times the untrained model's has diverged.
 DIVERGED_FACTOR = 10
 

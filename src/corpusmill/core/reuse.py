@@ -15,11 +15,13 @@ def make_once(job: Job, output: str, make: Callable[[Path], object]) -> None:
 
     Snakemake runs a step again whenever an earlier one ran, even if that only published the same model.
     """
-    folder, key, destination = job.results.checkpoints(job.name), training_key(job), job.output(output)
+    folder, key = job.results.checkpoints(job.name), training_key(job)
+    destination = job.output(output) if job.rank == 0 else job.scratch / f"worker-{job.rank}"
     for kept in folder.glob(f"{key}-*"):
         if kept.name == f"{key}-{digest_file(kept)}":
             link_or_copy(str(kept), str(destination))
             job.report["reused"] = True
             return
     make(destination)
-    link_or_copy(str(destination), str(fresh_folder(folder) / f"{key}-{digest_file(destination)}"))
+    if job.rank == 0:
+        link_or_copy(str(destination), str(fresh_folder(folder) / f"{key}-{digest_file(destination)}"))

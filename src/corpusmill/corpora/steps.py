@@ -1,5 +1,6 @@
 """The step that reads a corpus, and the step that each family builds on it."""
 
+import glob
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from corpusmill.core.models import Trained
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
-from corpusmill.corpora.paths import find_files, pair_files
+from corpusmill.corpora.paths import at_home, find_files, pair_files
 from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
 
 
@@ -27,7 +28,12 @@ def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     if isinstance(corpus.path, dict):
         raw = pair_files(corpus.path, key, results)
     else:
-        raw = {"files": find_files(corpus.path, key, results)}
+        inside = getattr(reader(corpus.format), "IN_A_FOLDER", None)
+        paths = [
+            f"{glob.escape(path)}/{inside}" if inside and at_home(path).is_dir() else path
+            for path in corpus.path
+        ]
+        raw = {"files": find_files(paths, key, results)}
     list_audio = getattr(reader(corpus.format), "audio_files", None)
     audio = [list_audio(Path(file), corpus.encoding) for file in raw["files"]] if list_audio else []
     return Step(

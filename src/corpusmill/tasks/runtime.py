@@ -16,6 +16,8 @@ from corpusmill.core.job import Job
 from corpusmill.core.progress import SECONDS_BETWEEN_LINES
 
 T = TypeVar("T")
+# Rounding moves an output by less than this share of the largest.
+ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,11 @@ def by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
     """Indices in pieces of like length, which need little padding. Any that cannot fit fails first."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def differ(one: Any, other: Any) -> bool:
+    """By more than rounding."""
+    return bool((one - other).abs().max() > ROUNDING * one.abs().max())
 
 
 def finite(outputs: Any) -> Any:

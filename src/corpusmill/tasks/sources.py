@@ -49,8 +49,15 @@ class Source:
 def find_model(home: str, entry: TaskEntry, around: Surroundings) -> Source:
     name, key = entry.model, f"{home.replace('/', '.', 1)}.model"
     if name in around.models:
-        return Source(f"{name}/best")
+        # What it was trained from has the same positions, and can be checked now.
+        parent = around.models[name]
+        if not isinstance(parent, TaskEntry):
+            return Source(f"{name}/best")
+        root = entry.model_copy(update={"model": parent.model, "model_revision": parent.model_revision})
+        return Source(f"{name}/best", steps=find_model(home, root, around).steps)
     if (folder := at_home(name)).is_dir():
+        if entry.trains and folder.resolve().is_relative_to((around.results / home).resolve()):
+            raise UserError(f"{key}: this task would replace {name} with its result. Give it another name.")
         files = model_files(folder, f"{key}: {name}")
         try:
             check_model(folder, entry.needs)

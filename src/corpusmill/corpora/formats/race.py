@@ -8,6 +8,8 @@ from corpusmill.corpora.json_files import is_texts, line_objects
 from corpusmill.corpora.labels import RACE_LABELS
 from corpusmill.corpora.records import Drop, Record
 
+IN_A_FOLDER = "**/*.txt"
+
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
     for entry in line_objects(path, encoding):

@@ -31,8 +31,8 @@ class Classifier:
     def __init__(self, folder: Path, settings: Labelling, runtime: Runtime, *, trained: bool) -> None:
         """Unless it must be `trained` already, the model may get a new head."""
         self._settings, self._runtime = settings, runtime
-        self._layout = Layout(load_tokenizer(folder), check_model(folder, Needs(settings.seq_length)))
-        config = load_config(folder)
+        length, config = check_model(folder, Needs(settings.seq_length)), load_config(folder)
+        self._layout = Layout(load_tokenizer(folder), length, keeps_marks=config.is_encoder_decoder)
         config.pad_token_id = self._layout.tokenizer.pad_token_id
         self._takes_choices = settings.task == "RACE" and type(config) in MODEL_FOR_MULTIPLE_CHOICE_MAPPING
         if settings.task == "RACE":
@@ -66,8 +66,7 @@ class Classifier:
             inputs = {name: tensor.unflatten(0, (len(encoded), -1)) for name, tensor in inputs.items()}
         return self.network(**inputs).logits.reshape(len(encoded), -1).float()
 
-    def predict(self, examples: Sequence[Example]) -> list[Any]:
-        encoded = self.encode(examples)
+    def predict(self, encoded: Sequence[Sequence[Encoded]]) -> list[Any]:
         best = self._runtime.spread(
             lambda piece: finite(self._logits([encoded[index] for index in piece])).argmax(-1).tolist(),
             _pieces(encoded, self._settings.eval_micro_batch_size),
@@ -90,7 +89,7 @@ class Classifier:
         right = [
             label == example["label"]
             for examples in dev
-            for label, example in zip(self.predict(examples), examples, strict=True)
+            for label, example in zip(self.predict(self.encode(examples)), examples, strict=True)
         ]
         return {"accuracy": 100 * sum(right) / len(right)}
 

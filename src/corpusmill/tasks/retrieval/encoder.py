@@ -16,7 +16,7 @@ from corpusmill.tasks.loading import is_head, load_config, load_model, load_toke
 from corpusmill.tasks.retrieval.description import describe
 from corpusmill.tasks.retrieval.settings import Embedding
 from corpusmill.tasks.rows import Example
-from corpusmill.tasks.runtime import Runtime, by_length, finite
+from corpusmill.tasks.runtime import Runtime, by_length, differ, finite
 
 Side = Literal["question", "passage"]
 Vectors = NDArray[np.float32]
@@ -33,8 +33,11 @@ class BiEncoder:
         self.description = found._replace(encoders=encoders or found.encoders)
         if found.encoders > self.description.encoders:
             raise UserError(f"{folder} has two encoders, and one would be lost. Set `share_encoders: false`.")
-        if found.pooling == "cls" and not self._layout.has_start_mark:
-            raise UserError(f"The tokenizer of {folder} has no CLS token to pool. Set `pooling: mean`.")
+        if load_config(folder).model_type == "dpr":
+            raise UserError(
+                f"{folder} is one half of a DPR model. Save the BERT inside the context encoder to a folder, "
+                f"and the question encoder's to {QUESTION_ENCODER} in it, each with its tokenizer."
+            )
         folders = [folder, folder / QUESTION_ENCODER if found.encoders == 2 else folder]
         # The pooler is never used, so it may be missing.
         models = [
@@ -43,6 +46,13 @@ class BiEncoder:
         ]
         self.network = torch.nn.ModuleList(models).to(runtime.device)
         self.width: int = models[0].config.hidden_size
+        if found.pooling == "cls" and not (self._layout.has_start_mark and self._first_state_sees_text()):
+            raise UserError(f"{folder} has no CLS token that sees the text. Set `pooling: mean`.")
+
+    def _first_state_sees_text(self) -> bool:
+        """In a causal model it does not, and every text would get the same vector."""
+        with torch.inference_mode():
+            return differ(*(self.forward("passage", [self._layout.single([token])]) for token in (5, 6)))
 
     def questions(self, questions: Sequence[str]) -> list[Encoded]:
         return list(map(self._layout.single, tokenize(self._layout.tokenizer, questions)))

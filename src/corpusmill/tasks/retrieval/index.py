@@ -1,7 +1,6 @@
 """Passages to shards of vectors, and exact search through them. Neither holds the corpus in memory."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -22,11 +21,11 @@ EMBEDDED_AT_ONCE = 8192
 SEARCHED_AT_ONCE = 65536
 
 
-def write_shard(job: Job, encoder: BiEncoder) -> None:
+def write_shard(job: Job, encoder: BiEncoder, path: Path) -> None:
     size, shard, shards = read_json(job.input("ledger"))["kept"], job.setting("shard"), job.setting("shards")
     start, end = size * shard // shards, size * (shard + 1) // shards
     passages = _passages(job.input("passages"), start, end)
-    with (job.output("vectors") if job.rank == 0 else Path(os.devnull)).open("wb") as file:
+    with path.open("wb") as file:
         header = {"descr": "<f4", "fortran_order": False, "shape": (end - start, encoder.width)}
         np.lib.format.write_array_header_1_0(file, header)
         done = 0

@@ -40,9 +40,11 @@ class Pooled:
             return np.array(list(map(bm25.scorer([self.passages[each] for each in columns]), numbers[rows])))
 
         digest = digest_value([self.passages, self._own])[:12]
-        for question, dense, lexical in zip(self.questions, ranks, self.ranks(score), strict=True):
+        for number, (dense, lexical) in enumerate(zip(ranks, self.ranks(score), strict=True)):
+            pool = self._own[(start := number - number % self._size) : start + self._size]
             yield {
-                "question": question,
+                "question": self.questions[number],
+                "pool": sum(map(len, pool)),
                 "passages": digest,
                 "dense": {"rank": dense},
                 "bm25": {"rank": lexical},

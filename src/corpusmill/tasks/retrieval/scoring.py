@@ -44,5 +44,5 @@ def _pool_metrics(job: Job, rows: Predictions, key: str, model: str, own: str) -
     signature = f"{own}|{sizes}|{data_signature((row['question'], row['passages']) for row in rows)}"
     ranks, ones = np.array([row[key]["rank"] for row in rows]), np.ones(len(rows))
     yield ratio(model, "average_rank", signature, ranks, ones, scale=1)
-    for depth in POOL_DEPTHS:
+    for depth in (depth for depth in POOL_DEPTHS if depth < max(row["pool"] for row in rows)):
         yield ratio(model, f"pool_top_{depth}", signature, ranks < depth, ones)

@@ -112,7 +112,7 @@ def _search_steps(chain: Chain, entry: RetrievalEntry, corpus: str) -> Iterator[
 def _index_steps(chain: Chain, entry: RetrievalEntry, passages: str) -> Iterator[Step]:
     """Named for what they depend on and not for a task, so that all tasks with this retriever share them."""
     model = chain.scored
-    key = digest_value([model.result, list(model.files), entry.part(Embedding), entry.shards, entry.workers])
+    key = digest_value([model.result, list(model.files), entry.part(Encoding), entry.shards, entry.workers])
     inputs = {"passages": records_of([passages]), "ledger": [f"corpora/{passages}/ledger.json"]}
     for shard in range(entry.shards):
         name = f"indexes/{passages}/{key[:12]}/shard-{shard}"

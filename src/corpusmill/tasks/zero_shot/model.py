@@ -10,11 +10,8 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM
 from corpusmill.tasks.folders import not_causal
 from corpusmill.tasks.layout import Tokens, check_vocabulary, tokenize
 from corpusmill.tasks.loading import load_config, load_model, load_tokenizer
-from corpusmill.tasks.runtime import Runtime, by_length, finite
+from corpusmill.tasks.runtime import Runtime, by_length, differ, finite
 from corpusmill.tasks.zero_shot.spans import Span
-
-# Rounding moves a logit by less than this share of the largest.
-ROUNDING = 1e-4
 
 
 class Scored(NamedTuple):
@@ -66,5 +63,4 @@ class LanguageModel:
         """transformers loads many a masked model as a causal one without a word."""
         with torch.inference_mode():
             probes = torch.tensor([[[1, 2]], [[1, 3]]], device=self._runtime.device)
-            one, other = (self._model(input_ids=probe).logits[0, 0] for probe in probes)
-        return bool((one - other).abs().max() > ROUNDING * one.abs().max())
+            return differ(*(self._model(input_ids=probe).logits[0, 0] for probe in probes))
