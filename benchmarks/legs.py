@@ -6,17 +6,15 @@ Marian has the same options, reads and shuffles the TSV itself, and validates an
 
 import argparse
 import os
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
 import yaml
 
+from benchmarks.peers import Timing, timed
 from corpusmill.core.files import fresh_folder, read_json, remove
 from corpusmill.core.launch import THREAD_VARIABLES, interpreter
 from corpusmill.core.machine import describe_machine
@@ -42,12 +40,12 @@ def prepare(folder: Path, multi30k: Path, steps: int, leg_steps: int) -> None:
     measure([str(Path(sys.executable).with_name("corpusmill")), "run", "data"], folder)
 
 
-def in_legs(folder: Path) -> tuple[float, float]:
+def in_legs(folder: Path) -> Timing:
     remove(folder / "results/checkpoints")
     return measure([sys.executable, "-P", "-m", "corpusmill.core.launch", PLAN, "--threads", "1"], folder)
 
 
-def bare(folder: Path) -> tuple[float, float]:
+def bare(folder: Path) -> Timing:
     settings, own = read_json(folder / PLAN)["settings"], fresh_folder(folder / "bare")
     unpack(folder / HOME / "data/train.tsv.zst", own / "train.tsv", reverse=False)
     shutil.copyfile(folder / HOME / "data/eval/val.tsv", own / "dev.tsv")
@@ -70,15 +68,8 @@ def bare(folder: Path) -> tuple[float, float]:
     )
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU in the command and all its children."""
-    variables = os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"This failed: {' '.join(command)}\n{done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.monotonic() - started, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def measure(command: list[str], folder: Path) -> Timing:
+    return timed(command, folder, os.environ | dict.fromkeys(THREAD_VARIABLES, "1"))
 
 
 def main() -> None:
@@ -95,8 +86,8 @@ def main() -> None:
         prepare(folder, arguments.multi30k.resolve(), arguments.steps, arguments.leg_steps)
         rounds = [(bare(folder), in_legs(folder)) for _ in range(arguments.rounds)]
     print(f"{arguments.steps:,} updates in legs of {arguments.leg_steps:,} on {describe_machine()}")
-    for index, clock in enumerate(("wall", "CPU")):
-        theirs, ours = ([each[side][index] for each in rounds] for side in (0, 1))
+    for clock, field in (("wall", "seconds"), ("CPU", "cpu_seconds")):
+        theirs, ours = ([getattr(each[side], field) for each in rounds] for side in (0, 1))
         ratios = [one / other for one, other in zip(ours, theirs, strict=True)]
         print(
             f"{clock:5} bare Marian {median(theirs):.1f} s, in legs {median(ours):.1f} s: "

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpusmill.core.digests import digest_value
 from corpusmill.translation.aligner import align, learn, symmetrize
 from corpusmill.translation.alignments import SPACE, alignment_fault, tokenize
 from tests.project import Project
@@ -71,6 +72,8 @@ def test_aligned_pairs_link_translations_however_many_shards_there_are(tmp_path)
         aligned.append(rows(project.results / HOME / "data/original/aligned/pairs.tsv.zst"))
     assert aligned[0] == aligned[1]
     assert len(aligned[0]) == project.json(f"{HOME}/data/ledger.json")["kept"]
+    # If this digest changes, raise the revision of the step that changed it.
+    assert digest_value(aligned[0])[:16] == "10937a7a75f37c95"
     for_dog = [
         target.split()[other]
         for source, target, links in aligned[0]
