@@ -79,6 +79,12 @@ def train(project, flags, marian="", succeeds=True):
 
 
 def test_a_teacher_leaves_mozillas_artifacts_and_its_inputs_and_carries_on(prepared):
+    for language, gap in (
+        ("en", ""),
+        ("de", "Allein."),
+    ):  # A line without a source, and blank ones at the end.
+        first, rest = (prepared.folder / f"data/dev.{language}").read_text().split("\n", 1)
+        prepared.write(f"in/devset.{language}.zst", f"{first}\n{gap}\n{rest}" + "\n" * len(gap))
     inputs, out = digest_files(prepared.folder / "in"), prepared.folder / "out"
     flags = "--model_type teacher --teacher_mode one-stage --train_set_prefixes in/corpus,in/mono"
     train(prepared, flags, "--after-batches 2")
@@ -93,7 +99,7 @@ def test_a_teacher_leaves_mozillas_artifacts_and_its_inputs_and_carries_on(prepa
     decoded = bare_marian(
         "decode", "-c", out / f"{WEIGHTS}.decoder.yml", "-b", 8, "--mini-batch", 64, lines=sources
     )
-    assert (out / "devset.out").read_text().splitlines() == decoded
+    assert (out / "devset.out").read_text().splitlines() == [decoded[0], "", *decoded[1:]]
 
 
 def test_a_student_counts_its_bad_alignments_and_is_fine_tuned(prepared):

@@ -2,6 +2,9 @@ import pytest
 
 from corpusmill.core.compression import read_blocks
 from corpusmill.core.errors import UserError
+from corpusmill.corpora.columns import Column
+from corpusmill.corpora.language_codes import is_cjk
+from corpusmill.corpora.languages import lengths
 from corpusmill.translation import steps
 from corpusmill.translation.data_steps import mono_step
 from tests.corpora.sentences import drops
@@ -120,3 +123,20 @@ def test_monolingual_text_of_the_other_side_is_refused(with_mono):
     with_mono.config["corpora"]["mono"]["languages"] = "en"
     with pytest.raises(UserError, match=r"mono\.txt is in en.*this needs de"):
         with_mono.build("translation/m/mono/trg")
+
+
+def test_a_corpus_with_its_sides_swapped_is_refused(tmp_path):
+    project = Project(tmp_path, "translation")
+    german, english = (
+        "Wir sind heute mit dem Zug in die Stadt gefahren",
+        "We took the train into town this morning",
+    )
+    add_tsv(project, "swapped", "".join(f"{german} {number}\t{english} {number}\n" for number in range(30)))
+    project.model("translation")["train"].append("swapped")
+    with pytest.raises(UserError, match=r"swapped\.tsv: 30 of 30 records are not in en and de"):
+        project.build("translation/m/data")
+
+
+@pytest.mark.parametrize("code", ["zh", "zh-Hant", "zho_Hans", "cmn"])
+def test_chinese_is_known_by_each_of_its_codes(code):
+    assert (is_cjk(code), lengths(Column.of(["我们今天坐火车".encode()]), code).tolist()) == (True, [4])

@@ -36,7 +36,11 @@ def test_a_model_that_is_only_scored_gets_the_scores_that_it_had(chain, project)
 
 def test_fine_tuning_goes_on_from_the_models_own_weights_and_shape(chain, project):
     project.model("translation").update(teachers={"model": "old", "finetune": True}, steps=5, workers=2)
-    project.build(f"{HOME}/teacher-0/train")
+    project.run("translation")
+    chrf = {
+        score.model: score.value for score in project.scores(f"{HOME}/scores.tsv") if score.metric == "chrf"
+    }
+    assert chrf["teacher-0-given"] != chrf["teacher-0"]
     scratch, tuned = (each.receipt(f"{HOME}/teacher-0/train")["legs"][0] for each in (chain, project))
     assert tuned["first_loss"] < 0.8 * scratch["first_loss"]
     assert shape_of(project.results / HOME / "teacher-0/best")["dim-emb"] == 32

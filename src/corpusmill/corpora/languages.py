@@ -1,4 +1,4 @@
-"""Language codes, and what the filters know of each language."""
+"""What the filters know of each language."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 import pycld2
 
 from corpusmill.corpora.columns import Column, Counts
+from corpusmill.corpora.language_codes import base_language, normal_tag
 
 # Where spaces do not mark words, about this many characters say what one English word does.
 CHARACTERS_PER_WORD = {"zh": 2, "ja": 2.5, "ko": 2.5, "th": 5, "lo": 5, "km": 5, "my": 5}
@@ -21,17 +22,9 @@ NEIGHBOURS = ({"bs", "hr", "sr"}, {"id", "ms"}, {"da", "nn", "no"})
 NO_LETTERS = re.compile("[\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U00010000-\U0010ffff]")
 
 
-def _normal(tag: str) -> str:
-    return tag.strip().lower().replace("_", "-")
-
-
-def base_language(code: str) -> str:
-    return _normal(code).partition("-")[0]
-
-
 def matching_tags(code: str, tags: Sequence[str]) -> list[int]:
     """Which of `tags` are `code`; failing any, which say more or less, as en-US and en do of each other."""
-    code, normal = _normal(code), list(map(_normal, tags))
+    code, normal = normal_tag(code), list(map(normal_tag, tags))
     return [place for place, tag in enumerate(normal) if tag == code] or [
         place
         for place, tag in enumerate(normal)

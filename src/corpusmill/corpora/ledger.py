@@ -59,6 +59,9 @@ class Ledger:
         row = {"source": drop.source, "reason": drop.reason, "record": drop.data}
         self._drops.write(json.dumps(row, ensure_ascii=False) + "\n")
 
+    def dropped_as(self, reason: str) -> int:
+        return self._dropped[reason]
+
     def sift(self, batch: Batch, filters: Mapping[str, BatchFilter]) -> Mask:
         """The rows that are kept. `filters` are by reason, and the first to flag a row drops it."""
         drops = dict(batch.faults)

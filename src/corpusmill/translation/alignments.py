@@ -26,6 +26,8 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 TOKEN = regex.compile(rf"[^\W{UNSPACED}]+|\S\p{{M}}*")
 LINKS = re.compile(r"[0-9]{1,9}-[0-9]{1,9}( [0-9]{1,9}-[0-9]{1,9})*")
 SHORTLIST_CANDIDATES = 100
+# Later tokens get no link: a pair takes memory for each source token times each target token.
+MAX_TOKENS = 600
 
 
 def tokenize(text: str) -> list[str]:
@@ -36,7 +38,9 @@ def tokenize(text: str) -> list[str]:
 def _words(tokens: Sequence[str]) -> dict[int, int]:
     """By position, a number for each token that is no space."""
     words = {
-        place: crc32(token.lower().encode()) or 1 for place, token in enumerate(tokens) if token != SPACE
+        place: crc32(token.lower().encode()) or 1
+        for place, token in enumerate(tokens[:MAX_TOKENS])
+        if token != SPACE
     }
     return words or {0: 1}
 
@@ -111,4 +115,4 @@ def write_shortlist(job: Job, destination: Path) -> None:
 
 
 def _pieces(numbers: Iterable[int]) -> list[int]:
-    return [number + 1 for number in numbers] or [1]
+    return [number + 1 for number in numbers][:MAX_TOKENS] or [1]

@@ -1,5 +1,6 @@
 """A model's text as Marian reads it: a sentence per line, or source, a tab and target."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,11 +10,14 @@ from corpusmill.core.job import Job
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch, read_batches
 from corpusmill.corpora.columns import rows_of
 from corpusmill.corpora.filter_settings import Filters, ModelFilters
-from corpusmill.corpora.languages import base_language
+from corpusmill.corpora.language_codes import base_language
 from corpusmill.corpora.ledger import Ledger
 from corpusmill.corpora.records import SENTENCE_LEVEL
 from corpusmill.corpora.sentence_filters import SentenceFilters
 from corpusmill.translation.settings import Cleaning, Languages
+
+# Too few to judge a corpus's language by.
+FEW_LINES = 20
 
 
 def write_training_pairs(job: Job, settings: Cleaning) -> None:
@@ -37,14 +41,26 @@ def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: s
     filters = SentenceFilters(job, languages, read_batches(*job.inputs("held_out")))
     defaults = settings.model_dump(include=set(ModelFilters.model_fields))
     remedy = "Check the languages, the model's limits, and that `dev` and `test` are not copies of this text."
+    read: Counter[str] = Counter()
+    foreign: Counter[str] = Counter()
     with Ledger(job, what=what, remedy=remedy) as ledger:
         for batch in read_batches(*job.inputs("train")):
             batch = _in_languages(batch, languages)
             chosen = defaults | dict(batch.filters) | {"drop_empty": True}
             if "drop_wrong_language" in batch.filters:  # The corpus has seen to it, and it is slow.
                 chosen["drop_wrong_language"] = False
+            before = ledger.dropped_as("wrong_language")
             kept = ledger.sift(batch, filters.chosen_by(Filters().model_copy(update=chosen)))
+            read[batch.files[0]] += len(batch)
+            foreign[batch.files[0]] += ledger.dropped_as("wrong_language") - before
             yield _joined(batch, languages, rows_of(~kept))
+        for file, count in foreign.items():
+            if count > max(FEW_LINES, read[file] / 2):
+                raise UserError(
+                    f"{file}: {count:,} of {read[file]:,} records are not in {' and '.join(languages)}. "
+                    "Check that the corpus's sides are not swapped. If they are right, give it `filters: "
+                    "{drop_wrong_language: true}` and a higher `max_dropped`."
+                )
 
 
 def _in_languages(batch: Batch, languages: Sequence[str]) -> Batch:

@@ -17,6 +17,8 @@ TOTAL_TIME = re.compile(r"Total time: ([\d.]+)s wall")
 FIELD_SEPARATOR = " ||| "
 # Marian's own limits on a source, and on its translation as a multiple of it.
 MAX_PIECES, MAX_LENGTH_FACTOR = 1000, 3
+# For `output-sampling`, which Marian would seed from the clock.
+SEED = 1
 
 
 class Decoded(NamedTuple):
@@ -40,7 +42,11 @@ def decode(
     options = read_decoder(models[0])
     options["models"] = [weights for model in models for weights in read_decoder(model)["models"]]
     options |= {"beam-size": settings.beam_size, "mini-batch": settings.decode_batch_size, "n-best": n_best}
-    options |= {"output": "hypotheses.txt", "quiet-translation": True} | settings.decoder_options
+    options |= {
+        "output": "hypotheses.txt",
+        "quiet-translation": True,
+        "seed": SEED,
+    } | settings.decoder_options
     log = marian.run("decode", options, folder, folder / "sources.txt")
     seconds = sum(float(time[1]) for time in map(TOTAL_TIME.search, log) if time)
 

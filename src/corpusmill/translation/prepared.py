@@ -38,6 +38,8 @@ def join_prepared(job: Job) -> None:
 def _entries(files: Sequence[Path]) -> Iterator[Record | Drop]:
     plain = len(files) == 3 and not any(map(_is_tokenized, files[:2]))
     for number, lines in enumerate(zip_longest(*map(read_lines, files)), 1):
+        if None in lines and not "".join(filter(None, lines)).strip():
+            continue  # Blank lines after the last record.
         if None in lines:
             counts = ", ".join(f"{file} has {sum(1 for _ in read_lines(file)):,}" for file in files)
             raise UserError(
@@ -61,7 +63,8 @@ def _fault(fields: Sequence[str]) -> str | None:
 
 def _is_tokenized(file: Path) -> bool:
     """Mozilla's aligned corpora are, and in the form that ours have."""
-    return any(SPACE in line.split() for line in islice(read_lines(file), LINES_LOOKED_AT))
+    lines = [words for line in islice(read_lines(file), LINES_LOOKED_AT) if len(words := line.split()) > 1]
+    return 2 * sum(SPACE in words for words in lines) > len(lines)
 
 
 def _with_spaces(source: str, target: str, links: str) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """A preset laid under an entry: under the entry's own keys, and under each further model's."""
 
-import re
 from typing import Any
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import wrong_key
+from corpusmill.corpora.language_codes import is_cjk
 from corpusmill.translation.roles import Role
 
 SECTIONS = ("backward", "student", "sizes", "cjk")
@@ -23,10 +23,6 @@ CHAIN_WIDE = (
     "marian_dir",
 )
 ALPHABETIC_MODIFIERS = ("UpperCase", "TitleCase", "Typos")
-
-
-def is_cjk(language: Any) -> bool:
-    return re.match(r"(zh|ja|ko)\b", str(language).lower().replace("_", "-")) is not None
 
 
 def fill(preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ train:
   mini-batch-fit: batch_size
   mini-batch-words: batch_size
   mini-batch-warmup: batch_size
+  task: architecture # It turns mini-batch-fit on.
   max-length: max_length
   seed: seed
   devices: gpus

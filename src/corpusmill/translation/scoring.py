@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU, CHRF
 
 from corpusmill.core.scores import Measurement, Predictions, data_signature
-from corpusmill.corpora.languages import base_language
+from corpusmill.corpora.language_codes import base_language
 
 # sacrebleu's own choice for ja and ko needs MeCab. The signature names the tokenizer.
 BLEU_TOKENIZERS = {"zh": "zh", "ja": "char", "ko": "char", "th": "char"}

@@ -105,7 +105,10 @@ class Single:
         made = home / "reports"
         made.mkdir(exist_ok=True)
         rows = read_json_lines(home / "predictions/dev.jsonl")
-        write_plain(made / "devset.out", (row["hypothesis"] for row in rows))
+        translations = [row["hypothesis"] for row in rows]
+        for drop in read_json_lines(home / "data/dev/dropped.jsonl"):  # Each stays beside its reference.
+            translations.insert(int(drop["source"].rpartition(":")[2]) - 1, "")
+        write_plain(made / "devset.out", translations)
         receipt = read_receipt(results.receipt(f"{self.home}/train"))
         assert receipt is not None
         notes = results.checkpoints(f"{self.home}/train") / receipt["key"]

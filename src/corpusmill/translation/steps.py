@@ -149,6 +149,8 @@ class Chain:
         folders: list[str] = []
         for index, teacher in enumerate(model.teachers):
             name = f"teacher-{index}"
+            if teacher.finetune:  # Fine-tuning can do harm, so where it started is scored too.
+                self.models[f"{name}-given"] = self.models[name]
             if teacher.is_trained:
                 role = model.model_copy(update={"seed": model.seed + index})
                 vocabs = next(iter(given.values())) if given else self._vocabs

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from corpusmill.core.steps import Step
+from corpusmill.corpora.language_codes import is_cjk
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.translation.model_steps import runtime
-from corpusmill.translation.presets import is_cjk
 from corpusmill.translation.roles import Decoding, Role
 from corpusmill.translation.settings import Translation, Vocabulary
 
