@@ -28,6 +28,8 @@ class Tuning(Batching, Optimizer):
     """Train on each epoch's last, short batch too."""
     micro_batch_size: PositiveInt
     """A batch is accumulated in pieces of this size, sorted by length."""
+    use_dropout: bool = True
+    """Train with the dropout that the model's config.json has."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Of training. `auto` is mixed bfloat16 on a GPU that has it. Scoring is always in float32."""
 

@@ -22,7 +22,10 @@ laptop:
     seq_length: 48 # the question, an option and only the article's first lines
     batch_size: 16
     eval_micro_batch_size: 8
-    leg_steps: 128
+    use_dropout: false # its noise hides the few tokens in which options differ
+    decay_steps: 256
+    final_rate_share: 0.2
+    leg_steps: 256
   LAMBADA: {eval_micro_batch_size: 8, threads: 2}
   WIKITEXT103: {eval_micro_batch_size: 1, threads: 2}
   RETRIEVER-EVAL: &search {eval_micro_batch_size: 16, shards: 2, threads: 2}

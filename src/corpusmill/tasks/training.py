@@ -79,7 +79,7 @@ class Tuner:
 
     def train(self, start: int, end: int) -> Iterator[Update]:
         settings, runtime = self._settings, self._runtime
-        self._objective.network.train()
+        self._objective.network.train(settings.use_dropout)
         for step in range(start, end):
             batch = self._train.take(settings.batch(self._seed, step, len(self._train)))
             piece_size = min(settings.micro_batch_size, -(-len(batch) // runtime.workers))
