@@ -115,7 +115,9 @@ class Single:
         if (notes / LOG).exists():  # The user may have deleted the checkpoints since.
             self._place(notes / CURRICULUM, CURRICULUM)
             self._place(notes / LOG, "train.log")
-            write_plain(made / "valid.log", (line for line in read_plain(notes / LOG) if "[valid] Ep." in line))
+            write_plain(
+                made / "valid.log", (line for line in read_plain(notes / LOG) if "[valid] Ep." in line)
+            )
         for file in files_under(made):
             commit(file, self.artifacts / file.name)
 
