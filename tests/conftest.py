@@ -11,6 +11,8 @@ from tests.project import TRAINERS, Project
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+# The test processes share the cores, so a thread that has nothing to do must not spin.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 ENVIRONMENTS = ("marian", "mindspore", "tensorflow", "torch")
 

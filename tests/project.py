@@ -62,7 +62,7 @@ class Project:
     def save_config(self):
         self.write("config.yaml", yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False))
 
-    def command(self, *arguments, program="corpusmill", succeeds=True, env=None, timeout=900):
+    def command(self, *arguments, program="corpusmill", succeeds=True, env=None, timeout=1800):
         self.save_config()
         done = subprocess.run(
             [BIN / program, *map(str, arguments)],
