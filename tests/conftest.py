@@ -3,11 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from filelock import FileLock
 from hypothesis import settings
 
 from corpusmill.core.environments import unavailable
 from tests.project import TRAINERS, Project
+from tests.sharing import made_once
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -33,16 +33,14 @@ def frameworks():
 @pytest.fixture(scope="session")
 def trained(frameworks, tmp_path_factory, worker_id):
     """One unbroken run of all four tiny models, shared by every test process. Not to be changed."""
-    base = tmp_path_factory.getbasetemp()
-    shared = base if worker_id == "master" else base.parent
-    folder, output = shared / "trained {a} $HOME 'é'", shared / "trained.out"
-    with FileLock(shared / "trained.lock"):
-        if not folder.exists():
-            done = Project(folder, *TRAINERS).run()
-            output.write_text(done.stderr + done.stdout)
-    assert output.exists(), "The shared run failed; the first test that needed it says why."
+
+    def run(folder):
+        done = Project(folder, *TRAINERS).run()
+        return done.stderr + done.stdout
+
+    folder, output = made_once(tmp_path_factory, worker_id, "trained {a} $HOME 'é'", run)
     project = Project(folder)
-    project.output = output.read_text()
+    project.output = output
     return project
 
 

@@ -111,7 +111,7 @@ def test_an_array_is_read_alike_wherever_its_blocks_end(items, size):
     blocks = (text[start : start + size] for start in range(0, len(text), size))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_files, "read_text", lambda path, encoding: blocks)
-        assert [record.data for record in json_files.array_objects("c", "utf-8")] == items
+        assert [record.data for record in json_files.array_objects("c", "utf-8", lambda item: None)] == items
 
 
 def test_a_passage_id_is_unique_across_files(project):

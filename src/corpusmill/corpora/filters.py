@@ -17,7 +17,7 @@ def fold(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _fingerprint(text: str) -> bytes:
+def fingerprint(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=12).digest()
 
 
@@ -25,18 +25,18 @@ def duplicates(identity: Identity) -> Filter:
     seen: set[bytes] = set()
 
     def check(data: dict[str, Any]) -> str | None:
-        fingerprint = _fingerprint(identity(data))
-        if fingerprint in seen:
+        digest = fingerprint(identity(data))
+        if digest in seen:
             return "duplicate"
-        seen.add(fingerprint)
+        seen.add(digest)
         return None
 
     return check
 
 
 def leaks(identity: Identity, held_out: Iterable[Record]) -> Filter:
-    known = {_fingerprint(identity(record.data)) for record in held_out}
-    return lambda data: "leaked" if _fingerprint(identity(data)) in known else None
+    known = {fingerprint(identity(record.data)) for record in held_out}
+    return lambda data: "leaked" if fingerprint(identity(data)) in known else None
 
 
 def training_records(

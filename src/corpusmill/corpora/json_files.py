@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,24 @@ from corpusmill.core.lines import MAX_LINE_CHARACTERS, is_garbled, read_lines, r
 from corpusmill.corpora.records import Drop, Record
 
 SPACE = re.compile(r"\s*")
+Fault = Callable[[dict[str, Any]], str | None]
+"""Answers None for an object that its format can use, or the reason to drop it."""
 
 
 def is_texts(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def line_objects(path: Path, encoding: str) -> Iterator[Record | Drop]:
+def line_objects(path: Path, encoding: str, fault: Fault) -> Iterator[Record | Drop]:
     for number, line in enumerate(read_lines(path, encoding), 1):
         source = f"{path}:{number}"
         if number == 1 and (line.lstrip().startswith("[") or line.strip() == "{"):
             raise UserError(f"{source}: this format is one JSON object per line. `jq -c` writes that.")
         if line.strip():
-            yield _parse(source, line)
+            yield _parse(source, line, fault)
 
 
-def array_objects(path: Path, encoding: str) -> Iterator[Record | Drop]:
+def array_objects(path: Path, encoding: str, fault: Fault) -> Iterator[Record | Drop]:
     """In the memory of one item. A source is file:line#item, since an array is often one line."""
     stream = _Stream(path, encoding)
     stream.take("[")
@@ -38,20 +40,22 @@ def array_objects(path: Path, encoding: str) -> Iterator[Record | Drop]:
             stream.take(",")
         count += 1
         stream.peek()
-        yield _parse(f"{path}:{stream.line}#{count}", stream.value())
+        yield _parse(f"{path}:{stream.line}#{count}", stream.value(), fault)
     stream.take("]")
     if stream.peek():
         raise stream.fault("more follows the array's end")
 
 
-def _parse(source: str, text: str) -> Record | Drop:
+def _parse(source: str, text: str, fault: Fault) -> Record | Drop:
     if is_garbled(text):
         return Drop(source, "invalid_utf8", text)
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError:
         return Drop(source, "invalid_json", text)
-    return Record(source, value) if isinstance(value, dict) else Drop(source, "invalid_json", text)
+    if not isinstance(value, dict):
+        return Drop(source, "invalid_json", text)
+    return Drop(source, reason, value) if (reason := fault(value)) else Record(source, value)
 
 
 class _Stream:

@@ -34,9 +34,9 @@ class Chain:
         spread = {"threads": self.entry.threads, "workers": self.entry.workers}
         return {"environment": "torch", "settings": self.entry.part(*parts), **spread}
 
-    def data(self, **settings: Any) -> Step:
+    def data(self) -> Step:
         assert isinstance(self.entry, TunedEntry)
-        settings["task"] = self.entry.task
+        settings = {"task": self.entry.task}
         step = data_step(
             self.home, self.entry, revision=1, settings=settings, outputs={"train": "train.jsonl"}
         )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from corpusmill.core.machine import Device
 from corpusmill.core.models import Entry, Trained
 from corpusmill.core.randomness import epoch_order
 from corpusmill.core.schedule import Optimizer
@@ -18,7 +19,7 @@ Length = Annotated[int, Field(ge=4)]
 class Batching(Settings):
     eval_micro_batch_size: PositiveInt
     """Examples that a worker scores at once."""
-    device: Literal["auto", "cpu", "gpu"] = "auto"
+    device: Device = "auto"
 
 
 class Tuning(Batching, Optimizer):

@@ -11,11 +11,9 @@ CONTEXTS = ("positive_ctxs", "negative_ctxs", "hard_negative_ctxs")
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    for entry in array_objects(path, encoding):
+    for entry in array_objects(path, encoding, _fault):
         if isinstance(entry, Drop):
             yield entry
-        elif reason := _fault(entry.data):
-            yield Drop(entry.source, reason, entry.data)
         else:
             item = entry.data
             contexts = {

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from corpusmill.corpora.json_files import line_objects
 from corpusmill.corpora.records import Drop, Record
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    for entry in line_objects(path, encoding):
-        if isinstance(entry, Drop):
-            yield entry
-        elif not isinstance(text := entry.data.get("text"), str):
-            yield Drop(entry.source, "missing_text", entry.data)
-        elif len(text.split(maxsplit=1)) < 2:
-            yield Drop(entry.source, "no_context", entry.data)
-        else:
-            yield Record(entry.source, {"text": text})
+    for entry in line_objects(path, encoding, _fault):
+        yield entry if isinstance(entry, Drop) else Record(entry.source, {"text": entry.data["text"]})
+
+
+def _fault(row: dict[str, Any]) -> str | None:
+    if not isinstance(row.get("text"), str):
+        return "missing_text"
+    return "no_context" if len(row["text"].split(maxsplit=1)) < 2 else None

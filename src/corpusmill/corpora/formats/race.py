@@ -12,11 +12,9 @@ IN_A_FOLDER = "**/*.txt"
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    for entry in line_objects(path, encoding):
+    for entry in line_objects(path, encoding, _fault):
         if isinstance(entry, Drop):
             yield entry
-        elif reason := _fault(entry.data):
-            yield Drop(entry.source, reason, entry.data)
         else:
             yield from _questions(entry.source, entry.data, path.name)
 

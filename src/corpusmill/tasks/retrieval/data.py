@@ -2,13 +2,12 @@
 
 import heapq
 from collections.abc import Iterator
-from hashlib import blake2b
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json_lines, write_json_lines
 from corpusmill.core.job import Job
-from corpusmill.corpora.filters import fold, training_records
+from corpusmill.corpora.filters import fingerprint, fold, training_records
 from corpusmill.corpora.formats.wikitext import TITLE
 from corpusmill.corpora.records import Record, read_records
 from corpusmill.corpora.sentences import sentences
@@ -95,4 +94,4 @@ def _set_aside(paths: list[Path]) -> list[Example]:
 
 
 def _fingerprint(row: Example) -> bytes:
-    return blake2b(fold(" ".join(row["sentences"])).encode(), digest_size=12).digest()
+    return fingerprint(fold(" ".join(row["sentences"])))
