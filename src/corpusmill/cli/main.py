@@ -11,11 +11,17 @@ from corpusmill.core.errors import UserError
 COMMANDS = {
     "run": "build a target: all (default), data, a family or a path; Snakemake's flags pass through",
     "init": "write a starting config.yaml here",
+    "check": "check the config, files, environments, GPUs and disk, and list the jobs that would run",
+    "prepare": "build the environments and fetch everything, so that no job needs the network",
     "cat": "build a corpus if need be, and print its kept records as JSON Lines",
     "task": "run one downstream task from Megatron-LM's flags, with no config file",
     "status": "show each model's state, leg, best score and cluster job",
+    "report": "write report.html from the results so far, also beside a run",
+    "audit": "verify, replay, diff, trace or export a results folder",
     "translate": "translate standard input, a sentence a line, with an entry's best model",
     "train-translation": "train one Marian model from prepared files, with no config",
+    "transcribe": "print the transcripts of audio files, with an entry's best model",
+    "train-speech": "train one Jasper model from manifests, with no config",
     "schema": "print the config's JSON Schema, for editors",
 }
 

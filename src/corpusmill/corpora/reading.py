@@ -9,7 +9,7 @@ from corpusmill.corpora.batches import NO_LANGUAGE, Batch
 from corpusmill.corpora.ledger import Ledger, account
 from corpusmill.corpora.records import Sentences, write_records, write_sentences
 from corpusmill.corpora.sentence_filters import SentenceFilters
-from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
+from corpusmill.corpora.settings import KINDS, OPTIONS, SENTENCE_KINDS, Reading
 from corpusmill.corpora.steps import reader
 
 
@@ -18,7 +18,8 @@ def read_corpus(job: Job, settings: Reading) -> None:
         write_sentences(job.output("records"), _kept_sentences(job, settings))
         return
     read = reader(settings.format).read
-    entries = chain.from_iterable(read(file, settings.encoding) for file in job.raw("files"))
+    options = {key: getattr(settings, key) for key, owner in OPTIONS.items() if owner == settings.format}
+    entries = chain.from_iterable(read(file, settings.encoding, **options) for file in job.raw("files"))
     kept = account(
         job,
         entries,

@@ -16,8 +16,15 @@ KINDS = {
     "tmx": "sentence pairs",
     "lines": "lines",
     "nemo": "utterances",
+    "librispeech": "utterances",
+    "commonvoice": "utterances",
+    "kaldi": "utterances",
+    "jasper": "utterances",
+    "deepspeech": "utterances",
     "text": "documents",
     "wikitext": "documents",
+    "jsonl": "documents",
+    "tfrecord": "pretraining records",
     "mnli": "MNLI examples",
     "qqp": "QQP examples",
     "race": "RACE questions",
@@ -26,6 +33,8 @@ KINDS = {
     "dpr-questions": "questions",
     "dpr-train": "questions with passages",
 }
+# The settings that only one format has.
+OPTIONS = {"columns": "tsv", "quoted": "tsv", "text_key": "jsonl", "allow_commands": "kaldi"}
 # These are read in batches, and have `languages` and `filters`.
 SENTENCE_KINDS = ("sentence pairs", "lines")
 
@@ -48,6 +57,10 @@ class Reading(Settings):
     """Where a `tsv` corpus has each of its languages: two headings, or two numbers counted from 1."""
     quoted: bool | None = None
     """Whether a `tsv` corpus follows CSV's rules for quotes. Unset, one that seems to is refused."""
+    text_key: str = "text"
+    """The key of each document's text in a `jsonl` corpus."""
+    allow_commands: bool = False
+    """Run the shell commands in a `kaldi` corpus's wav.scp. Set it only for a folder that you trust."""
     filters: Filters = Field(default_factory=Filters)
     """For pairs and lines. Each that is set takes the place of the model's."""
 
@@ -113,9 +126,9 @@ class Corpus(Reading):
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        for key in ("columns", "quoted") if self.format != "tsv" else ():
-            if key in self.part(Reading):
-                raise wrong_key(key, f"this is for `tsv`, not for `{self.format}`. Remove it.")
+        for key, owner in OPTIONS.items():
+            if owner != self.format and key in self.part(Reading):
+                raise wrong_key(key, f"this is for `{owner}`, not for `{self.format}`. Remove it.")
         for key in ("languages", "filters") if self.kind not in SENTENCE_KINDS else ():
             if key in self.part(Reading):
                 raise wrong_key(key, f"this is for pairs and lines, not for {self.kind}. Remove it.")
