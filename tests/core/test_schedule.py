@@ -11,3 +11,9 @@ REST = {"batch_size": 1, "weight_decay": 0, "clip_norm": 1, "learning_rate": 1, 
 )
 def test_warm_up_then_decay(decay_steps, step, rate):
     assert Optimizer(warmup_steps=10, decay_steps=decay_steps, **REST).rate(step) == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(("step", "rate"), [(4, 0.5), (10, 1), (30, 1), (70, 0.4), (110, 0.2), (999, 0.2)])
+def test_hold_then_polynomial_decay(step, rate):
+    schedule = Optimizer(warmup_steps=10, hold_steps=20, decay_steps=110, decay_power=2, **REST)
+    assert schedule.rate(step) == pytest.approx(rate)

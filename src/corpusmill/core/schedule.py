@@ -6,13 +6,17 @@ from corpusmill.core.settings import Settings, Share
 
 
 class Optimizer(Settings):
-    """AdamW with clipping, a linear warm-up and a linear decay."""
+    """Clipping, and a rate that warms up linearly, holds, and decays as a polynomial."""
 
     batch_size: PositiveInt
     learning_rate: PositiveFloat
     warmup_steps: NonNegativeInt
+    hold_steps: NonNegativeInt = 0
+    """Updates at the full rate, between the warm-up and the decay."""
     decay_steps: PositiveInt | None
     """The update at which the decay ends; null for none. Apart from `steps`, so that those can be raised."""
+    decay_power: PositiveFloat = 1.0
+    """The degree of the decay: 1 is linear, and 2 falls faster at first."""
     final_rate_share: Share
     """The share of `learning_rate` that remains from `decay_steps` on."""
     weight_decay: NonNegativeFloat
@@ -22,7 +26,10 @@ class Optimizer(Settings):
         """The learning rate of update `step`, counted from 0."""
         if step < self.warmup_steps:
             return self.learning_rate * (step + 1) / self.warmup_steps
-        if self.decay_steps is None:
+        start = self.warmup_steps + self.hold_steps
+        if self.decay_steps is None or step < start:
             return self.learning_rate
-        done = min(1.0, (step - self.warmup_steps) / max(1, self.decay_steps - self.warmup_steps))
+        done = min(1.0, (step - start) / max(1, self.decay_steps - start))
+        if self.decay_power != 1:  # A linear decay keeps its last bits.
+            done = 1 - (1 - done) ** self.decay_power
         return self.learning_rate * (1 - done * (1 - self.final_rate_share))
