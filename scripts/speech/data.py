@@ -2,7 +2,7 @@
 
 from corpusmill.core.job import Job, run
 from corpusmill.speech.data import write_manifest
-from corpusmill.speech.settings import Checking
+from corpusmill.speech.data_settings import Checking
 
 
 def main(job: Job) -> None:

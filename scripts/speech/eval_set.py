@@ -2,8 +2,8 @@
 
 from corpusmill.core.job import Job, run
 from corpusmill.corpora.records import read_records
+from corpusmill.speech.data_settings import Features
 from corpusmill.speech.features import write_features
-from corpusmill.speech.settings import Features
 
 
 def main(job: Job) -> None:

@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 from corpusmill.speech.batches import bucketed_indices
+from corpusmill.speech.data_settings import Features
 from corpusmill.speech.features import log_mels
-from corpusmill.speech.settings import Features
 from corpusmill.speech.store import Store
 from corpusmill.speech.transcripts import collapse, normalise
 from tests.project import CHECKOUT, Project, in_environment

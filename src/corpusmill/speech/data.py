@@ -12,8 +12,8 @@ from corpusmill.corpora.filters import training_records
 from corpusmill.corpora.formats.nemo import recording
 from corpusmill.corpora.ledger import Filter
 from corpusmill.corpora.records import Record
+from corpusmill.speech.data_settings import Checking
 from corpusmill.speech.features import count_frames
-from corpusmill.speech.settings import Checking
 from corpusmill.speech.transcripts import frames_needed, make_labels, normalise
 
 

@@ -14,7 +14,7 @@ from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.audio import read_audio
 from corpusmill.corpora.formats.nemo import recording, segment
-from corpusmill.speech.settings import Features
+from corpusmill.speech.data_settings import Features
 from corpusmill.speech.store import write_store
 from corpusmill.speech.transcripts import normalise
 

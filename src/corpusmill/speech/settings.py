@@ -1,37 +1,15 @@
 """One entry of `speech`. Each class is what one step's result depends on."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from corpusmill.core.models import Model
 from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Dropout, Settings, Share
-
-
-class Rate(Settings):
-    sample_rate: Annotated[int, Field(ge=4000, multiple_of=100)]
-    """Audio is resampled to this."""
-
-
-class Features(Rate):
-    mels: PositiveInt
-    normalisation: Literal["per_mel", "utterance"]
-    """Of each mel over time, as published, or of all together, which keeps a short word's spectrum."""
-
-
-class Stride(Settings):
-    stride: PositiveInt
-    """Of the first convolution: 10 ms frames per output frame."""
-
-    def output_frames(self, frames: int) -> int:
-        return -(-frames // self.stride)
-
-
-class Checking(Rate, Stride):
-    max_duration: PositiveFloat
-    """Longer training utterances are dropped. In seconds."""
+from corpusmill.speech.data_settings import Data, Features, Stride
+from corpusmill.speech.decoding_settings import Decoding
 
 
 class Block(Settings):
@@ -68,6 +46,6 @@ class Masking(Settings):
     """No time mask is longer than this share of its utterance."""
 
 
-class Speech(Masking, Optimizer, Architecture, Checking, Model):
+class Speech(Decoding, Masking, Optimizer, Architecture, Data, Model):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "utterances"

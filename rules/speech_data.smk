@@ -1,0 +1,46 @@
+rule check_utterances:
+    """The training corpora to a manifest that CTC can learn, and its labels."""
+    input:
+        unpack(mill.inputs("speech/{name}/data")),
+    output:
+        train=mill.result("speech/{name}/data/train.jsonl"),
+        labels=mill.result("speech/{name}/data/labels.json"),
+        ledger=mill.result("speech/{name}/data/ledger.json"),
+        dropped=mill.result("speech/{name}/data/dropped.jsonl"),
+        receipt=mill.receipt("speech/{name}/data"),
+    log:
+        mill.log("speech/{name}/data"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule compute_training_features:
+    """The training audio to log-mels."""
+    input:
+        unpack(mill.inputs("speech/{name}/features")),
+    output:
+        features=directory(mill.result("speech/{name}/data/features")),
+        receipt=mill.receipt("speech/{name}/features"),
+    log:
+        mill.log("speech/{name}/features"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule compute_evaluation_features:
+    """A dev or test corpus to log-mels."""
+    input:
+        unpack(mill.inputs("speech/{name}/eval/{corpus}")),
+    output:
+        features=directory(mill.result("speech/{name}/data/eval/{corpus}")),
+        receipt=mill.receipt("speech/{name}/eval/{corpus}"),
+    log:
+        mill.log("speech/{name}/eval/{corpus}"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
