@@ -1,7 +1,7 @@
 """Write the records of a dev or test corpus."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.pretraining.settings import Instances
+from corpusmill.pretraining.data_settings import Instances
 from corpusmill.pretraining.shards import write_evaluation_records
 
 

@@ -3,10 +3,11 @@
 from corpusmill.core.files import write_json_lines
 from corpusmill.core.job import Job, run
 from corpusmill.pretraining.bert import start_tensorflow
+from corpusmill.pretraining.data_settings import Layout
 from corpusmill.pretraining.evaluation import Evaluator
 from corpusmill.pretraining.export import load_model
 from corpusmill.pretraining.reader import Records
-from corpusmill.pretraining.settings import Architecture, Layout
+from corpusmill.pretraining.settings import Architecture
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Write one shard of training records."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.pretraining.settings import Instances, Sharding
+from corpusmill.pretraining.data_settings import Instances, Sharding
 from corpusmill.pretraining.shards import write_shard
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.sentences import sentences
+from corpusmill.pretraining.data_settings import Instances
 from corpusmill.pretraining.instances import InstanceMaker
-from corpusmill.pretraining.settings import Instances
 from corpusmill.pretraining.tfrecord import encode_example, write_tfrecord
 from corpusmill.pretraining.wordpiece import SPECIAL, Encoder
 from tests.project import CHECKOUT, Project, in_environment

@@ -6,8 +6,8 @@ from typing import Any
 import tensorflow as tf
 
 from corpusmill.pretraining.bert import Bert
+from corpusmill.pretraining.data_settings import Layout
 from corpusmill.pretraining.reader import Records, parse
-from corpusmill.pretraining.settings import Layout
 
 BATCH_SIZE = 64
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
-from corpusmill.pretraining.settings import Instances
+from corpusmill.pretraining.data_settings import Instances
 from corpusmill.pretraining.wordpiece import SPECIAL
 
 Document = Sequence[Sequence[int]]

@@ -11,7 +11,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from corpusmill.pretraining.settings import Layout
+from corpusmill.pretraining.data_settings import Layout
 
 HEADER_BYTES, FOOTER_BYTES = 12, 4
 

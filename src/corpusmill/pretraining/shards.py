@@ -9,8 +9,8 @@ from corpusmill.core.job import Job
 from corpusmill.core.randomness import derive_seed
 from corpusmill.corpora.records import Record, read_records
 from corpusmill.corpora.sentences import sentences
+from corpusmill.pretraining.data_settings import Instances, Sharding
 from corpusmill.pretraining.instances import Document, InstanceMaker
-from corpusmill.pretraining.settings import Instances, Sharding
 from corpusmill.pretraining.tfrecord import encode_example, write_tfrecord
 from corpusmill.pretraining.wordpiece import Encoder, read_vocabulary
 

@@ -13,10 +13,11 @@ from corpusmill.core.legs import Update
 from corpusmill.core.randomness import batch_indices, derive_seed
 from corpusmill.core.schedule import Optimizer
 from corpusmill.pretraining.bert import Bert, start_tensorflow
+from corpusmill.pretraining.data_settings import Casing, Layout
 from corpusmill.pretraining.evaluation import Evaluator
 from corpusmill.pretraining.export import export_model, read_pieces
 from corpusmill.pretraining.reader import Records, parse
-from corpusmill.pretraining.settings import Architecture, Casing, Layout, Start
+from corpusmill.pretraining.settings import Architecture, Start
 from corpusmill.pretraining.weights import attending_locally, initial_weights
 
 

@@ -10,7 +10,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_json, write_text
 from corpusmill.core.job import Job
 from corpusmill.corpora.records import read_records
-from corpusmill.pretraining.settings import Casing, Vocabulary
+from corpusmill.pretraining.data_settings import Casing, Vocabulary
 from corpusmill.pretraining.wordpiece import SPECIAL, Encoder, Splitter, read_vocabulary
 
 WORD_START = "\u2581"
@@ -21,7 +21,7 @@ def build_vocabulary(job: Job) -> None:
     words: Counter[str] = Counter()
     for record in read_records(job.input("documents")):
         words.update(record.data["text"].split())
-    given = job.raw("vocab")
+    given = job.raw("vocab") or job.inputs("vocab")
     pieces = (
         read_vocabulary(given[0]) if given else train_pieces(words, job.settings(Vocabulary), job.scratch)
     )

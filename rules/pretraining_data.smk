@@ -1,0 +1,61 @@
+rule select_documents:
+    """The training corpora, less duplicates and leaks."""
+    input:
+        unpack(mill.inputs("pretraining/{name}/data")),
+    output:
+        documents=mill.result("pretraining/{name}/data/documents.jsonl.zst"),
+        ledger=mill.result("pretraining/{name}/data/ledger.json"),
+        dropped=mill.result("pretraining/{name}/data/dropped.jsonl"),
+        receipt=mill.receipt("pretraining/{name}/data"),
+    log:
+        mill.log("pretraining/{name}/data"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule build_wordpiece_vocabulary:
+    """A given or trained vocabulary, and how often the training text uses each piece."""
+    input:
+        unpack(mill.inputs("pretraining/{name}/vocab")),
+    output:
+        vocab=mill.result("pretraining/{name}/data/vocab.txt"),
+        unigrams=mill.result("pretraining/{name}/data/unigrams.json"),
+        receipt=mill.receipt("pretraining/{name}/vocab"),
+    log:
+        mill.log("pretraining/{name}/vocab"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule write_training_shard:
+    """A share of the documents to masked sentence pairs."""
+    input:
+        unpack(mill.inputs("pretraining/{name}/shard/{shard}")),
+    output:
+        records=mill.result("pretraining/{name}/data/train/{shard}.tfrecord"),
+        receipt=mill.receipt("pretraining/{name}/shard/{shard}"),
+    log:
+        mill.log("pretraining/{name}/shard/{shard}"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule write_evaluation_records:
+    """A dev or test corpus to masked sentence pairs."""
+    input:
+        unpack(mill.inputs("pretraining/{name}/eval/{corpus}")),
+    output:
+        records=mill.result("pretraining/{name}/data/eval/{corpus}.tfrecord"),
+        receipt=mill.receipt("pretraining/{name}/eval/{corpus}"),
+    log:
+        mill.log("pretraining/{name}/eval/{corpus}"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
