@@ -17,14 +17,14 @@ rule check_utterances:
 
 
 rule compute_training_features:
-    """The training audio to log-mels."""
+    """A share of the training audio to log-mels, at each speed."""
     input:
-        unpack(mill.inputs("speech/{name}/features")),
+        unpack(mill.inputs("speech/{name}/features/{shard}")),
     output:
-        features=directory(mill.result("speech/{name}/data/features")),
-        receipt=mill.receipt("speech/{name}/features"),
+        features=directory(mill.result("speech/{name}/data/features/{shard}")),
+        receipt=mill.receipt("speech/{name}/features/{shard}"),
     log:
-        mill.log("speech/{name}/features"),
+        mill.log("speech/{name}/features/{shard}"),
     params:
         launch=mill.launch,
     shell:

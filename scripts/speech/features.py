@@ -1,14 +1,15 @@
-"""Compute the training features."""
+"""Compute a shard of the training features."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.speech.data import read_manifest
-from corpusmill.speech.data_settings import Features
+from corpusmill.speech.data import read_shard
+from corpusmill.speech.data_settings import Features, Speeds
 from corpusmill.speech.features import write_features
 
 
 def main(job: Job) -> None:
-    utterances = read_manifest(job.input("manifest"))
-    job.count(utterances=write_features(utterances, job.output("features"), job.settings(Features)))
+    utterances = read_shard(job.input("manifest"), job.setting("shard"), job.setting("shards"))
+    settings, speeds = job.settings(Features), job.settings(Speeds).speeds
+    job.count(utterances=write_features(utterances, job.output("features"), settings, speeds))
 
 
 if __name__ == "__main__":

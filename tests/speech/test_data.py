@@ -42,15 +42,15 @@ def test_the_manifest_holds_only_what_ctc_can_learn(tmp_path):
     ]
     leak = (tmp_path / "data/test.jsonl").read_text().splitlines()[0]
     project.write("data/train.jsonl", "\n".join([*map(json.dumps, rows), leak]))
-    project.build("speech/m/features")
+    project.build("speech/m/features/0")
 
     ledger = project.json("speech/m/data/ledger.json")
     assert ledger["dropped"] == {"too_short_for_ctc": 1, "too_long": 1, "empty": 1, "leaked": 1}
     assert ledger["repaired"] == {"normalised": 1}
     assert project.json("speech/m/data/labels.json") == [" ", "a", "b", "<blank>"]
     assert project.rows("speech/m/data/train.jsonl")[0]["audio_filepath"] == "../../../../data/a.wav"
-    store = Store(project.results / "speech/m/data/features")
-    assert (store.texts, store.lengths) == (["ab", "b a"], [4, 101])
+    store = Store(project.results / "speech/m/data/features/0")
+    assert (store.texts, list(store.lengths)) == (["ab", "b a"], [4, 101])
 
 
 def test_log_mels_agree_with_transformers(frameworks, tmp_path):

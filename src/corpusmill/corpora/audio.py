@@ -18,6 +18,11 @@ class BadAudio(Exception):
     """Its one argument is the reason for the ledger."""
 
 
+def seconds(samples: int, rate: int) -> float:
+    """Exact enough to give the number of samples back."""
+    return round(samples / rate, 6)
+
+
 def read_audio(path: Path, segment: tuple[float, float | None] | None) -> tuple[NDArray[np.float32], int]:
     """Mono samples and their rate. A segment is an offset and a duration, in seconds."""
     if not path.is_file():

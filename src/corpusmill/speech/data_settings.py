@@ -1,10 +1,11 @@
 """The settings of a speech model's manifest and features. Each class is what one step depends on."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator
 
-from corpusmill.core.settings import Settings
+from corpusmill.core.settings import Settings, as_list
+from corpusmill.speech.transcripts import Labels
 
 
 class Rate(Settings):
@@ -26,10 +27,42 @@ class Stride(Settings):
         return -(-frames // self.stride)
 
 
-class Checking(Rate, Stride):
+class Speeds(Settings):
+    speeds: Annotated[
+        list[Annotated[float, Field(ge=0.5, le=2)]],
+        Field(min_length=1, default_factory=lambda: [1.0]),
+        BeforeValidator(as_list, json_schema_input_type=list[float] | float),
+    ]
+    """Training features are stored at each of these speeds. The published ones are 0.9, 1.0 and 1.1."""
+
+
+class Spelling(Settings):
+    labels: list[str] | str | None = None
+    """A labels.json, or its list of characters. Unset, they are those of the training text."""
+
+    @field_validator("labels", mode="wrap")
+    @classmethod
+    def _check_labels(cls, given: Any, validate: Any) -> Any:
+        try:
+            labels = validate(given)
+        except ValueError:
+            raise ValueError("give a file, or a list of characters, each in quotes.") from None
+        if isinstance(labels, list):
+            Labels.given(labels)
+        return labels
+
+    def given_labels(self) -> Labels | None:
+        """In a step, where a file's list has taken the place of its name."""
+        return Labels.given(self.labels) if isinstance(self.labels, list) else None
+
+
+class Checking(Rate, Stride, Speeds, Spelling):
     max_duration: PositiveFloat
     """Longer training utterances are dropped. In seconds."""
 
 
 class Data(Features, Checking):
     """Everything that is settled before training."""
+
+    shards: Annotated[int, Field(ge=1, le=4096)] = 1
+    """Jobs that compute the training features. Their number does not change the model."""

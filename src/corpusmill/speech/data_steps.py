@@ -1,12 +1,18 @@
 """The steps from transcribed audio to a checked manifest, labels and features."""
 
+import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from corpusmill.core.errors import UserError
+from corpusmill.core.lines import is_garbled, read_text
 from corpusmill.core.steps import Step, Surroundings
+from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.steps import data_step, records_of
-from corpusmill.speech.data_settings import Checking, Features
+from corpusmill.speech.data_settings import Checking, Features, Speeds, Spelling
 from corpusmill.speech.settings import Speech
+from corpusmill.speech.transcripts import Labels
 
 
 @dataclass(frozen=True)
@@ -14,8 +20,9 @@ class Prepared:
     """The steps that ready a model's data, and where under the results they leave it."""
 
     steps: list[Step]
-    manifest: str
-    labels: str
+    manifest: str | None
+    """None without training corpora, as are the labels."""
+    labels: str | None
     train: list[str]
     """The shards of the training features."""
     evaluation: dict[str, str]
@@ -23,31 +30,62 @@ class Prepared:
 
 
 def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
-    manifest, labels, train = f"{home}/data/train.jsonl", f"{home}/data/labels.json", f"{home}/data/features"
+    spelling = model.part(Spelling)
+    labels_file = []
+    if isinstance(model.labels, str):
+        key = f"{home.replace('/', '.')}.labels"
+        labels_file = [portable(at_home(model.labels))]
+        spelling = {"labels": _listed_in(Path(labels_file[0]), key)}
+
     evaluation = {corpus: f"{home}/data/eval/{corpus}" for corpus in model.held_out}
-    outputs = {"train": "train.jsonl", "labels": "labels.json"}
-    # The manifest's paths lead from the results to the audio, so they change if only one of the two moves.
-    settings = model.part(Checking) | {"working_folder": os.path.relpath(".", around.results.resolve())}
     steps = [
-        data_step(home, model, revision=1, settings=settings, outputs=outputs),
-        Step(
-            name=f"{home}/features",
-            script="speech/features.py",
-            revision=1,
-            settings=model.part(Features),
-            inputs={"manifest": [manifest]},
-            outputs={"features": train},
-        ),
-    ]
-    steps += (
         Step(
             name=f"{home}/eval/{corpus}",
             script="speech/eval_set.py",
-            revision=1,
-            settings=model.part(Features),
+            revision=2,
+            settings=model.part(Features) | spelling,
             inputs={"records": records_of([corpus])},
             outputs={"features": features},
         )
         for corpus, features in evaluation.items()
+    ]
+    if not model.train:
+        return Prepared(steps, None, None, [], evaluation)
+
+    # The manifest's paths lead from the results to the audio, so they change if only one of the two moves.
+    place = {"working_folder": os.path.relpath(".", around.results.resolve())}
+    outputs = {"train": "train.jsonl", "labels": "labels.json"}
+    check = data_step(
+        home, model, revision=2, settings=model.part(Checking) | spelling | place, outputs=outputs
     )
-    return Prepared(steps, manifest, labels, [train], evaluation)
+    check = replace(check, raw={"labels": labels_file} if labels_file else {})
+    shards = [f"{home}/data/features/{shard}" for shard in range(model.shards)]
+    steps += (
+        Step(
+            name=f"{home}/features/{shard}",
+            script="speech/features.py",
+            revision=2,
+            settings=model.part(Features, Speeds) | {"shard": shard, "shards": model.shards},
+            inputs={"manifest": [check.outputs["train"]]},
+            outputs={"features": folder},
+        )
+        for shard, folder in enumerate(shards)
+    )
+    return Prepared([check, *steps], check.outputs["train"], check.outputs["labels"], shards, evaluation)
+
+
+def _listed_in(path: Path, key: str) -> list[str]:
+    """Read while the workflow loads, so that even a dry run finds a fault in it."""
+    if not path.is_file():
+        raise UserError(f"{key}: {path} is not a file. Name a labels.json, or list the characters.")
+    try:
+        names = json.loads("".join(read_text(path, "utf-8")))
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise ValueError('it must be a JSON list of characters, as in [" ", "a", "b"].')
+        if is_garbled("".join(names)):
+            raise ValueError("it is not UTF-8. Convert it.")
+        return list(Labels.given(names).symbols)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{key}: {path}:{error.lineno}: this is not JSON ({error.msg}).") from None
+    except ValueError as error:
+        raise UserError(f"{key}: {path}: {error}") from None
