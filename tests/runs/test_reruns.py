@@ -75,7 +75,7 @@ def test_changed_audio_is_noticed_behind_an_unchanged_manifest(tmp_path):
     before = project.digests("speech/m/data/features")
     shutil.copyfile(tmp_path / "data/audio/m7.flac", tmp_path / "data/audio/m1.flac")
     os.utime(tmp_path / "data/audio/m1.flac", (1, 1))
-    assert project.steps_run_by("data") == {"corpora/digits", "speech/m/data", "speech/m/features"}
+    assert project.steps_run_by("data") == {"corpora/digits", "speech/m/data", "speech/m/features/0"}
     assert project.digests("speech/m/data/features") != before
 
 
@@ -111,9 +111,9 @@ def test_results_from_a_fast_clock_neither_block_a_change_nor_redo_the_rest(fini
 def test_a_project_can_move_away_from_its_results(tmp_path):
     project = Project(tmp_path / "here", "speech")
     project.config["results"] = str(tmp_path / "scratch")
-    project.build("speech/m/features")
+    project.build("speech/m/features/0")
     project.folder = project.folder.rename(tmp_path / "there")
     project.model("speech")["mels"] = 8
-    project.build("speech/m/features")
+    project.build("speech/m/features/0")
     first = project.rows(tmp_path / "scratch/speech/m/data/train.jsonl")[0]
     assert first["audio_filepath"] == "../../../../there/data/audio/m1.flac"

@@ -22,7 +22,9 @@ def fingerprint(project, step):
         if path.is_dir():  # Features: their last bits follow the processor.
             store = Store(path)
             digest.update(
-                str([store.texts, store.lengths, np.round(store.padded([0])[0, :4, 0, 10], 2)]).encode()
+                str(
+                    [store.texts, store.lengths.tolist(), np.round(store.padded([0])[0, :4, 0, 10], 2)]
+                ).encode()
             )
         elif path.stat().st_size:
             digest.update(b"".join(read_blocks(path)))
