@@ -1,7 +1,9 @@
 """Receipts: what a step read, wrote and ran on."""
 
+import json
 import resource
 import sys
+from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,15 @@ from corpusmill.core.environments import Lock
 from corpusmill.core.files import read_versioned, write_json
 from corpusmill.core.home import PACKAGE, WORKFLOW
 from corpusmill.core.machine import describe_machine
+from corpusmill.core.redaction import redacted
 
 RECEIPT_VERSION = 1
 # The driver may have been installed without its lock, so the libraries that shape data are named.
 DATA_LIBRARIES = ("jiwer", "numpy", "pycld2", "sacrebleu", "sentencepiece", "soundfile", "soxr", "tokenizers")
+# These are compared as they stand with later plans and with files. A plan is made without credentials.
+VERBATIM = ("plan", "inputs", "outputs", "card")
+
+Receipt = dict[str, Any]
 
 
 def source_digest() -> str:
@@ -50,24 +57,50 @@ def entry(folder: Path, path: str) -> dict[str, Any]:
     return {"path": path, **describe(folder / path)}
 
 
-def usage(seconds: float) -> dict[str, float]:
+def usage(seconds: float) -> dict[str, Any]:
     """Time and memory of this process's finished children."""
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     unit = 1 if sys.platform == "darwin" else 1024
     return {
+        "ended": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(seconds, 2),
         "cpu_seconds": round(used.ru_utime + used.ru_stime, 2),
         "peak_memory_mb": round(used.ru_maxrss * unit / 1e6),
     }
 
 
-def write_receipt(path: Path, receipt: dict[str, Any]) -> None:
-    write_json(path, {"format_version": RECEIPT_VERSION, **receipt})
+def raw_files(receipt: Receipt) -> list[dict[str, str]]:
+    """The `path` and `sha256` of each of the user's own files that the step read."""
+    return [file for files in receipt["plan"]["raw"].values() for file in files]
 
 
-def read_receipt(path: Path) -> dict[str, Any] | None:
+def written_files(receipt: Receipt) -> dict[str, str]:
+    """The digest of each file that the step wrote, by its path in the results folder."""
+    files: dict[str, str] = {}
+    for output in (*receipt["outputs"].values(), *([receipt["card"]] if "card" in receipt else [])):
+        if "files" in output:
+            files |= {f"{output['path']}/{name}": digest for name, digest in output["files"].items()}
+        else:
+            files[output["path"]] = output["sha256"]
+    return files
+
+
+def seal(receipt: Receipt) -> str:
+    """The digest of all else in it. It shows an edit, and is no signature: anyone can compute it."""
+    return digest_value({key: value for key, value in receipt.items() if key != "seal"})
+
+
+def write_receipt(path: Path, receipt: Receipt) -> None:
+    verbatim = {key: receipt[key] for key in VERBATIM if key in receipt}
+    rest = redacted({key: value for key, value in receipt.items() if key not in VERBATIM})
+    # Sealed as it will be read: JSON turns a number that is a key into text, which sorts otherwise.
+    stored = json.loads(json.dumps({"format_version": RECEIPT_VERSION, **rest, **verbatim}))
+    write_json(path, stored | {"seal": seal(stored)})
+
+
+def read_receipt(path: Path) -> Receipt | None:
     """None where the step has not finished, or its receipt is damaged."""
     try:
         return read_versioned(path, RECEIPT_VERSION)
-    except (FileNotFoundError, ValueError, KeyError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None

@@ -1,5 +1,6 @@
 """Scores: per-example statistics, their aggregate, a bootstrap interval, and the table that holds them."""
 
+import base64
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
@@ -47,6 +48,11 @@ class Score:
     n: int
     signature: str
 
+    @property
+    def key(self) -> str:
+        """Tells it from the others in its table."""
+        return f"{self.model} {self.corpus} {self.split} {self.metric}"
+
 
 def ratio(
     model: str, metric: str, signature: str, parts: ArrayLike, wholes: ArrayLike, scale: float = 100
@@ -61,17 +67,27 @@ def data_signature(references: Iterable[Any]) -> str:
     return f"data:{digest_value(list(references))[:12]}"
 
 
-def estimate(measurement: Measurement) -> tuple[float, float, float]:
-    """The score, and its 95% percentile interval from resampling the examples."""
+def resample(measurement: Measurement) -> NDArray[np.float64]:
+    """The score on each resampling of the examples. Every model and run gets the same resamplings."""
     statistics, size = measurement.statistics, len(measurement.statistics)
     # The legacy generator's stream is frozen, so intervals do not change with numpy's release.
     random = np.random.RandomState(RESAMPLING_SEED)
-    resampled = [
-        measurement.aggregate(np.bincount(random.randint(size, size=size), minlength=size) @ statistics)
-        for _ in range(RESAMPLES)
-    ]
-    low, high = np.percentile(resampled, [2.5, 97.5])
-    return float(measurement.aggregate(statistics.sum(axis=0))), float(low), float(high)
+    draws = (np.bincount(random.randint(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    return np.array([measurement.aggregate(draw @ statistics) for draw in draws], np.float64)
+
+
+def estimate(
+    measurement: Measurement, resampled: NDArray[np.float64] | None = None
+) -> tuple[float, float, float]:
+    """The score, and its 95% percentile interval from resampling the examples."""
+    low, high = np.percentile(resample(measurement) if resampled is None else resampled, [2.5, 97.5])
+    return float(measurement.aggregate(measurement.statistics.sum(axis=0))), float(low), float(high)
+
+
+def read_resampled(receipt: Mapping[str, Any], score: Score) -> NDArray[np.float64] | None:
+    """From the receipt of the step that scored it. A paired test needs nothing else, not even the metric."""
+    stored = receipt.get("resampled", {}).get(score.key)
+    return np.frombuffer(base64.b64decode(stored), "<f8") if stored else None
 
 
 def score_predictions(
@@ -86,8 +102,12 @@ def score_predictions(
     def score(corpus: str, split: str, paths: Sequence[Path]) -> Iterator[Score]:
         for each in measure([row for path in paths for row in read_json_lines(path)]):
             signature = f"{each.signature}|ci:95|bs:{RESAMPLES}|seed:{RESAMPLING_SEED}"
-            figures = (*estimate(each), each.n or len(each.statistics))
-            yield Score(family, name, each.model, corpus, split, each.metric, *figures, signature)
+            resampled = resample(each)
+            figures = (*estimate(each, resampled), each.n or len(each.statistics))
+            found = Score(family, name, each.model, corpus, split, each.metric, *figures, signature)
+            stored = base64.b64encode(resampled.astype("<f8").tobytes()).decode()
+            job.report.setdefault("resampled", {})[found.key] = stored
+            yield found
 
     scores: list[Score] = []
     scored: dict[str, list[Path]] = {}
