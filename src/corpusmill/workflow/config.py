@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticCustomError
@@ -35,11 +35,24 @@ class Families(Settings):
 FAMILIES = tuple(Families.model_fields)
 
 
+class WeightsAndBiases(Settings):
+    """It is in no step's plan, so changing it retrains nothing. The key comes from `wandb login`."""
+
+    project: str = Field(default="corpusmill", pattern=r"^[^/\\#?%:]{1,128}$")
+    entity: str | None = None
+    group: str | None = None
+    tags: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(default_factory=list)
+    mode: Literal["online", "offline"] | None = None
+    """Defaults to WANDB_MODE, or else to online."""
+
+
 class Config(Families):
     seed: NonNegativeInt = DEFAULT_SEED
     results: str = Field(default="results", min_length=1)
     """The folder that everything is written to."""
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
+    wandb: WeightsAndBiases | None = None
+    """Also log training metrics to Weights & Biases. Needs `corpusmill[wandb]`."""
 
     @property
     def folder(self) -> Results:
