@@ -1,5 +1,5 @@
 # Per environment: where it has a build, its locks for each device in order of preference,
-# and the size of each lock's packages on linux-x86_64.
+# and the size of each lock's packages on linux-x86_64. `with_workers` replaces a lock when there are several.
 marian:
   title: Marian
   platforms: [linux-x86_64]
@@ -17,7 +17,8 @@ tensorflow:
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
   cpu: [tensorflow-cpu]
   gpu: [tensorflow-gpu]
-  download_mb: {tensorflow-cpu: 290, tensorflow-gpu: 2500}
+  with_workers: {tensorflow-cpu: horovod-cpu, tensorflow-gpu: horovod-gpu}
+  download_mb: {tensorflow-cpu: 290, tensorflow-gpu: 2500, horovod-cpu: 320, horovod-gpu: 2530}
 torch:
   title: PyTorch
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64]

@@ -20,3 +20,8 @@ lock tensorflow-cpu --universal "$@"
 lock tensorflow-gpu "${linux[@]}" "$@"
 lock torch --universal "$@"
 lock torch-cpu "${linux[@]}" --find-links "$CPU_WHEELS" "$@"
+# The same versions as without Horovod, so that `workers` changes nothing else.
+pins() { grep -E '^[a-z]' "$1.lock" | grep -v '^setuptools' | tr -d '\\'; }
+export HOROVOD_WITHOUT_PYTORCH=1
+lock horovod-cpu --universal --constraints <(pins tensorflow-cpu) "$@"
+lock horovod-gpu "${linux[@]}" --constraints <(pins tensorflow-gpu) "$@"

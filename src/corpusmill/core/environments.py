@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from corpusmill.core import compiling
 from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import remove
@@ -35,6 +36,14 @@ class Lock:
     @property
     def python(self) -> Path:
         return self.folder / "bin" / "python"
+
+    @property
+    def has_horovod(self) -> bool:
+        return self.name.startswith("horovod")
+
+    @property
+    def for_gpu(self) -> bool:
+        return self.name.endswith("gpu")
 
     @property
     def built(self) -> bool:
@@ -73,10 +82,12 @@ def unavailable(environment: str) -> str | None:
 
 
 @cache
-def choose_lock(environment: str, device: str) -> Lock:
+def choose_lock(environment: str, device: str, workers: int = 1) -> Lock:
     """The first lock for the device that is built, else the first whose packages can be had here."""
     entry = _catalogue()[environment]
-    locks = [Lock(name, entry["download_mb"][name]) for name in entry[device]]
+    instead = entry.get("with_workers", {}) if workers > 1 else {}
+    names = [instead.get(name, name) for name in entry[device]]
+    locks = [Lock(name, entry["download_mb"][name]) for name in names]
     if built := [lock for lock in locks if lock.built]:
         return built[0]
     return next((lock for lock in locks[:-1] if _resolves(lock)), locks[-1])
@@ -94,8 +105,11 @@ def ensure(lock: Lock) -> Path:
 
 
 def _build(lock: Lock) -> None:
+    if lock.has_horovod:
+        compiling.check_tools(lock.for_gpu)
     print(
-        f"Building the {lock.name} environment in {lock.folder}: about {lock.download_mb:,} MB to download.",
+        f"Building the {lock.name} environment in {lock.folder}: about {lock.download_mb:,} MB to download."
+        + (" Compiling Horovod takes some minutes." if lock.has_horovod else ""),
         file=sys.stderr,
         flush=True,
     )
@@ -107,20 +121,29 @@ def _build(lock: Lock) -> None:
             f"instance `uv python install 3.11`) so that python3.11 is on PATH.\n{made.stderr.strip()}"
         )
     # Without bytecode, importing TensorFlow takes nearly three times as long.
-    synced = _sync(lock, str(lock.python), "--compile-bytecode")
-    if synced.returncode:
+    options, variables = ["--compile-bytecode"], {}
+    if lock.has_horovod:
+        variables = compiling.horovod_variables(lock.folder, lock.for_gpu)
+        # uv keeps the wheel that it built. The setting only tells one lock's wheel from another's.
+        options += [
+            "--no-build-isolation-package=horovod",
+            f"--config-settings-package=horovod:for={lock.folder.name}",
+        ]
+    installed = _install(lock, str(lock.python), *options, **variables)
+    if installed.returncode:
         remove(lock.folder)
         raise UserError(
             f"The {lock.name} environment could not be built from {lock.file}. Check the network, the free "
-            f"disk space and pip's settings, then run again.\n{synced.stderr.strip()}"
+            f"disk space and pip's settings, then run again.\n{installed.stderr.strip()}"
         )
+    remove(lock.folder / "build")
     (lock.folder / "ready").touch()
 
 
 def _resolves(lock: Lock) -> bool:
     nowhere = str(lock.folder.with_suffix(".trial"))
     try:
-        return _sync(lock, _python_311(), "--dry-run", "--target", nowhere).returncode == 0
+        return _install(lock, _python_311(), "--dry-run", "--target", nowhere).returncode == 0
     finally:
         remove(Path(nowhere))
 
@@ -129,13 +152,14 @@ def _python_311() -> str:
     return sys.executable if sys.version_info[:2] == (3, 11) else "3.11"
 
 
-def _sync(lock: Lock, python: str, *options: str) -> subprocess.CompletedProcess[str]:
+def _install(lock: Lock, python: str, *options: str, **variables: str) -> subprocess.CompletedProcess[str]:
     options += tuple(uv_options(pip_settings()))
-    return _uv("pip", "sync", "--require-hashes", "--python", python, *options, str(lock.file))
+    locked = ("--require-hashes", "--no-deps", "--requirements", str(lock.file))
+    return _uv("pip", "install", *locked, "--python", python, *options, **variables)
 
 
-def _uv(*arguments: str) -> subprocess.CompletedProcess[str]:
+def _uv(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
     command = [sys.executable, "-m", "uv", "--quiet", *arguments]
     return subprocess.run(
-        command, env=uv_variables(pip_settings()), capture_output=True, text=True, check=False
+        command, env=uv_variables(pip_settings()) | variables, capture_output=True, text=True, check=False
     )

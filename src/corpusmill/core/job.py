@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from corpusmill.core import console, workers
+from corpusmill.core import console
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json, write_json
 from corpusmill.core.steps import Results
+from corpusmill.core.workers.lifeline import end_with_launcher
+from corpusmill.core.workers.team import RANK, Team
 
 if TYPE_CHECKING:  # The launcher imports this module, and pydantic would be a third of its time.
     from corpusmill.core.settings import Settings
@@ -45,6 +47,11 @@ class Job:
     @property
     def workers(self) -> int:
         return int(self.plan.get("workers", 1))
+
+    @property
+    def local_rank(self) -> int:
+        """Among the workers on this node, and so the number of this one's GPU."""
+        return self.rank % Team.of(self.plan).per_node
 
     @property
     def on_gpu(self) -> bool:
@@ -90,9 +97,11 @@ class Job:
 def run(main: Callable[[Job], None]) -> None:
     """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
     staging = Path(sys.argv[1])
-    workers.end_with_launcher(staging)
     order = read_json(staging / "order.json")
-    rank = workers.rank(order["plan"]["environment"], order["plan"].get("workers", 1))
+    team = Team.of(order["plan"])
+    if team.nodes == 1:  # On other nodes, Slurm sees to it.
+        end_with_launcher(staging)
+    rank = int(os.environ[RANK]) if team.workers > 1 else 0
     job = Job(**order | {"results": Results(Path(order["results"])), "console": staging / CONSOLE}, rank=rank)
     try:
         main(job)
@@ -101,7 +110,7 @@ def run(main: Callable[[Job], None]) -> None:
         if message is None:
             traceback.print_exc()
         if not (staging / FAULT).exists():  # The first worker's fault is the cause of the others'.
-            write_json(staging / FAULT, {"message": message, "log_bytes": os.fstat(1).st_size})
+            write_json(staging / FAULT, {"message": message, "log_bytes": os.fstat(1).st_size or None})
         sys.exit(1)
     if rank == 0:
         write_json(staging / "report.json", job.report)

@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corpusmill.core import console, environments, receipts, workers
+from corpusmill.core import console, environments, receipts
 from corpusmill.core.digests import DigestCache
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import (
@@ -28,17 +28,21 @@ from corpusmill.core.job import CONSOLE, FAULT
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.core.steps import PLAN_VERSION, Results
+from corpusmill.core.workers.lifeline import lifeline
+from corpusmill.core.workers.rank import nodes_of_ranks
+from corpusmill.core.workers.team import Team
 
 LOG_LINES_SHOWN = 15
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
-    """`threads` are those of all the step's workers together."""
+    """`threads` are those of all the step's workers on one node together."""
     name, environment = plan["step"], plan["environment"]
-    threads = max(1, threads // plan.get("workers", 1))
+    team = Team.of(plan)
+    threads = max(1, threads // team.per_node)
     device = resolve_device(plan["settings"].get("device", "auto")) if environment else "cpu"
-    python, lock = interpreter(environment, device)
+    python, lock = interpreter(environment, device, team.workers)
     started = time.monotonic()
     inputs = {
         key: [receipts.entry(results.root, path) for path in paths] for key, paths in plan["inputs"].items()
@@ -53,6 +57,8 @@ def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
             "ran_on": ran_on,
         }
         report = _run_script(python, order, staging, results.log(name))
+        if team.workers > 1:
+            report["ranks"] = nodes_of_ranks(staging, team.workers)
         _check_raw_unchanged(plan, results)
         outputs = {key: receipts.entry(staging / "outputs", path) for key, path in plan["outputs"].items()}
         for path in plan["outputs"].values():
@@ -66,21 +72,23 @@ def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
     receipts.write_receipt(results.receipt(name), {**report, **receipt, **usage})
 
 
-def interpreter(environment: str | None, device: str) -> tuple[Path, environments.Lock | None]:
+def interpreter(
+    environment: str | None, device: str, workers: int = 1
+) -> tuple[Path, environments.Lock | None]:
     if environment is None:
         return Path(sys.executable), None
     if python := environments.site_python(environment):
         return python, None
     if problem := environments.unavailable(environment):
         raise UserError(problem)
-    lock = environments.choose_lock(environment, device)
+    lock = environments.choose_lock(environment, device, workers)
     return environments.ensure(lock), lock
 
 
 def _variables(order: dict[str, Any], staging: Path) -> dict[str, str]:
     variables = dict(os.environ, PYTHONHASHSEED="0", PYTHONUNBUFFERED="1", PYTHONUTF8="1")
     variables |= dict.fromkeys(THREAD_VARIABLES, str(order["ran_on"]["threads"]))
-    variables |= workers.variables(order["plan"].get("workers", 1))
+    variables |= Team.of(order["plan"]).variables()
     if order["ran_on"]["device"] == "cpu":
         variables["CUDA_VISIBLE_DEVICES"] = "-1"
     if order["plan"]["environment"]:
@@ -98,9 +106,10 @@ def _run_script(python: Path, order: dict[str, Any], staging: Path, log: Path) -
     write_json(staging / "order.json", order)
     plan = order["plan"]
     script = WORKFLOW / "scripts" / plan["script"]
-    with log.open("wb") as log_file, workers.lifeline(staging), console.relayed(staging / CONSOLE):
+    log.write_bytes(b"")
+    with log.open("ab") as log_file, lifeline(staging), console.relayed(staging / CONSOLE):
         status = subprocess.call(
-            workers.command(plan["environment"], python, plan.get("workers", 1), script, staging),
+            Team.of(plan).command(python, script, staging),
             env=_variables(order, staging),
             stdin=subprocess.DEVNULL,
             stdout=log_file,
@@ -113,7 +122,7 @@ def _run_script(python: Path, order: dict[str, Any], staging: Path, log: Path) -
     fault = read_json(staging / FAULT) if (staging / FAULT).exists() else {}
     message = fault.get("message") or f"The step {describe_exit(status)}."
     if not fault.get("message") or plan["environment"]:
-        # What follows the fault is only torchrun's account of its workers.
+        # What follows the fault is only a launcher's account of its workers.
         lines = log.read_bytes()[: fault.get("log_bytes")].decode(errors="replace").splitlines()
         if tail := "\n".join(f"  | {line}" for line in lines[-LOG_LINES_SHOWN:]):
             message += f"\nThe last lines of {log}:\n{tail}"

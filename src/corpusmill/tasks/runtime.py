@@ -68,15 +68,17 @@ def start_torch(job: Job) -> Runtime:
         backend = "nccl" if job.on_gpu else "gloo"
         distributed.init_process_group(backend, store=meeting, rank=job.rank, world_size=job.workers)
         atexit.register(distributed.destroy_process_group)
-    return Runtime(torch.device(f"cuda:{job.rank}" if job.on_gpu else "cpu"), job.rank, job.workers, job.say)
+    return Runtime(
+        torch.device(f"cuda:{job.local_rank}" if job.on_gpu else "cpu"), job.rank, job.workers, job.say
+    )
 
 
 def _take_gpu(job: Job) -> None:
     if not torch.cuda.is_available():
         raise UserError("PyTorch cannot use this machine's GPU. Update its driver, or set `device: cpu`.")
-    if job.workers > (count := torch.cuda.device_count()):
+    if job.local_rank >= (count := torch.cuda.device_count()):
         raise UserError(f"`workers` is {job.workers}, and each needs a GPU, but there are {count}. Lower it.")
-    torch.cuda.set_device(job.rank)
+    torch.cuda.set_device(job.local_rank)
 
 
 def by_length(lengths: Sequence[int], size: int) -> list[list[int]]:

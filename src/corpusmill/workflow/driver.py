@@ -157,7 +157,7 @@ class Driver:
         with plain_errors():
             locks = {
                 environments.choose_lock(
-                    step.environment, resolve_device(step.settings.get("device", "auto"))
+                    step.environment, resolve_device(step.settings.get("device", "auto")), step.workers
                 )
                 for step in self._requested
                 if step.environment

@@ -1,0 +1,1 @@
+"""Data-parallel workers: each framework's own launcher on one machine, and srun across several."""
