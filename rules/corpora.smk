@@ -9,6 +9,7 @@ rule read_corpus:
         receipt=mill.receipt("corpora/{corpus}"),
     log:
         mill.log("corpora/{corpus}"),
+    threads: mill.threads("corpora/{corpus}")
     params:
         launch=mill.launch,
     shell:
