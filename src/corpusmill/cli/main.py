@@ -6,6 +6,7 @@ import sys
 from importlib import import_module, metadata
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.redaction import redact
 
 # Each is a module here, with a `main` that parses its own arguments. Only the one that is called is imported.
 COMMANDS = {
@@ -48,7 +49,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(redact(f"Error: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from corpusmill.core.redaction import redact
+
 POLL_SECONDS = 0.1
 
 
 def say(console: Path, line: str) -> None:
     with console.open("a", encoding="utf-8", errors="backslashreplace") as file:
-        file.write(f"{line}\n")
+        file.write(f"{redact(line)}\n")
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from corpusmill.core.errors import UserError
 
 # Snakemake adds this file to every folder that a rule has written.
 SNAKEMAKE_MARKER = ".snakemake_timestamp"
+# It tells of a model and is no part of it, so that a new card retrains nothing.
+MODEL_CARD = "README.md"
 
 
 def json_text(value: Any) -> str:
@@ -70,7 +72,8 @@ def files_under(path: Path) -> list[Path]:
     """`path` itself if it is a file, else the files below it in a fixed order."""
     if not path.is_dir():
         return [path]
-    return sorted(file for file in path.rglob("*") if file.is_file() and file.name != SNAKEMAKE_MARKER)
+    files = (file for file in path.rglob("*") if file.is_file())
+    return sorted(file for file in files if file.name not in (SNAKEMAKE_MARKER, MODEL_CARD))
 
 
 def remove(path: Path) -> None:

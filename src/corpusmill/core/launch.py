@@ -11,7 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corpusmill.core import console, environments, receipts
+from corpusmill.core import console, environments, receipts, tracking
 from corpusmill.core.digests import DigestCache
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import (
@@ -27,9 +27,10 @@ from corpusmill.core.home import PACKAGE, WORKFLOW
 from corpusmill.core.job import CONSOLE, FAULT
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.processes import describe_exit, die_with_parent
+from corpusmill.core.redaction import redact, redacted_log
 from corpusmill.core.steps import PLAN_VERSION, Results
-from corpusmill.core.workers.lifeline import lifeline
-from corpusmill.core.workers.rank import nodes_of_ranks
+from corpusmill.core.lifeline import lifeline
+from corpusmill.core.workers.rank import LOG, nodes_of_ranks
 from corpusmill.core.workers.team import Team
 
 LOG_LINES_SHOWN = 15
@@ -56,20 +57,25 @@ def run_step(plan: dict[str, Any], results: Results, threads: int) -> None:
             "input_digests": {key: [file["sha256"] for file in files] for key, files in inputs.items()},
             "ran_on": ran_on,
         }
-        report = _run_script(python, order, staging, results.log(name))
+        with tracking.followed(results, name):
+            report = _run_script(python, order, staging, results.log(name))
         if team.workers > 1:
             report["ranks"] = nodes_of_ranks(staging, team.workers)
         _check_raw_unchanged(plan, results)
         outputs = {key: receipts.entry(staging / "outputs", path) for key, path in plan["outputs"].items()}
+        receipt = {**report, "plan": plan, "inputs": inputs, "outputs": outputs, "ran_on": ran_on}
         for path in plan["outputs"].values():
+            if path.endswith("/best"):
+                from corpusmill.core.cards import write_card  # Only models pay for importing it.
+
+                receipt["card"] = write_card(results, receipt, path, staging / "outputs" / path)
             commit(staging / "outputs" / path, results.root / path)
             # Snakemake compares times, and a published model may have been trained long ago.
             os.utime(results.root / path)
     finally:
         remove(staging)
-    receipt = {"plan": plan, "inputs": inputs, "outputs": outputs, "ran_on": ran_on}
     usage = receipts.usage(time.monotonic() - started)
-    receipts.write_receipt(results.receipt(name), {**report, **receipt, **usage})
+    receipts.write_receipt(results.receipt(name), receipt | usage)
 
 
 def interpreter(
@@ -106,11 +112,10 @@ def _run_script(python: Path, order: dict[str, Any], staging: Path, log: Path) -
     write_json(staging / "order.json", order)
     plan = order["plan"]
     script = WORKFLOW / "scripts" / plan["script"]
-    log.write_bytes(b"")
-    with log.open("ab") as log_file, lifeline(staging), console.relayed(staging / CONSOLE):
+    with redacted_log(log) as log_file, lifeline(staging), console.relayed(staging / CONSOLE):
         status = subprocess.call(
             Team.of(plan).command(python, script, staging),
-            env=_variables(order, staging),
+            env=_variables(order, staging) | {LOG: f"/proc/{os.getpid()}/fd/{log_file.fileno()}"},
             stdin=subprocess.DEVNULL,
             stdout=log_file,
             stderr=log_file,
@@ -159,7 +164,7 @@ def main() -> int:
         remove(results.failure(name))
         run_step(plan, results, arguments.threads)
     except (UserError, OSError) as error:
-        message = f"Error in {name}: {error}\n"
+        message = redact(f"Error in {name}: {error}\n")
         print(message, file=sys.stderr)
         write_text(results.failure(name), message)
         return 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from corpusmill.core.digests import DigestCache, digest_value
+from corpusmill.core.redaction import redact_urls, redacted
 
 PLAN_VERSION = 1
 
@@ -41,7 +42,7 @@ class Step:
             "script": self.script,
             "revision": self.revision,
             "environment": self.environment,
-            "settings": dict(self.settings),
+            "settings": redacted(dict(self.settings), redact_urls),
             "inputs": {name: list(paths) for name, paths in self.inputs.items()},
             "outputs": dict(self.outputs),
             "raw": {

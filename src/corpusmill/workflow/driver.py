@@ -15,7 +15,9 @@ from filelock import FileLock, Timeout
 from corpusmill.core import environments
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_if_changed
+from corpusmill.core.lineage import RESOLVED, write_outline
 from corpusmill.core.machine import platform_name, resolve_device
+from corpusmill.core.redaction import redact
 from corpusmill.core.settings import NAME_PATTERN
 from corpusmill.core.steps import Step
 from corpusmill.workflow.graph import TARGETS, Graph
@@ -32,7 +34,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        raise SystemExit(f"Error: {error}") from None
+        raise SystemExit(redact(f"Error: {error}")) from None
 
 
 class Driver:
@@ -59,7 +61,8 @@ class Driver:
                 if self._take_folder():
                     plans.write()
                 if not workflow.output_settings.dryrun:
-                    write_if_changed(self._results.root / "config.resolved.yaml", resolved_text(config))
+                    write_if_changed(self._results.root / RESOLVED, resolved_text(config))
+                    write_outline(self._results, self._graph.steps)
 
     def _take_folder(self) -> bool:
         """Unlike Snakemake's own lock, this one ends with the process, so a kill leaves nothing to unlock."""

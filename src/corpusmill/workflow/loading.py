@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.redaction import redact_urls, redacted
 from corpusmill.workflow.config import Config
 
 DEFAULT_FILE = Path("config.yaml")
@@ -44,7 +45,7 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
 
 def resolved_text(config: Config) -> str:
     return RESOLVED_HEADER + yaml.safe_dump(
-        config.model_dump(mode="json"), sort_keys=False, allow_unicode=True
+        redacted(config.model_dump(mode="json"), redact_urls), sort_keys=False, allow_unicode=True
     )
 
 

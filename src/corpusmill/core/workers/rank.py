@@ -4,16 +4,18 @@ import os
 import platform
 import runpy
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.core.files import read_json, write_text
 from corpusmill.core.processes import die_with_parent
-from corpusmill.core.steps import Results
 from corpusmill.core.workers.network import interface_of, own_address
 from corpusmill.core.workers.team import INTERFACE_VARIABLES, RANK, Team
 
 RANK_VARIABLES = {"torch": "RANK", "tensorflow": "HOROVOD_RANK", "mindspore": "MS_NODE_ID"}
 FIRST_NODE = "CORPUSMILL_FIRST_NODE"
+LOG = "CORPUSMILL_LOG"
+"""Where, on Linux, the launcher has the step's output open."""
 
 
 def nodes_of_ranks(staging: Path, workers: int) -> list[str]:
@@ -62,7 +64,7 @@ def main() -> None:
     if team.nodes > 1:
         os.environ.update(_place_under_srun(team))
     else:  # horovodrun would hold the output back in pipes, and msrun would scatter it over files.
-        with Results(Path(order["results"])).log(order["plan"]["step"]).open("ab") as log:
+        with suppress(OSError), Path(os.environ[LOG]).open("ab") as log:
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
     rank = os.environ[RANK] = os.environ[RANK_VARIABLES[order["plan"]["environment"]]]
