@@ -12,7 +12,6 @@ from corpusmill.core import checkpoints
 from corpusmill.core.checkpoints import Checkpoint, Leg
 from corpusmill.core.digests import describe, digest_value
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_json_lines
 from corpusmill.core.job import Job
 from corpusmill.core.progress import Progress
 from corpusmill.core.settings import Training
@@ -127,7 +126,7 @@ def train_in_legs(
     key = training_key(job)
     folder = job.results.checkpoints(job.name) / key
     checkpoint, legs = _resume(job, folder, course)
-    progress = Progress(job, steps)
+    progress = Progress(job, steps, folder)
     _record(progress, goal, legs)
 
     trainer = None
@@ -139,10 +138,6 @@ def train_in_legs(
             continue
         checkpoint = _commit(trainer, goal, pending, checkpoint, legs)
         _record(progress, goal, legs := checkpoint.legs)
-        write_json_lines(
-            folder / "metrics.jsonl",
-            ({"step": leg.step, "train_loss": leg.loss, "dev": leg.metrics} for leg in legs),
-        )
         scores = "  ".join(f"{name} {value:.4g}" for name, value in legs[-1].metrics.items())
         news = "" if goal.stalled(legs) else "  (new best)"
         job.say(f"leg {len(legs)} committed at step {end}: dev {scores}{news}")
@@ -156,7 +151,7 @@ def train_in_legs(
     job.say(f"publishing the model of step {best.step}: dev {goal.metric} {best.metrics[goal.metric]:.4g}")
     shutil.copytree(checkpoint.best, job.output("best"), copy_function=shutil.copyfile)
     job.count(steps=legs[-1].step)
-    job.report.update(key=key, best_step=best.step, legs=[asdict(leg) for leg in legs])
+    job.report.update(key=key, best_by=goal.metric, best_step=best.step, legs=[asdict(leg) for leg in legs])
 
 
 def _resume(job: Job, folder: Path, course: Course) -> tuple[Checkpoint | None, tuple[Leg, ...]]:
@@ -203,8 +198,7 @@ def _commit(
 
 
 def _record(progress: Progress, goal: Goal, legs: Sequence[Leg]) -> None:
-    best = legs[goal.best(legs)].metrics[goal.metric] if legs else None
-    progress.record(step=legs[-1].step if legs else 0, leg=len(legs), metric=goal.metric, best=best)
+    progress.reach(legs, goal.metric, legs[goal.best(legs)] if legs else None)
 
 
 def _diverged(symptom: str) -> UserError:

@@ -1,16 +1,21 @@
-"""Live progress of a trainer: a line on the terminal, and a file that `status` reads."""
+"""Live progress of a trainer: a line on the terminal, a file that `status` reads, and the metrics file."""
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core.files import read_versioned, write_json
+from corpusmill.core.checkpoints import Leg
+from corpusmill.core.files import read_versioned, write_json, write_text
 from corpusmill.core.job import Job
+from corpusmill.core.metrics import KEY_FILE, METRICS_FILE, append_metrics, leg_row, rewind_metrics
 from corpusmill.core.steps import Results
 
 PROGRESS_VERSION = 1
 SECONDS_BETWEEN_LINES = 10
+POINTS_PER_LEG = 40
+MOST_STEPS_PER_POINT = 100
 
 
 def _path(results: Results, step: str) -> Path:
@@ -29,17 +34,34 @@ def format_duration(seconds: float) -> str:
 
 
 class Progress:
-    def __init__(self, job: Job, steps: int) -> None:
-        self._job = job
+    def __init__(self, job: Job, steps: int, folder: Path) -> None:
+        """`folder` holds the job's checkpoints."""
+        self._job, self._metrics = job, folder / METRICS_FILE
         self._state: dict[str, Any] = {
             "format_version": PROGRESS_VERSION,
             "settings": job.plan["settings"],
+            "key": folder.name,
             "steps": steps,
             "cluster_job": os.environ.get("SLURM_JOB_ID"),
         }
         self._origin: tuple[int, float] | None = None
         self._shown = 0.0
         self._losses: list[float] = []
+        self._stride = min(max(job.setting("leg_steps") // POINTS_PER_LEG, 1), MOST_STEPS_PER_POINT)
+        self._plotted = 0
+        self._unplotted: list[float] = []
+
+    def reach(self, legs: Sequence[Leg], metric: str, best: Leg | None) -> None:
+        """Called with the legs that the job resumes from, and then after each commit."""
+        begins = "leg" not in self._state
+        self._plotted = legs[-1].step if legs else 0
+        self._state |= {"best": best and best.metrics[metric], "best_step": best and best.step}
+        self.record(step=self._plotted, leg=len(legs), metric=metric)
+        if self._job.rank == 0 and begins:
+            rewind_metrics(self._metrics, legs)
+            write_text(self._job.results.staging(self._job.name) / KEY_FILE, self._state["key"])
+        elif self._job.rank == 0:
+            append_metrics(self._metrics, leg_row(legs[-1]))
 
     def record(self, **state: Any) -> None:
         self._state |= state
@@ -48,6 +70,7 @@ class Progress:
 
     def update(self, step: int, loss: float, learning_rate: float, ends_leg: bool) -> None:
         now = time.monotonic()
+        self._plot(step, loss, learning_rate, ends_leg)
         self._losses.append(loss)
         if self._origin is None:  # The first update pays for compiling, so speed is counted from its end.
             self._origin, self._shown = (step, now), now
@@ -64,3 +87,13 @@ class Progress:
             )
             self._shown, self._losses = now, []
             self.record(step=step)
+
+    def _plot(self, step: int, loss: float, learning_rate: float, ends_leg: bool) -> None:
+        """Points fall on steps, not on times, so a resumed job has the curve of an unbroken one."""
+        self._unplotted.append(loss)
+        if ends_leg or step - self._plotted >= self._stride:
+            mean = float(sum(self._unplotted) / len(self._unplotted))
+            self._plotted, self._unplotted = step, []
+            if self._job.rank == 0:
+                point = {"step": step, "train_loss": mean, "learning_rate": float(learning_rate)}
+                append_metrics(self._metrics, point)
