@@ -29,7 +29,7 @@ from corpusmill.core.machine import resolve_device
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.core.redaction import redact, redacted_log
 from corpusmill.core.steps import PLAN_VERSION, Results
-from corpusmill.core.lifeline import lifeline
+from corpusmill.core.workers.lifeline import lifeline
 from corpusmill.core.workers.rank import LOG, nodes_of_ranks
 from corpusmill.core.workers.team import Team
 
