@@ -1,5 +1,66 @@
+rule check_language_model:
+    """An ARPA file, checked against the labels and rewritten for the beam search."""
+    input:
+        unpack(mill.inputs("speech/{name}/language-model")),
+    output:
+        language_model=directory(mill.result("speech/{name}/data/language_model")),
+        receipt=mill.receipt("speech/{name}/language-model"),
+    log:
+        mill.log("speech/{name}/language-model"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule export_jasper:
+    """The best model to ONNX and MindIR."""
+    input:
+        unpack(mill.inputs("speech/{name}/export")),
+    output:
+        export=directory(mill.result("speech/{name}/export")),
+        receipt=mill.receipt("speech/{name}/export"),
+    log:
+        mill.log("speech/{name}/export"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule compute_log_probs:
+    """The exported network on a dev or test corpus."""
+    input:
+        unpack(mill.inputs("speech/{name}/listen/{corpus}")),
+    output:
+        log_probs=mill.result("speech/{name}/log_probs/{corpus}.npz"),
+        receipt=mill.receipt("speech/{name}/listen/{corpus}"),
+    log:
+        mill.log("speech/{name}/listen/{corpus}"),
+    threads: mill.threads("speech/{name}/listen/{corpus}")
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule tune_beam_search:
+    """The language model's weights, chosen on dev."""
+    input:
+        unpack(mill.inputs("speech/{name}/tune")),
+    output:
+        search=mill.result("speech/{name}/search.json"),
+        receipt=mill.receipt("speech/{name}/tune"),
+    log:
+        mill.log("speech/{name}/tune"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
 rule transcribe:
-    """The best model transcribes a dev or test corpus."""
+    """Log-probabilities to transcripts, each aligned with its reference."""
     input:
         unpack(mill.inputs("speech/{name}/predict/{corpus}")),
     output:

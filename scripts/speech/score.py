@@ -2,12 +2,13 @@
 
 from corpusmill.core.job import Job, run
 from corpusmill.core.scores import score_predictions
-from corpusmill.speech.scoring import commonest_transcript, measure
+from corpusmill.speech.scoring import commonest_transcript, describe_search, measure
 
 
 def main(job: Job) -> None:
-    constant = commonest_transcript(job.input("manifest"))
-    score_predictions(job, lambda rows: measure(rows, constant))
+    constant = commonest_transcript(job.input("manifest")) if job.inputs("manifest") else None
+    search = describe_search(job.input("search")) if job.inputs("search") else None
+    score_predictions(job, lambda rows: measure(rows, constant, search))
 
 
 if __name__ == "__main__":

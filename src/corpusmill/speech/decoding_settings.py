@@ -1,7 +1,33 @@
 """The settings of decoding and scoring."""
 
-from corpusmill.core.settings import Settings
+from typing import Annotated, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from corpusmill.core.settings import Settings, wrong_key
 
 
-class Decoding(Settings):
+class Searching(Settings):
+    beam_size: Annotated[PositiveInt, Field(le=100_000)] = 128
+    """Hypotheses that the search with `language_model` keeps at each frame."""
+    lm_weight: NonNegativeFloat | None = None
+    """Multiplies the language model's log10 probability. Tuned on dev unless given."""
+    word_score: float | None = None
+    """Added for each word. Tuned on dev unless given."""
+
+    @property
+    def to_tune(self) -> list[str]:
+        return [name for name in ("lm_weight", "word_score") if getattr(self, name) is None]
+
+
+class Decoding(Searching):
     """How a model's outputs become text."""
+
+    language_model: Annotated[str, Field(min_length=1)] | None = None
+    """An ARPA file of words, compressed or not. With it, beam search is scored beside greedy decoding."""
+
+    @model_validator(mode="after")
+    def _check_search(self) -> Self:
+        for key in sorted(self.part(Searching)) if self.language_model is None else ():
+            raise wrong_key(key, "this has no effect without `language_model`. Name one, or remove this.")
+        return self

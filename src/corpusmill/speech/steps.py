@@ -24,4 +24,4 @@ def steps(home: str, model: Speech, around: Surroundings) -> Iterator[Step]:
         inputs={"train": data.train, "dev": [data.evaluation[model.dev]], "labels": [data.labels]},
         outputs={"best": best},
     )
-    yield from decoding_steps(home, model, data, best)
+    yield from decoding_steps(home, model, data, best, around.results)

@@ -1,0 +1,82 @@
+"""`corpusmill transcribe`: audio files through a finished model, a line for each."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from corpusmill.cli.options import add_configfile
+from corpusmill.core.digests import DigestCache
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.files import read_json
+from corpusmill.core.launch import run_step
+from corpusmill.core.steps import Results, Step
+from corpusmill.corpora.audio import BadAudio
+from corpusmill.speech.data_settings import Features
+from corpusmill.speech.decoding_steps import EXPORT, LANGUAGE_MODEL, SEARCH
+from corpusmill.speech.exported import read_config
+from corpusmill.speech.features import file_features
+from corpusmill.speech.store import Utterance, write_store
+from corpusmill.workflow.loading import load_config
+
+FAULTS = {
+    "audio_missing": "is not a file. Check the path.",
+    "audio_empty": "holds no audio. Record or fetch it again.",
+    "audio_truncated": "is cut short. Record or fetch it again.",
+}
+UNREADABLE = "cannot be decoded. Convert it to WAV, FLAC, MP3 or Ogg."
+
+
+def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], greedy: bool) -> list[str]:
+    config = load_config(configfiles)
+    name = name.removeprefix("speech/")
+    if name not in config.speech:
+        raise UserError(f"The config has no '{name}' under `speech`. {suggest(name, config.speech)}")
+    model, home = config.speech[name], config.folder.root / "speech" / name
+    export = home / EXPORT
+    search = [home / LANGUAGE_MODEL, home / SEARCH] if model.language_model and not greedy else []
+    for path in (export, *search):
+        if not path.exists():
+            raise UserError(f"{path} is not built yet. Run `corpusmill run speech` first.")
+
+    # The model and the language model are no inputs: those are digested first, and these may be gigabytes.
+    step = Step(
+        name="transcribe",
+        script="speech/transcribe.py",
+        revision=1,
+        environment="mindspore",
+        settings={"device": model.device, "export": str(export), "search": list(map(str, search))},
+        inputs={"features": ["features"]},
+        outputs={"transcripts": "transcripts.json"},
+    )
+    # As the model was trained, whatever the config says by now.
+    trained = read_config(export)
+    settings = Features.model_validate({key: trained[key] for key in Features.model_fields if key in trained})
+    with TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        write_store(root / "features", _utterances(files, settings), settings.mels, [1.0])
+        how = "with its language model" if search else "greedily"
+        print(f"Transcribing with speech/{name}, {how}.", file=sys.stderr)
+        run_step(step.plan(DigestCache(root)), Results(root), model.threads)
+        transcripts: list[str] = read_json(root / step.outputs["transcripts"])
+    return transcripts
+
+
+def _utterances(files: Sequence[Path], settings: Features) -> Iterator[Utterance]:
+    for file in files:
+        try:
+            yield [file_features(file, settings)], {}
+        except BadAudio as fault:
+            raise UserError(f"{file} {FAULTS.get(str(fault), UNREADABLE)}") from None
+
+
+def main(parser: ArgumentParser, words: list[str]) -> int:
+    add_configfile(parser)
+    parser.add_argument("name", help="an entry of the config's `speech`")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="audio at any rate")
+    parser.add_argument("--greedy", action="store_true", help="leave out the entry's language model")
+    arguments = parser.parse_args(words)
+    for text in transcribe(arguments.configfile, arguments.name, arguments.files, arguments.greedy):
+        sys.stdout.buffer.write(f"{text}\n".encode())
+    return 0
