@@ -1,0 +1,56 @@
+"""The config's `cluster` and `resources`. They say where jobs run, and no result depends on them."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from corpusmill.core.settings import Settings
+
+MINUTES = {"": 1, "m": 1, "min": 1, "h": 60, "d": 1440}
+MEGABYTES = {"": 1, "m": 1, "mb": 1, "g": 1000, "gb": 1000, "t": 1_000_000, "tb": 1_000_000}
+
+
+def _in_units(units: dict[str, int], examples: str) -> BeforeValidator:
+    def convert(given: Any) -> Any:
+        found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", str(given).strip().lower())
+        if not found or found[2] not in units:
+            raise ValueError(f"'{given}' is not understood. Write it as {examples}.")
+        return round(float(found[1]) * units[found[2]])
+
+    return BeforeValidator(convert, json_schema_input_type=int | str)
+
+
+Minutes = Annotated[PositiveInt, _in_units(MINUTES, "minutes, such as 90, or as 12h or 2d")]
+Megabytes = Annotated[PositiveInt, _in_units(MEGABYTES, "megabytes, such as 8000, or as 64 GB")]
+Word = Annotated[str, Field(pattern=r"^[\w.,+@-]+$")]
+
+
+class Cluster(Settings):
+    """Read only under a cluster's profile."""
+
+    account: Word | None = None
+    partition: Word | None = None
+    """Or queue. Unset, it is the scheduler's default."""
+    gpu_partition: Word | None = None
+    """For the jobs that use GPUs, if they need another."""
+    gpu_model: Annotated[str, Field(pattern=r"^[\w.]+$")] | None = None
+    device: Literal["cpu", "gpu"] | None = None
+    """What `device: auto` means. Unset, it is `gpu` if `gpu_partition` or `gpu_model` is given."""
+    max_runtime: Minutes | None = None
+    """No job asks for more. Slurm's own limit for the partition holds too."""
+    max_mem_mb: Megabytes | None = None
+    """No job asks for more on a node, whatever its retries. The size of Slurm's nodes holds too."""
+
+    @property
+    def auto_device(self) -> Literal["cpu", "gpu"]:
+        return self.device or ("gpu" if self.gpu_partition or self.gpu_model else "cpu")
+
+
+class Resources(Settings):
+    """In place of the estimates, for the steps whose names match a pattern such as `speech/*/train`."""
+
+    mem_mb: Megabytes | None = None
+    """On each node, at the first attempt."""
+    runtime: Minutes | None = None
+    """Of each attempt."""
