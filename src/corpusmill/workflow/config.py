@@ -19,6 +19,7 @@ from corpusmill.speech.settings import Speech
 from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
 from corpusmill.translation.settings import Translation
+from corpusmill.workflow.site_settings import Cluster, Resources
 
 DEFAULT_SEED = 1
 
@@ -51,6 +52,8 @@ class Config(Families):
     results: str = Field(default="results", min_length=1)
     """The folder that everything is written to."""
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
+    cluster: Cluster = Field(default_factory=Cluster)
+    resources: dict[str, Resources] = Field(default_factory=dict)
     wandb: WeightsAndBiases | None = None
     """Also log training metrics to Weights & Biases. Needs `corpusmill[wandb]`."""
 
