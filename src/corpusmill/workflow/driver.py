@@ -102,6 +102,13 @@ class Driver:
 
         return named_inputs
 
+    def steps(self, *scripts: str) -> list[str]:
+        """The names of the steps that run `scripts`. One whose outputs vary in number needs its own rule."""
+        return [name for name, step in self._graph.steps.items() if step.script in scripts]
+
+    def outputs(self, step: str) -> list[str]:
+        return list(map(self.result, self._graph.steps[step].outputs.values()))
+
     def target(self, name: str) -> Callable[[Any], list[str]]:
         def files(wildcards: Any) -> list[str]:
             with plain_errors():
