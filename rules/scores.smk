@@ -3,7 +3,7 @@ rule gather_scores:
     input:
         unpack(mill.inputs("scores")),
     output:
-        scores=mill.result("scores.tsv"),
+        scores=report(mill.result("scores.tsv"), category="Scores", labels={"Shows": "every model"}),
         receipt=mill.receipt("scores"),
     log:
         mill.log("scores"),

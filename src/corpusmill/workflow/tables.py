@@ -1,6 +1,5 @@
 """The tables that end a run and that `status` prints."""
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -9,8 +8,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from corpusmill.core.baselines import BASELINE, with_baselines
 from corpusmill.core.receipts import read_receipt
-from corpusmill.core.scores import Score, read_scores
+from corpusmill.core.scores import read_scores
 from corpusmill.core.steps import Results
 from corpusmill.workflow.graph import Graph
 
@@ -23,11 +23,6 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], file: Tex
     for row in rows:
         table.add_row(*row)
     Console(file=file, width=WIDTH, markup=False, emoji=False, highlight=False).print(table)
-
-
-def _examples(score: Score) -> tuple[str, ...]:
-    """What a score shares with its baseline. A backward model has none: its references are other text."""
-    return (score.corpus, score.metric, *re.findall(r"\bdata:\w+", score.signature))
 
 
 def print_speeds(graph: Graph, results: Results, models: Sequence[str], file: TextIO) -> None:
@@ -54,13 +49,8 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
         return
     rows = []
     for home in models:
-        scores = read_scores(results.root / home / "scores.tsv")
-        baselines = {
-            _examples(score): f"{score.value:.2f} ({score.model.removeprefix('baseline-')})"
-            for score in scores
-            if score.model.startswith("baseline-")
-        }
-        several = len({score.model for score in scores if not score.model.startswith("baseline-")}) > 1
+        scores = with_baselines(read_scores(results.root / home / "scores.tsv"))
+        several = len({score.model for score, _ in scores}) > 1
         rows += [
             (
                 f"{home}/{score.model}" if several else home,
@@ -69,10 +59,9 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
                 score.metric,
                 f"{score.value:.2f}",
                 f"{score.low:.2f} to {score.high:.2f}",
-                baselines.get(_examples(score), ""),
+                f"{baseline.value:.2f} ({baseline.model.removeprefix(BASELINE)})" if baseline else "",
             )
-            for score in scores
-            if not score.model.startswith("baseline-")
+            for score, baseline in scores
         ]
     print_table(("model", "corpus", "split", "metric", "score", "95% interval", "baseline"), rows, file)
     print_speeds(graph, results, models, file)
@@ -81,4 +70,6 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
         print(
             "Best models:", *(results.root / step.outputs["best"] for step in trainers), sep="\n  ", file=file
         )
+    if (report := results.root / "report.html").exists():
+        print(f"Report: {report}", file=file)
     file.flush()

@@ -1,0 +1,1 @@
+"""report.html: a view of a results folder, made from its plans, receipts and results. It knows no family."""

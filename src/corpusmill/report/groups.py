@@ -1,0 +1,88 @@
+"""Steps that are alike, such as shards, taken as one; and what each group cost."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from os.path import commonpath
+from typing import Any
+
+from corpusmill.report.run import Node, Run, State, figure, most_pressing
+
+# A model's data step reads the dev and test corpora only to drop their copies.
+LEAK_CHECK = "held_out"
+
+
+@dataclass(eq=False)
+class Group:
+    steps: list[Node] = field(default_factory=list)
+    parents: list["Group"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return commonpath([step.name for step in self.steps])
+
+    @property
+    def home(self) -> str:
+        return self.steps[0].home
+
+    @property
+    def is_corpus(self) -> bool:
+        return self.steps[0].is_corpus
+
+    @property
+    def state(self) -> State:
+        return most_pressing(self.steps)
+
+    @property
+    def finished(self) -> int:
+        return sum(step.state == "done" for step in self.steps)
+
+    @property
+    def seconds(self) -> float:
+        return sum(map(seconds, self.steps))
+
+    @property
+    def cpu_seconds(self) -> float:
+        return float(sum(figure(step, "cpu_seconds") for step in self.steps))
+
+    @property
+    def memory_mb(self) -> float:
+        return float(max(figure(step, "peak_memory_mb") for step in self.steps))
+
+
+def seconds(step: Node) -> float:
+    """A receipt times the last attempt, and a trainer's legs may be from earlier ones."""
+    return float(max(figure(step, "seconds"), sum(leg["seconds"] for leg in figure(step, "legs") or ())))
+
+
+def groups(run: Run) -> list[Group]:
+    """Parents first. Steps are alike if they are siblings by name, run one script and feed the same groups.
+
+    So shards merge, a dev set stays apart from the test sets, and the groups can form no cycle.
+    """
+    found: dict[Any, Group] = {}
+    feeds: defaultdict[str, set[Group]] = defaultdict(set)
+    group_of: dict[str, Group] = {}
+    for step in reversed(run.steps.values()):
+        key = (_family_name(step), step.plan["script"], frozenset(feeds[step.name]))
+        group = group_of[step.name] = found.setdefault(key, Group())
+        group.steps.insert(0, step)
+        for parent in _sources(run, step):
+            feeds[parent].add(group)
+    ordered = list(reversed(found.values()))
+    for group in ordered:
+        parents = (group_of[parent] for step in group.steps for parent in _sources(run, step))
+        group.parents = list(dict.fromkeys(parents))
+    return ordered
+
+
+def _family_name(step: Node) -> str:
+    parts = step.name.split("/")
+    if step.is_corpus or len(parts) > 3:
+        parts.pop()
+    return re.sub(r"(?<=[^/]/)\d+(?=/|$)", "", "/".join(parts[2:])) + "@" + "/".join(parts[:2])
+
+
+def _sources(run: Run, step: Node) -> list[str]:
+    paths = (path for key, path in step.input_paths() if key != LEAK_CHECK)
+    return [parent for parent in map(run.lineage.producer, paths) if parent in step.parents and parent]

@@ -1,0 +1,92 @@
+"""Each corpus's way from read to kept: through its own ledger, and then through those of the models."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from corpusmill.core.files import read_json
+from corpusmill.report.drops import Drops
+from corpusmill.report.run import Node, Run
+
+
+@dataclass(frozen=True)
+class Stage:
+    step: Node
+    read: int
+    kept: int
+    dropped: dict[str, int]
+    repaired: dict[str, int]
+    examples: dict[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class Way:
+    """A ledger, and what the next ones made of the records that it kept."""
+
+    first: Stage
+    sources: list[str] = field(default_factory=list)
+    """The steps that it read from. A corpus has none."""
+    later: list[Stage] = field(default_factory=list)
+
+
+class Ledgers:
+    def __init__(self, run: Run) -> None:
+        self._run, self._drops = run, Drops(run.results.root)
+        self._ways: dict[str, Way] = {}
+        self.stages: list[Stage] = []
+        """Each ledger once, and whole."""
+        for step in run.writing("ledger"):
+            if step.receipt:
+                with run.reading(run.path(step, "ledger")):
+                    self._add(step, read_json(run.path(step, "ledger")))
+        self._drops.save()
+        self.ways = list(self._ways.values())
+
+    def _add(self, step: Node, ledger: dict[str, Any]) -> None:
+        assert step.receipt
+        sources = self._corpora_of(step, ledger["read"])
+        dropped, summary = dict(Counter(ledger["dropped"]).most_common()), {"examples": {}, "counts": []}
+        with self._run.reading(path := self._run.path(step, "dropped")):
+            digest = step.receipt["outputs"]["dropped"]["sha256"]
+            summary = self._drops.summary(path, digest, dropped, by_file=len(sources) > 1)
+        stage = Stage(step, ledger["read"], ledger["kept"], dropped, ledger["repaired"], summary["examples"])
+        self.stages.append(stage)
+        shares = [stage] if len(sources) == 1 else _shares(stage, sources, summary["counts"])
+        for way, share in zip(sources, shares, strict=False):
+            way.later.append(share)
+        if len(sources) != 1 or not shares:
+            names = [way.first.step.name for way in sources] or list(step.parents)
+            self._ways[step.name] = Way(stage, [] if step.is_corpus else names)
+
+    def _corpora_of(self, step: Node, read: int) -> list[Way]:
+        """Those whose kept records are exactly what the step read."""
+        for paths in sorted(step.plan["inputs"].items(), key=lambda item: item[0] != "train"):
+            ways = [self._ways.get(self._run.lineage.producer(path) or "") for path in paths[1]]
+            corpora = [way for way in ways if way and way.first.step.is_corpus]
+            if len(corpora) == len(ways) and sum(way.first.kept for way in corpora) == read:
+                return corpora
+        return []
+
+
+def _shares(stage: Stage, sources: list[Way], counts: list[Any]) -> list[Stage]:
+    """Each corpus's part of a ledger; or nothing, unless every drop's file belongs to just one of them."""
+    owners: dict[str, set[int]] = {}
+    for index, way in enumerate(sources):
+        for file in (file for files in way.first.step.plan["raw"].values() for file in files):
+            owners.setdefault(file["path"], set()).add(index)
+    dropped: list[Counter[str]] = [Counter() for _ in sources]
+    for file, reason, count in counts:
+        if len(owners.get(file, ())) == 1:
+            dropped[min(owners[file])][reason] += count
+    if sum(each.total() for each in dropped) != stage.read - stage.kept:
+        return []
+    return [
+        replace(
+            stage,
+            read=way.first.kept,
+            kept=way.first.kept - own.total(),
+            dropped=dict(own.most_common()),
+            repaired={},
+        )
+        for way, own in zip(sources, dropped, strict=True)
+    ]
