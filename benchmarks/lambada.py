@@ -17,8 +17,8 @@ from corpusmill.core import environments
 from corpusmill.core.files import remove
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.machine import describe_machine
+from corpusmill.core.model_folders import DESCRIPTIONS, WEIGHTS
 from corpusmill.core.scores import read_scores
-from corpusmill.tasks.folders import DESCRIPTIONS, WEIGHTS
 
 FEW = 8
 # lm-eval's own task on a local file. Its bootstrap, which ours would be timed against, is left off.

@@ -1,9 +1,9 @@
 """Check that a hub model suits its task, before any trainer starts."""
 
 from corpusmill.core.files import write_json
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job, run
 from corpusmill.tasks.folders import Needs, check_model
-from corpusmill.tasks.sources import model_folder
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Fetch a model from the Hugging Face hub."""
 
+from corpusmill.core.hub import fetch_model
 from corpusmill.core.job import Job, run
-from corpusmill.tasks.sources import fetch_model
 
 
 def main(job: Job) -> None:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job, run
 from corpusmill.core.reuse import make_once
 from corpusmill.tasks.retrieval.settings import Embedding
-from corpusmill.tasks.sources import model_folder
 
 
 def main(job: Job) -> None:

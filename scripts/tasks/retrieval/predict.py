@@ -1,13 +1,13 @@
 """Rank each question's positive in its pool."""
 
 from corpusmill.core.files import read_json_lines, write_json_lines
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job, run
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.objective import dense_ranks
 from corpusmill.tasks.retrieval.pools import Pooled
 from corpusmill.tasks.retrieval.settings import Ranking
 from corpusmill.tasks.runtime import start_torch
-from corpusmill.tasks.sources import model_folder
 
 
 def main(job: Job) -> None:

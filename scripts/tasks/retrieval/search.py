@@ -1,12 +1,12 @@
 """Find each question's nearest passages in all shards."""
 
 from corpusmill.core.files import read_json_lines, write_json_lines
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job, run
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.index import search
 from corpusmill.tasks.retrieval.settings import Searching
 from corpusmill.tasks.runtime import start_torch
-from corpusmill.tasks.sources import model_folder
 
 
 def main(job: Job) -> None:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job, run
 from corpusmill.core.legs import Goal
 from corpusmill.tasks.fine_tuning import fine_tune
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
-from corpusmill.tasks.sources import model_folder
 
 
 def main(job: Job) -> None:

@@ -1,29 +1,16 @@
 """Where a task's model comes from: the config's own models, a folder, or the Hugging Face hub."""
 
-import re
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.files import read_json, write_json
-from corpusmill.core.job import Job
+from corpusmill.core.hub import HUB_NAME, fetch_step
+from corpusmill.core.model_folders import model_files
 from corpusmill.core.steps import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.tasks.entry import TaskEntry
-from corpusmill.tasks.folders import (
-    DESCRIPTIONS,
-    QUESTION_ENCODER,
-    RETRIEVER,
-    WEIGHTS,
-    check_model,
-    model_files,
-)
-
-HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
-ORIGIN = "hub_origin.json"
+from corpusmill.tasks.folders import check_model
 
 
 @dataclass(frozen=True)
@@ -73,65 +60,14 @@ def find_model(home: str, entry: TaskEntry, around: Surroundings) -> Source:
 
 
 def _from_hub(home: str, entry: TaskEntry) -> Source:
-    copy = f"hub/{entry.model.replace('/', '--')}" + (
-        f"@{entry.model_revision}" if entry.model_revision else ""
-    )
-    fetch = Step(
-        name=copy,
-        script="tasks/fetch.py",
-        revision=1,
-        stage="fetch",
-        settings={"repository": entry.model, "revision": entry.model_revision},
-        outputs={"model": copy},
-    )
+    fetch = fetch_step(entry.model, entry.model_revision)
     check = Step(
         name=f"{home}/check",
         script="tasks/check.py",
         revision=1,
         stage="fetch",
         settings={"needs": entry.needs._asdict()},
-        inputs={"model": [copy]},
+        inputs={"model": [fetch.name]},
         outputs={"check": f"{home}/data/model.json"},
     )
-    return Source(copy, steps=[fetch, check])
-
-
-def fetch_model(job: Job, name: str, revision: str | None) -> None:
-    job.say(f"fetching {name} from the Hugging Face hub")
-    for weights in WEIGHTS:
-        snapshot = _download(name, revision, [*DESCRIPTIONS, weights], ["*/*"])
-        if any(snapshot.glob(weights)):
-            break
-    if (snapshot / RETRIEVER).exists():
-        _download(name, snapshot.name, [f"{QUESTION_ENCODER}/*"], [])
-    folder = job.output("model")
-    for file in model_files(snapshot, name):
-        copy = folder / file.relative_to(snapshot)
-        copy.parent.mkdir(exist_ok=True)
-        shutil.copyfile(file, copy)
-    job.report["hub"] = {"repository": name, "revision": snapshot.name}
-    write_json(folder / ORIGIN, job.report["hub"])
-
-
-def _download(name: str, revision: str | None, wanted: list[str], unwanted: list[str]) -> Path:
-    # Loading the workflow imports this module, and should not wait for an HTTP client.
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(
-            snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns=unwanted)
-        )
-    except Exception as error:  # Its errors share no base: HTTP, network, cache and naming.
-        raise UserError(
-            f"The model '{name}' is not in the config, is no folder, and could not be fetched from the "
-            f"Hugging Face hub. Check its spelling and the network. ({type(error).__name__})"
-        ) from error
-
-
-def model_folder(job: Job) -> Path:
-    """The folder of the job's model. A hub model's revision and digest are noted for the receipt."""
-    if not job.inputs("model"):
-        return job.raw("model")[0].parent
-    if (origin := job.input("model") / ORIGIN).exists():
-        job.report["hub"] = read_json(origin) | {"sha256": job.input_digests["model"][0]}
-    return job.input("model")
+    return Source(fetch.name, steps=[fetch, check])

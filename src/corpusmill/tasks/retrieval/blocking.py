@@ -5,13 +5,13 @@ from itertools import islice
 from typing import Any
 
 from corpusmill.core.files import read_json_lines, write_json_lines
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job
 from corpusmill.core.randomness import generator
 from corpusmill.tasks.layout import tokenize
 from corpusmill.tasks.loading import load_tokenizer
 from corpusmill.tasks.retrieval.sampling import blocks, cloze
 from corpusmill.tasks.rows import Example
-from corpusmill.tasks.sources import model_folder
 
 DOCUMENTS_AT_ONCE = 1000
 

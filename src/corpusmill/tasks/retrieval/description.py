@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_versioned, write_json
-from corpusmill.tasks.folders import QUESTION_ENCODER, RETRIEVER
+from corpusmill.core.model_folders import QUESTION_ENCODER, RETRIEVER
 from corpusmill.tasks.retrieval.settings import Encoding, Pooling, Similarity
 
 RETRIEVER_VERSION = 1

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from transformers import AutoModel
 
 from corpusmill.core.errors import UserError
-from corpusmill.tasks.folders import QUESTION_ENCODER, Needs, check_model
+from corpusmill.core.model_folders import QUESTION_ENCODER
+from corpusmill.tasks.folders import Needs, check_model
 from corpusmill.tasks.layout import Encoded, Layout, tokenize
 from corpusmill.tasks.loading import is_head, load_config, load_model, load_tokenizer
 from corpusmill.tasks.retrieval.description import describe

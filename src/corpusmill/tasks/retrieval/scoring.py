@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from corpusmill.core.hub import model_folder
 from corpusmill.core.job import Job
 from corpusmill.core.scores import Measurement, Predictions, data_signature, ratio
 from corpusmill.tasks.retrieval import bm25
 from corpusmill.tasks.retrieval.description import describe
 from corpusmill.tasks.retrieval.settings import Encoding, Pools
-from corpusmill.tasks.sources import model_folder
 
 DEPTHS = (1, 5, 10, 20, 50, 100)
 POOL_DEPTHS = (1, 5, 20)
