@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpusmill.core.files import write_json
 from corpusmill.core.job import Job, run
-from corpusmill.speech.exported import LABELS, Listener
+from corpusmill.speech.exported import LABELS, listen
 from corpusmill.speech.store import Store
 from corpusmill.speech.transcribing import greedy, tuned_search
 from corpusmill.speech.transcripts import Labels
@@ -12,11 +12,9 @@ from corpusmill.speech.transcripts import Labels
 
 def main(job: Job) -> None:
     export, search = Path(job.setting("export")), job.setting("search")
-    labels, listener = Labels.read(export / LABELS), Listener.of(job, export)
+    labels, store = Labels.read(export / LABELS), Store(job.input("features"))
     decode = tuned_search(labels, *map(Path, search)) if search else greedy(labels)
-    store = Store(job.input("features"))
-    texts = [decode(listener.log_probs(store.features(index))) for index in range(len(store))]
-    write_json(job.output("transcripts"), texts)
+    write_json(job.output("transcripts"), list(map(decode, listen(job, export, store))))
 
 
 if __name__ == "__main__":

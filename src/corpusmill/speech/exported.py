@@ -1,7 +1,9 @@
 """Running an exported model, and storing what it gives."""
 
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from corpusmill.core.files import read_versioned
 from corpusmill.core.job import Job
+from corpusmill.speech.store import Store
 
 EXPORT_VERSION = 1
 CONFIG, LABELS, ONNX = "config.json", "labels.json", "model.onnx"
@@ -23,11 +26,12 @@ def read_config(export: Path) -> dict[str, Any]:
     return read_versioned(export / CONFIG, EXPORT_VERSION)
 
 
-def open_onnx(export: Path, threads: int) -> Graph:
+def open_onnx(export: Path) -> Graph:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    # More would change the last bits, so threads share out the utterances instead.
+    options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(export / ONNX, options, ["CPUExecutionProvider"])
     return lambda features, lengths: session.run(None, {"features": features, "lengths": lengths})[0]
 
@@ -53,16 +57,6 @@ class Listener:
         config = read_config(export)
         self._graph, self._stride, self._context = graph, config["stride"], config["context"]
 
-    @classmethod
-    def of(cls, job: Job, export: Path) -> "Listener":
-        """On a CPU onnxruntime starts and runs much faster than MindSpore."""
-        if not job.on_gpu:
-            return cls(export, open_onnx(export, job.threads))
-        from corpusmill.speech.runtime import start_mindspore
-
-        start_mindspore(job)
-        return cls(export, open_mindir(export))
-
     def log_probs(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """From frames by mels to output frames by labels. Windows overlap by all that an output needs."""
         windows = []
@@ -72,6 +66,21 @@ class Listener:
             outputs = self._graph(np.ascontiguousarray(part.T[None]), np.array([len(part)], np.int64))
             windows.append(outputs[0, start - first :][:WINDOW])
         return np.concatenate(windows)
+
+
+def listen(job: Job, export: Path, store: Store) -> Iterator[NDArray[np.float32]]:
+    """Each utterance's log-probabilities. On a CPU, onnxruntime starts much sooner than MindSpore."""
+    features = map(store.features, range(len(store)))
+    if job.on_gpu:
+        from corpusmill.speech.runtime import start_mindspore
+
+        start_mindspore(job)
+        yield from map(Listener(export, open_mindir(export)).log_probs, features)
+        return
+    listener = Listener(export, open_onnx(export))
+    with ThreadPoolExecutor(job.threads) as pool:
+        while some := list(islice(features, 16 * job.threads)):
+            yield from pool.map(listener.log_probs, some)
 
 
 def write_log_probs(path: Path, utterances: Iterable[NDArray[np.float32]]) -> None:

@@ -52,12 +52,26 @@ class _Inference(nn.Cell):  # type: ignore[misc]
         return log_probs, (lengths + self.stride - 1) // self.stride
 
 
+def _without_addresses(model: Any) -> None:
+    """MindSpore lists primitives by their addresses, and names the compilation by one and by the time."""
+    model.primitives.sort(key=lambda primitive: primitive.name)
+    for attribute in model.graph.attribute:
+        if attribute.name == "compile_phase":
+            attribute.s = b"export.mindir"
+
+
 def write_mindir(folder: Path, layers: list[Layer], scratch: Path) -> None:
     """model.mindir, or for a model of over 1 GB model_graph.mindir and model_variables/."""
     inputs = open_axes(layers[0][0].weight.shape[1])
     # MindSpore refuses a path with a space or a `=` in it, and writes files that only their owner can read.
     with chdir(scratch):
-        mindspore.export(_Inference(layers), *inputs, file_name="model", file_format="MINDIR")
+        mindspore.export(
+            _Inference(layers),
+            *inputs,
+            file_name="model",
+            file_format="MINDIR",
+            custom_func=_without_addresses,
+        )
     for file in (file for written in scratch.glob("model*") for file in files_under(written)):
         copy = folder / file.relative_to(scratch)
         copy.parent.mkdir(exist_ok=True)
