@@ -13,9 +13,10 @@ wildcard_constraints:
 
 
 rule all:
-    """Every model that this platform can build, and all scores in one table."""
+    """Every model that this platform can build, all scores in one table, and the report."""
     input:
         mill.target("all"),
+        mill.result("report.html"),
 
 
 rule data:
@@ -56,10 +57,12 @@ include: "rules/pretraining.smk"
 include: "rules/tasks.smk"
 include: "rules/retrieval.smk"
 include: "rules/scores.smk"
+include: "rules/report.smk"
 
 
 onstart:
     mill.announce()
+    report_view.refresh()
 
 
 onsuccess:

@@ -45,7 +45,7 @@ def test_the_rules_declare_exactly_the_outputs_that_the_steps_write(finished):
     with chdir(finished.folder):
         graph = Graph(load_config([]))
     receipts = {f"receipts/{name}.json" for name in graph.steps}
-    assert declared == {f"results/{path}" for path in (*graph.producers, *receipts)}
+    assert declared == {f"results/{path}" for path in (*graph.producers, *receipts, "report.html")}
 
 
 def test_every_score_has_an_interval_a_count_and_a_signature(trained):

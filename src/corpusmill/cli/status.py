@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from corpusmill.cli.options import add_configfile
+from corpusmill.core.locks import is_held
 from corpusmill.core.progress import read_progress
 from corpusmill.core.steps import Results, Step
 from corpusmill.workflow.graph import Graph
@@ -27,7 +26,7 @@ def status(configfiles: Sequence[Path]) -> None:
 
 
 def _row(step: Step, results: Results, plans: Plans) -> list[str]:
-    running = _is_held(results.lock(step.name))
+    running = is_held(results.lock(step.name))
     state = "training" if running else "waiting" if step.name in plans.pending else "done"
     progress = read_progress(results, step.name)
     cells = ["-"] * 4
@@ -42,18 +41,6 @@ def _cells(progress: dict[str, Any], running: bool) -> list[str]:
     best = "-" if progress["best"] is None else f"{progress['metric']} {progress['best']:.4g}"
     job = progress["cluster_job"] if running else None
     return [str(progress["leg"]), f"{progress['step']}/{progress['steps']}", best, job or "-"]
-
-
-def _is_held(lock: Path) -> bool:
-    if not lock.exists():
-        return False
-    try:
-        with FileLock(lock, timeout=0):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # A read-only folder, in which nothing can be running.
-        return False
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:

@@ -19,10 +19,11 @@ from corpusmill.core.lineage import RESOLVED, write_outline
 from corpusmill.core.machine import platform_name, resolve_device
 from corpusmill.core.redaction import redact
 from corpusmill.core.settings import NAME_PATTERN
-from corpusmill.core.steps import Step
+from corpusmill.core.steps import Results, Step
 from corpusmill.workflow.graph import TARGETS, Graph
 from corpusmill.workflow.loading import load_config, resolved_text
 from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.views import View
 
 # `corpusmill run` names the config files here. Given --configfile, Snakemake would first parse them itself.
 CONFIG_VARIABLE = "CORPUSMILL_CONFIGFILES"
@@ -38,7 +39,7 @@ def plain_errors() -> Iterator[None]:
 
 
 class Driver:
-    """Loading one checks the config and brings the plans up to date.
+    """Loading one checks the config. The first step that is asked for brings the plans up to date.
 
     Methods that take a step's name accept wildcards in it, as in `speech/{name}/train`.
     """
@@ -50,19 +51,23 @@ class Driver:
         self._started = time.time()
         with plain_errors():
             named = workflow.config_settings.configfiles or os.environ.get(CONFIG_VARIABLE, "").splitlines()
-            config = load_config([Path(file) for file in named], workflow.config_settings.config)
-            self._results = config.folder
-            self._graph = Graph(config)
-            self._pending: set[str] = set()
-            # A cluster job loads the workflow again, and must leave the plans as the driver wrote them.
-            if workflow.is_main_process:
-                plans = Plans(self._graph, self._results, self._graph.steps.values())
-                self._pending = plans.pending
-                if self._take_folder():
-                    plans.write()
-                if not workflow.output_settings.dryrun:
-                    write_if_changed(self._results.root / RESOLVED, resolved_text(config))
-                    write_outline(self._results, self._graph.steps)
+            self._config = load_config([Path(file) for file in named], workflow.config_settings.config)
+            self._results = self._config.folder
+            self._graph = Graph(self._config)
+
+    @cached_property
+    def _pending(self) -> set[str]:
+        """Takes the folder. The target `report` asks for no step, and so works beside a run."""
+        # A cluster job loads the workflow again, and must leave the plans as the driver wrote them.
+        if not self._workflow.is_main_process:
+            return set()
+        plans = Plans(self._graph, self._results, self._graph.steps.values())
+        if self._take_folder():
+            plans.write()
+        if not self._workflow.output_settings.dryrun:
+            write_if_changed(self._results.root / RESOLVED, resolved_text(self._config))
+            write_outline(self._results, self._graph.steps)
+        return plans.pending
 
     def _take_folder(self) -> bool:
         """Unlike Snakemake's own lock, this one ends with the process, so a kill leaves nothing to unlock."""
@@ -123,9 +128,16 @@ class Driver:
 
         return files
 
+    def view(self, is_stale: Callable[[Results], bool], refresh: Callable[[Results], None]) -> View:
+        def requested() -> list[str]:
+            return [self.receipt(step.name) for step in self._requested]
+
+        return View(self._workflow, self._results, requested, is_stale, refresh)
+
     def _step(self, pattern: str, wildcards: Any) -> Step:
         name = pattern.format_map(dict(wildcards.items()))
         with plain_errors():
+            _ = self._pending
             if name not in self._graph.steps:
                 raise UserError(f"The config calls for no step {name}. Check the target's spelling.")
             step = self._graph.steps[name]
