@@ -16,12 +16,11 @@ rule select_documents:
 
 
 rule build_wordpiece_vocabulary:
-    """A given or trained vocabulary, and how often the training text uses each piece."""
+    """A given or trained vocabulary."""
     input:
         unpack(mill.inputs("pretraining/{name}/vocab")),
     output:
         vocab=mill.result("pretraining/{name}/data/vocab.txt"),
-        unigrams=mill.result("pretraining/{name}/data/unigrams.json"),
         receipt=mill.receipt("pretraining/{name}/vocab"),
     log:
         mill.log("pretraining/{name}/vocab"),
@@ -31,8 +30,43 @@ rule build_wordpiece_vocabulary:
         "{params.launch} {input.plan:q} --threads {threads}"
 
 
+# These write a file for each part or shard, and so each step has a rule of its own.
+for step in mill.steps("pretraining/deal.py", "pretraining/cut.py"):
+
+    rule:
+        """Deal the documents into parts, or tokenise a part and scatter its rows over the shards."""
+        name:
+            step.replace("/", ".")
+        input:
+            unpack(mill.inputs(step)),
+        output:
+            mill.outputs(step),
+            receipt=mill.receipt(step),
+        log:
+            mill.log(step),
+        params:
+            launch=mill.launch,
+        shell:
+            "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule count_unigrams:
+    """How often the training text uses each piece."""
+    input:
+        unpack(mill.inputs("pretraining/{name}/unigrams")),
+    output:
+        unigrams=mill.result("pretraining/{name}/data/unigrams.json"),
+        receipt=mill.receipt("pretraining/{name}/unigrams"),
+    log:
+        mill.log("pretraining/{name}/unigrams"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
 rule write_training_shard:
-    """A share of the documents to masked sentence pairs."""
+    """One shard's rows, shuffled, masked and encoded."""
     input:
         unpack(mill.inputs("pretraining/{name}/shard/{shard}")),
     output:
@@ -47,7 +81,7 @@ rule write_training_shard:
 
 
 rule write_evaluation_records:
-    """A dev or test corpus to masked sentence pairs."""
+    """A dev or test corpus to records."""
     input:
         unpack(mill.inputs("pretraining/{name}/eval/{corpus}")),
     output:

@@ -1,4 +1,4 @@
-"""Check or train the WordPiece vocabulary, and count its pieces in the training text."""
+"""Check or train the WordPiece vocabulary."""
 
 from corpusmill.core.job import Job, run
 from corpusmill.pretraining.vocab import build_vocabulary

@@ -1,7 +1,8 @@
 import pytest
 
+from corpusmill.core.errors import UserError
 from corpusmill.corpora import documents
-from corpusmill.corpora.formats import text, wikitext
+from corpusmill.corpora.formats import jsonl, text, wikitext
 from corpusmill.corpora.records import Drop
 
 
@@ -31,6 +32,29 @@ def test_text(tmp_path, content, expected):
 def test_a_huge_document_goes_on_in_further_records_and_loses_no_line(tmp_path, monkeypatch):
     monkeypatch.setattr(documents, "MAX_DOCUMENT_CHARACTERS", 5)
     assert read(text, tmp_path, b"aaa\nbbb\nccc\nddd\ne\n") == [(1, "aaa\nbbb"), (3, "ccc\nddd"), (5, "e")]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (rb'{"text": " a\r\n\n b\tc ", "id": 7}', "a\nb c"),
+        (rb'{"text": " \n"}', "empty"),
+        (rb'{"text": ["a"]}', "missing_text"),
+        (rb'{"title": "a"}', "missing_text"),
+        (rb'{"text": "a', "invalid_json"),
+        (b'{"text": "\xff"}', "invalid_utf8"),
+    ],
+)
+def test_jsonl(tmp_path, line, expected):
+    assert read(jsonl, tmp_path, b'{"text": "z"}\n\n' + line) == [(1, "z"), (3, expected)]
+
+
+def test_jsonl_splits_a_huge_document_and_names_a_wrong_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_CHARACTERS", 5)
+    assert read(jsonl, tmp_path, rb'{"text": "aaa\nbbb\nccc"}') == [(1, "aaa\nbbb"), (1, "ccc")]
+    with pytest.raises(UserError, match=r"no line has the key 'text'.*`text_key`. Did you mean 'content'"):
+        read(jsonl, tmp_path, b'{"content": "a"}')
+    assert [record.data for record in jsonl.read(tmp_path / "c", "utf-8", "content")] == [{"text": "a"}]
 
 
 def test_wikitext_begins_an_article_only_at_a_title(tmp_path):

@@ -1,18 +1,29 @@
+import json
 from collections import Counter
-from random import Random
+from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.sentences import sentences
-from corpusmill.pretraining.data_settings import Instances
-from corpusmill.pretraining.instances import InstanceMaker
-from corpusmill.pretraining.tfrecord import encode_example, write_tfrecord
-from corpusmill.pretraining.wordpiece import SPECIAL, Encoder
-from tests.project import CHECKOUT, Project, in_environment
+from corpusmill.pretraining import cutting, documents
+from corpusmill.pretraining.runs import append_run, merge_runs
+from tests.pretraining.data_project import MASK, SUFFIX, DataProject, columns, numbered_text, segments
+from tests.project import CHECKOUT, in_environment
 
-IDS = {piece: index for index, piece in enumerate([*SPECIAL, *map(str, range(5, 21_000))])}
-ORACLE = CHECKOUT / "tests/pretraining/oracle_tfrecord.py"
+
+def is_stretch(pieces):
+    return pieces == list(range(pieces[0], pieces[0] + len(pieces)))
+
+
+def chosen_positions(records):
+    for positions, weights in zip(records["masked_lm_positions"], records["masked_lm_weights"], strict=True):
+        count = int(weights.sum())
+        assert weights[:count].all()
+        assert not positions[count:].any()
+        assert (np.diff(positions[:count], prepend=0) > 0).all()
+        yield positions[:count].tolist()
 
 
 @pytest.mark.parametrize(
@@ -27,84 +38,199 @@ def test_sentences(text, expected):
     assert sentences(text) == expected
 
 
-def test_a_corpus_cannot_smuggle_in_a_special_piece():
-    encoder = Encoder([*SPECIAL, "[", "]", "mask", "-"], lowercase=True)
-    assert encoder.encode("[MASK] <unk> @-@") == [5, 7, 6, 1, 8]
+def test_berts_records_follow_its_recipe(tmp_path):
+    project = DataProject(tmp_path, numbered_text(), short_seq_prob=0).make()
+    records = project.records()
+    labels = records["next_sentence_labels"][:, 0]
+    for (first, second), label in zip(segments(records), labels, strict=True):
+        assert is_stretch(first)
+        assert is_stretch(second)
+        assert label == (first[0] // 1000 != second[0] // 1000)
+        assert label or 0 < second[0] - first[-1] <= 10
+    assert labels.mean() == pytest.approx(0.5, abs=0.04)
+
+    counts = list(map(len, chosen_positions(records)))
+    assert counts == np.clip(np.round(records["input_mask"].sum(axis=1) * 0.15), 1, 10).tolist()
+    is_chosen = records["masked_lm_weights"] > 0
+    shown = np.take_along_axis(records["input_ids"], records["masked_lm_positions"], axis=1)[is_chosen]
+    originals = records["masked_lm_ids"][is_chosen]
+    assert (shown == MASK).mean() == pytest.approx(0.8, abs=0.01)
+    assert (shown == originals).mean() == pytest.approx(0.1, abs=0.01)
+    assert shown.min() == MASK
+    assert originals.min() > MASK
+    assert len(set(originals)) > 0.7 * 18_000  # Each pass masks afresh.
+    assert project.json("pretraining/m/data/unigrams.json")[1000:2000] == [1] * 900 + [0] * 100
 
 
-def test_instances_follow_berts_recipe():
-    # Each piece is 1000 times its document's number plus its place, so an instance shows where it came from.
-    documents = [
-        [list(range(1000 * number + start, 1000 * number + start + 10)) for start in range(0, 900, 10)]
-        for number in range(1, 21)
+def test_short_sequences_and_the_dupe_factor(tmp_path):
+    def lengths(**settings):
+        return DataProject(tmp_path, numbered_text(), **settings).make().records()["input_mask"].sum(axis=1)
+
+    once, thrice = (lengths(short_seq_prob=0, dupe_factor=factor) for factor in (1, 3))
+    assert len(thrice) / len(once) == pytest.approx(3, rel=0.1)
+    assert np.median(once) == 64
+    assert np.median(lengths(short_seq_prob=1, dupe_factor=1)) < 45
+
+
+def test_our_records_match_googles_on_its_own_text(real_data, tmp_path):
+    """Its 60 records are few, so benchmarks/records.py makes the finer comparison."""
+    folder = real_data / "bert"
+    settings = {"max_seq_length": 128, "max_predictions_per_seq": 20, "vocab": str(folder / "vocab.txt")}
+    text = (folder / "sample_text.txt").read_bytes()
+    ours = DataProject(tmp_path, text, dupe_factor=200, **settings).make().records()
+    googles = columns(folder / "tf_examples.tfrecord")
+    assert {name: rows.shape[1] for name, rows in ours.items()} == {n: r.shape[1] for n, r in googles.items()}
+    for name in ("input_mask", "segment_ids", "masked_lm_weights", "next_sentence_labels"):
+        mine, theirs = ours[name].sum(axis=1), googles[name].sum(axis=1)
+        assert abs(mine.mean() - theirs.mean()) < 3 * theirs.std() / len(theirs) ** 0.5, name
+
+
+def test_albert_swaps_neighbours_and_masks_ngrams(tmp_path):
+    settings = {"max_seq_length": 256, "max_predictions_per_seq": 40, "masked_lm_prob": 0.06}
+    project = DataProject(tmp_path, numbered_text(), model_type="albert", dupe_factor=20, **settings)
+    records = project.make().records()
+    labels = records["next_sentence_labels"][:, 0]
+    for pair, label in zip(segments(records), labels, strict=True):
+        earlier, later = pair[::-1] if label else pair
+        assert is_stretch(earlier)
+        assert is_stretch(later)
+        assert 0 < later[0] - earlier[-1] <= 10
+    assert labels.mean() == pytest.approx(0.5, abs=0.04)
+    runs = Counter()
+    for positions in chosen_positions(records):
+        edges = [index for index, position in enumerate(positions) if position - 1 not in positions]
+        runs.update(end - start for start, end in pairwise([*edges, len(positions)]))
+    # In proportion to 1/n, less what neighbours that touch and the last, shorter span change.
+    assert [runs[n] / runs.total() for n in (1, 2, 3)] == pytest.approx([6 / 11, 3 / 11, 2 / 11], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_whole"),
+    [({}, False), ({"whole_word_mask": True}, True), ({"model_type": "albert"}, True)],
+)
+def test_a_word_is_masked_whole_or_not_at_all(tmp_path, settings, is_whole):
+    text = numbered_text(suffixed=lambda number: number % 4)
+    records = DataProject(tmp_path, text, dupe_factor=1, **settings).make().records()
+    broken = 0
+    for (first, second), positions in zip(segments(records), chosen_positions(records), strict=True):
+        pieces = [None, *first, None, *second]
+        assert positions
+        assert all(pieces[position] for position in positions)
+        broken += any(
+            (place in positions) != (place - 1 in positions)
+            for place, piece in enumerate(pieces)
+            if piece == SUFFIX and pieces[place - 1]
+        )
+    assert (broken == 0) == is_whole
+    assert records["masked_lm_weights"].sum() / records["input_mask"].sum() == pytest.approx(0.15, abs=0.01)
+
+
+def test_electra_packs_every_piece_once_without_masks(tmp_path):
+    records = DataProject(tmp_path, numbered_text(), model_type="electra").make().records()
+    assert set(records) == {"input_ids", "token_type_ids", "attention_mask"}
+    pairs = list(segments(records))
+    assert all(is_stretch(first + second) for first, second in pairs)
+    assert all(second[0] % 10 == 0 for _, second in pairs if second)
+    pieces = sorted(piece for first, second in pairs for piece in first + second)
+    assert pieces == [1000 * document + place for document in range(1, 21) for place in range(900)]
+    assert records["attention_mask"].mean() > 0.88
+    assert 0.05 < np.mean([not second for _, second in pairs]) < 0.2
+
+
+@pytest.mark.parametrize("model_type", ["bert", "albert", "electra"])
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [
+        (numbered_text(documents=3, sentences=1, words=900), 64),
+        (numbered_text(documents=3, sentences=9, words=3, suffixed=lambda number: 12), 8),
+        (numbered_text(documents=3, sentences=1, words=2) + "\n\n\u200b\n\nw7", 8),
+    ],
+    ids=["no stops", "words longer than a record", "next to nothing"],
+)
+def test_awkward_text_gives_sound_records_of_nearly_all_of_it(tmp_path, model_type, text, length):
+    records = DataProject(tmp_path, text, model_type=model_type, max_seq_length=length).make().records()
+    pairs = list(segments(records))
+    seen = {piece // 10 for first, second in pairs for piece in first + second}
+    assert model_type == "electra" or all(map(all, pairs))
+    assert model_type == "electra" or all(chosen_positions(records))
+    assert length == 8 or len(seen) == 3 * 90
+
+
+def test_tensorflow_parses_each_layout_as_we_do(frameworks, tmp_path):
+    paths = []
+    for model_type, length in (("bert", 200), ("albert", 64), ("electra", 8)):
+        settings = {"model_type": model_type, "max_seq_length": length, "dupe_factor": 1, "shards": 1}
+        project = DataProject(tmp_path / model_type, numbered_text(sentences=20), **settings).make()
+        paths += [*project.shards, project.data / "eval/dev.tfrecord"]
+    ours = [{name: rows.tolist() for name, rows in columns(path).items()} for path in paths]
+    layouts = [{name: len(rows[0]) for name, rows in file.items()} for file in ours]
+    wanted = json.dumps(list(zip(map(str, paths), layouts, strict=True)))
+    assert in_environment("tensorflow", CHECKOUT / "tests/pretraining/oracle_layout.py", wanted) == ours
+
+
+def test_each_document_is_spread_over_the_shards_in_random_order(tmp_path, monkeypatch):
+    for module in (cutting, documents):
+        monkeypatch.setattr(module, "GROUP_CHARACTERS", 1)
+    project = DataProject(tmp_path, numbered_text(documents=19), shards=17, short_seq_prob=0).make()
+    assert [project.counts[f"cut/0000{part}"]["documents"] for part in (0, 1)] == [11, 8]
+    sizes = []
+    for shard in project.shards:
+        pairs = list(segments(columns(shard)))
+        origins = [first[0] // 1000 for first, _ in pairs]
+        assert set(origins) == set(range(1, 20))
+        assert abs(np.corrcoef(origins, range(len(origins)))[0, 1]) < 0.25
+        sizes.append(len(origins))
+    assert max(sizes) - min(sizes) <= 2
+    assert sum(sizes) == sum(project.counts[f"cut/0000{part}"]["records"] for part in (0, 1))
+    records = project.records()
+    is_false = [first[0] // 1000 != second[0] // 1000 for first, second in segments(records)]
+    assert is_false == records["next_sentence_labels"][:, 0].tolist()
+
+    project.settings["shards"] = 1
+    left = sorted(path.name for path in project.make().data.glob("[ct]*/**/*.*"))
+    assert left == ["00000.runs", "00000.tfrecord", "unigrams.json"]
+
+
+def test_merged_runs_give_every_row_once_and_favour_no_run(tmp_path):
+    numbers = np.arange(4000)
+    for run in np.split(numbers, [100, 100, 3000]):
+        append_run(tmp_path / "runs", 0, len(run), np.array_split(run, 3))
+    draws = [
+        rows for (rows,) in merge_runs([tmp_path / "runs"], [numbers.dtype], 900, np.random.default_rng(1))
     ]
-    maker = InstanceMaker(IDS, Instances(max_seq_length=64, max_predictions_per_seq=10))
-    tally = Counter()
-    for index in list(range(20)) * 5:
-        for instance in maker.instances(documents, index, Random(tally.total())):
-            length, count = sum(instance["input_mask"]), int(sum(instance["masked_lm_weights"]))
-            tokens = instance["input_ids"][:length]
-            for place, original in zip(
-                instance["masked_lm_positions"][:count], instance["masked_lm_ids"], strict=False
-            ):
-                tally[
-                    "masked" if tokens[place] == 4 else "kept" if tokens[place] == original else "swapped"
-                ] += 1
-                tokens[place] = original
-            middle = tokens.index(3)
-            first, second = tokens[1:middle], tokens[middle + 1 : -1]
-            assert (tokens[0], tokens[-1], len(instance["input_ids"])) == (2, 3, 64)
-            assert instance["segment_ids"][:length] == [0] * (middle + 1) + [1] * (len(second) + 1)
-            assert all(part == list(range(part[0], part[0] + len(part))) for part in (first, second))
-            is_next = first[0] // 1000 == second[0] // 1000
-            assert instance["next_sentence_labels"] == [int(not is_next)]
-            assert not is_next or 0 < second[0] - first[-1] <= 10
-            tally.update(instances=1, next=is_next, tokens=length, chosen=count)
-    assert tally["chosen"] / tally["tokens"] == pytest.approx(0.15, abs=0.01)
-    shares = [tally[kind] / tally["chosen"] for kind in ("masked", "kept", "swapped")]
-    assert shares == pytest.approx([0.8, 0.1, 0.1], abs=0.01)
-    assert tally["next"] / tally["instances"] == pytest.approx(0.5, abs=0.05)
+    assert sorted(np.concatenate(draws)) == numbers.tolist()
+    assert [np.mean(draw >= 3000) for draw in draws] == pytest.approx([0.25] * 5, abs=0.06)
 
 
-def test_googles_records_written_again_by_us_read_the_same_in_tensorflow(frameworks, real_data, tmp_path):
-    googles = in_environment("tensorflow", ORACLE, real_data / "bert/tf_examples.tfrecord")
-    rows = [dict(zip(googles, values, strict=True)) for values in zip(*googles.values(), strict=True)]
-    write_tfrecord(tmp_path / "ours.tfrecord", map(encode_example, rows))
-    assert len(rows) == 60
-    assert in_environment("tensorflow", ORACLE, tmp_path / "ours.tfrecord") == googles
+def test_the_seed_changes_the_shards_and_not_the_dev_records(tmp_path):
+    one, again, other = (
+        DataProject(tmp_path / name, numbered_text(sentences=9), seed=seed).make()
+        for name, seed in (("a", 1), ("b", 1), ("c", 2))
+    )
+    train, dev = "pretraining/m/data/train", "pretraining/m/data/eval"
+    assert one.digests(train) == again.digests(train) != other.digests(train)
+    assert one.digests(dev) == other.digests(dev)
 
 
-def test_a_single_document_is_explained(tmp_path):
-    project = Project(tmp_path, "pretraining")
-    project.write("data/train.txt.gz", "One sentence.\nAnother one.\n")
+def test_duplicates_and_leaks_are_dropped_across_formats(tmp_path):
+    project = DataProject(tmp_path, "w11 w12\nw13\n\nW6 w7  w8 w9 w10\n\nw14 w15\n", train=["train", "more"])
+    project.write("more.jsonl", '{"body": "w11 w12\\nw13"}\n{"body": "w6 w7 w8 w9 w10 w11"}\n')
+    project.config["corpora"]["more"] = {"format": "jsonl", "path": "more.jsonl", "text_key": "body"}
+    dropped = project.make().rows("pretraining/m/data/dropped.jsonl")
+    assert [(row["source"], row["reason"]) for row in dropped] == [
+        ("train.txt:4", "leaked"),
+        ("more.jsonl:1", "duplicate"),
+    ]
+    assert project.counts["data"] == {"read": 5, "kept": 3}
+
+
+def test_a_single_document_is_explained_to_bert_and_suits_the_others(tmp_path):
     with pytest.raises(UserError, match="put a blank line between documents"):
-        project.build("pretraining/m/data")
+        DataProject(tmp_path, numbered_text(documents=1)).make()
+    project = DataProject(tmp_path, "w11 w12\nw13", model_type="albert", dupe_factor=1, shards=3).make()
+    assert [project.counts[f"shard/0000{shard}"]["records"] for shard in range(3)] == [1, 0, 0]
 
 
-def test_a_given_vocabulary_is_used_and_checked(tmp_path):
-    project = Project(tmp_path, "pretraining")
-    letters = "abcdefghijklmnopqrstuvwxyz."
-    pieces = ["the", *SPECIAL, *letters, *(f"##{letter}" for letter in letters)]
-    project.write("vocab.txt", "\r\n".join(pieces))
-    project.model("pretraining")["vocab"] = "vocab.txt"
-    project.build("pretraining/m/vocab")
-    assert (project.results / "pretraining/m/data/vocab.txt").read_bytes().decode().split("\n")[:-1] == pieces
-    for bad, message in (
-        (pieces[:5], r"lacks \[MASK\]"),
-        (pieces[:6], r"becomes \[UNK\]"),
-        (pieces * 2, "also at"),
-    ):
-        project.write("vocab.txt", "\n".join(bad))
-        with pytest.raises(UserError, match=message):
-            project.build("pretraining/m/vocab")
-
-
-def test_more_shards_than_documents_work_and_fewer_shards_leave_no_old_one(tmp_path):
-    project = Project(tmp_path, "pretraining")
-    project.write("data/train.txt.gz", "The dog sees.\nThe cat.\n\nThe queen hides.\nThe fox.\n")
-    for shards, documents in ((3, [1, 1, 0]), (1, [2])):
-        project.model("pretraining")["shards"] = shards
-        steps = [f"pretraining/m/shard/{shard:05d}" for shard in range(shards)]
-        project.build(*steps)
-        assert [project.receipt(step)["counts"]["documents"] for step in steps] == documents
-        assert len(list(project.results.glob("pretraining/m/data/train/*.tfrecord"))) == shards
+def test_electra_refuses_a_mask_setting_that_it_would_ignore(tmp_path):
+    with pytest.raises(UserError, match=r"whole_word_mask.*ELECTRA masks single pieces"):
+        DataProject(tmp_path, "w7", model_type="electra", whole_word_mask=True).make()

@@ -67,8 +67,12 @@ def write_lines(path: Path, lines: Iterable[bytes]) -> None:
         file.writelines(lines)
 
 
+def record_line(record: Record) -> bytes:
+    return orjson.dumps(tuple(record), option=orjson.OPT_APPEND_NEWLINE)
+
+
 def write_records(path: Path, records: Iterable[Record]) -> None:
-    write_lines(path, (orjson.dumps(tuple(record), option=orjson.OPT_APPEND_NEWLINE) for record in records))
+    write_lines(path, map(record_line, records))
 
 
 def read_records(*paths: Path) -> Iterator[Record]:

@@ -2,7 +2,10 @@
 
 import re
 
-SENTENCE_END = re.compile(r"""[.!?]["'\u201d\u2019)\]]* (?=["'\u201c(\[]? ?(\w))|[\u3002\uff01\uff1f]""")
+# One set of characters comes first, since `re` then skips to the next of them much faster.
+SENTENCE_END = re.compile(
+    r"""[.!?\u3002\uff01\uff1f](?:(?<![.!?])|["'\u201d\u2019)\]]* (?=["'\u201c(\[]? ?(\w)))"""
+)
 
 
 def sentences(text: str) -> list[str]:

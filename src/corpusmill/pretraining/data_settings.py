@@ -1,11 +1,15 @@
 """The keys of a `pretraining` entry that shape its records. Each class is what one step depends on."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from corpusmill.core.models import Model
-from corpusmill.core.settings import Settings, Share
+from corpusmill.core.models import Model, Use
+from corpusmill.core.settings import Settings, Share, wrong_key
+
+SUPPLIED = "pretraining records"
+"""The kind of a `tfrecord` corpus."""
 
 
 def _lower(value: Any) -> Any:
@@ -31,20 +35,42 @@ class Layout(ModelType):
     max_predictions_per_seq: PositiveInt
 
 
-class Instances(Layout, Casing):
-    masked_lm_prob: Annotated[float, Field(gt=0, le=1)] = 0.15
+class Cutting(Layout, Casing):
     short_seq_prob: Share = 0.1
+    """How often the text is cut to a random, shorter length."""
+
+
+class Masking(Layout):
+    masked_lm_prob: Annotated[float, Field(gt=0, le=1)] = 0.15
+    whole_word_mask: bool | None = None
+    """Mask all pieces of a word or none. Unset, it is on for ALBERT alone."""
+    max_ngram: PositiveInt | None = None
+    """Mask up to this many words in a row, or pieces without `whole_word_mask`. ALBERT has 3, and BERT 1."""
+
+
+class Instances(Cutting, Masking):
+    """All that shapes one record."""
 
 
 class Sharding(Settings):
     dupe_factor: PositiveInt
-    """How often each document is cut and masked afresh."""
+    """How often each document is cut and masked afresh. ELECTRA masks while training, and is cut once."""
     shards: PositiveInt
-    """Each is one job, which holds its records in memory to shuffle them."""
+    """Files of training records. Each is written by one job."""
 
 
 class Data(Sharding, Instances, Vocabulary, Model):
     corpus_kind = "documents"
 
     vocab: str | None = None
-    """A WordPiece vocab.txt. Without it, one is trained."""
+    """A WordPiece vocab.txt, or a transformers folder. Without it, one is trained."""
+
+    @model_validator(mode="after")
+    def _check_masks(self) -> Self:
+        if self.model_type == "electra" and (self.whole_word_mask or (self.max_ngram or 1) > 1):
+            key = "whole_word_mask" if self.whole_word_mask else "max_ngram"
+            raise wrong_key(key, "ELECTRA masks single pieces while it trains. Remove this key.")
+        return self
+
+    def uses(self) -> Iterator[Use]:
+        return (use._replace(kinds=(*use.kinds, SUPPLIED)) for use in super().uses())

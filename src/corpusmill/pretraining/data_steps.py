@@ -1,20 +1,36 @@
 """The steps from corpora to a model's vocabulary and TFRecords."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from math import ceil
+from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps import Step, Surroundings
-from corpusmill.corpora.paths import find_files
+from corpusmill.corpora.paths import at_home, find_files
+from corpusmill.corpora.settings import KINDS
 from corpusmill.corpora.steps import data_step, records_of
-from corpusmill.pretraining.data_settings import Casing, Data, Instances, Sharding, Vocabulary
+from corpusmill.pretraining.data_settings import (
+    SUPPLIED,
+    Casing,
+    Cutting,
+    Data,
+    Instances,
+    Masking,
+    Sharding,
+    Vocabulary,
+)
+
+# Each part of the text leaves a file for each shard, so parts must be far fewer than shards.
+SHARDS_PER_PART, MOST_PARTS = 16, 32
+TOKENIZER_FILES = ("vocab.txt", "tokenizer.json", "tokenizer_config.json")
 
 
 class VocabularySource(NamedTuple):
     """A vocabulary that a model must use. Give one of the two."""
 
     raw: str | None = None
-    """A user's file, from the working folder."""
+    """A user's file or transformers folder, from the working folder."""
     result: str | None = None
     """Another step's output, from the results folder: a file, or a transformers folder."""
 
@@ -33,7 +49,7 @@ def data_steps(
     home: str, model: Data, around: Surroundings, vocabulary: VocabularySource | None = None
 ) -> Generator[Step, None, DataPaths]:
     """`vocabulary` takes the place of the entry's `vocab`."""
-    documents = f"{home}/data/documents.jsonl.zst"
+    key, documents = f"{home.replace('/', '.', 1)}.vocab", f"{home}/data/documents.jsonl.zst"
     paths = DataPaths(
         shards=[f"{home}/data/train/{shard:05d}.tfrecord" for shard in range(model.shards)],
         evaluation={corpus: f"{home}/data/eval/{corpus}.tfrecord" for corpus in model.held_out},
@@ -41,40 +57,87 @@ def data_steps(
         unigrams=f"{home}/data/unigrams.json",
     )
     given = vocabulary or VocabularySource(raw=model.vocab)
-    yield data_step(home, model, revision=1, settings={}, outputs={"documents": "documents.jsonl.zst"})
+    formats = {name: around.corpora[name].settings["format"] for name in (*model.train, *model.held_out)}
+    if not any(given) and (supplied := [name for name, form in formats.items() if KINDS[form] == SUPPLIED]):
+        raise UserError(f"{key}: '{supplied[0]}' holds ids, not text. Give the vocab.txt that they are from.")
+
+    yield data_step(
+        home,
+        model,
+        revision=2,
+        settings={"model_type": model.model_type, "formats": [formats[name] for name in model.train]},
+        outputs={"documents": "documents.jsonl.zst"},
+    )
     yield Step(
         name=f"{home}/vocab",
         script="pretraining/vocab.py",
-        revision=1,
+        revision=2,
         settings=model.part(Casing if any(given) else Vocabulary),
-        raw={"vocab": _given_vocabulary(home, given.raw, around)} if given.raw else {},
-        inputs={"documents": [documents]} | ({"vocab": [given.result]} if given.result else {}),
-        outputs={"vocab": paths.vocab, "unigrams": paths.unigrams},
+        raw={"vocab": _vocabulary_files(given.raw, key, around)} if given.raw else {},
+        inputs={"vocab": [given.result]} if given.result else {} if given.raw else {"documents": [documents]},
+        outputs={"vocab": paths.vocab},
     )
-    for shard, path in enumerate(paths.shards):
-        yield Step(
-            name=f"{home}/shard/{shard:05d}",
-            script="pretraining/shard.py",
-            revision=1,
-            settings=model.part(Instances, Sharding) | {"seed": model.seed, "shard": shard},
-            inputs={"documents": [documents], "vocab": [paths.vocab]},
-            outputs={"records": path},
-        )
+    yield from _shard_steps(home, model, documents, paths)
     for corpus, path in paths.evaluation.items():
         yield Step(
             name=f"{home}/eval/{corpus}",
             script="pretraining/eval_set.py",
-            revision=1,
-            settings=model.part(Instances),
+            revision=2,
+            settings=model.part(Instances) | {"format": formats[corpus]},
             inputs={"documents": records_of([corpus]), "vocab": [paths.vocab]},
             outputs={"records": path},
         )
     return paths
 
 
-def _given_vocabulary(home: str, path: str, around: Surroundings) -> list[str]:
-    key = f"{home.replace('/', '.', 1)}.vocab"
+def _shard_steps(home: str, model: Data, documents: str, paths: DataPaths) -> Iterator[Step]:
+    """Each part of the text is tokenised once and scattered over all shards. A shard reads only its own."""
+    parts = [f"{part:05d}" for part in range(min(ceil(model.shards / SHARDS_PER_PART), MOST_PARTS))]
+    shards = [f"{shard:05d}" for shard in range(model.shards)]
+    cuts = f"{home}/data/cuts"
+    texts = {part: f"{cuts}/{part}/documents.jsonl.zst" if parts[1:] else documents for part in parts}
+    if parts[1:]:
+        yield Step(
+            name=f"{home}/deal",
+            script="pretraining/deal.py",
+            revision=1,
+            inputs={"documents": [documents]},
+            outputs=texts,
+        )
+    for index, part in enumerate(parts):
+        yield Step(
+            name=f"{home}/cut/{part}",
+            script="pretraining/cut.py",
+            revision=1,
+            settings=model.part(Cutting, Sharding) | {"seed": model.seed, "part": index},
+            inputs={"documents": [texts[part]], "vocab": [paths.vocab]},
+            outputs={"counts": f"{cuts}/{part}/unigrams.json"}
+            | {shard: f"{cuts}/{part}/{shard}.runs" for shard in shards},
+        )
+    yield Step(
+        name=f"{home}/unigrams",
+        script="pretraining/unigrams.py",
+        revision=1,
+        inputs={"counts": [f"{cuts}/{part}/unigrams.json" for part in parts], "vocab": [paths.vocab]},
+        outputs={"unigrams": paths.unigrams},
+    )
+    for index, shard in enumerate(shards):
+        yield Step(
+            name=f"{home}/shard/{shard}",
+            script="pretraining/shard.py",
+            revision=2,
+            settings=model.part(Masking) | {"seed": model.seed, "shard": index, "shards": model.shards},
+            inputs={"runs": [f"{cuts}/{part}/{shard}.runs" for part in parts], "vocab": [paths.vocab]},
+            outputs={"records": paths.shards[index]},
+        )
+
+
+def _vocabulary_files(path: str, key: str, around: Surroundings) -> list[str]:
     files = find_files([path], key, around.results)
+    if len(files) > 1 and at_home(path).is_dir():
+        inside = [file for file in files if Path(file).parent.samefile(at_home(path))]
+        if tokenizer := [file for file in inside if Path(file).name in TOKENIZER_FILES]:
+            return tokenizer
     if len(files) > 1:
         raise UserError(f"{key}: {path} stands for {len(files)} files. Name the one vocab.txt.")
     return files

@@ -1,86 +1,89 @@
-"""BERT's training instances: next-sentence pairs with masked words (Devlin et al. 2019)."""
+"""From spans to unmasked rows, which is how records travel to their shard, and from rows to features."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from random import Random
+from collections.abc import Iterator
+from typing import Any
 
-from corpusmill.pretraining.data_settings import Instances
-from corpusmill.pretraining.wordpiece import SPECIAL
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import Generator
+from numpy.typing import NDArray
 
-Document = Sequence[Sequence[int]]
-"""Its sentences, each as piece ids. Neither it nor any of them is empty."""
-Features = dict[str, list[int] | list[float]]
+from corpusmill.pretraining.data_settings import Masking
+from corpusmill.pretraining.masking import choose_positions
+from corpusmill.pretraining.spans import Spans
+from corpusmill.pretraining.tfrecord import Features
+from corpusmill.pretraining.tokens import Places, Tokens
+from corpusmill.pretraining.wordpiece import Pieces
 
-
-class InstanceMaker:
-    def __init__(self, ids: Mapping[str, int], settings: Instances) -> None:
-        self._settings = settings
-        self._cls, self._sep, self._mask = ids["[CLS]"], ids["[SEP]"], ids["[MASK]"]
-        self._ordinary = [index for piece, index in ids.items() if piece not in SPECIAL]
-
-    def instances(self, documents: Sequence[Document], index: int, random: Random) -> Iterator[Features]:
-        """One pass over `documents[index]`. The others supply the false next sentences."""
-        room = self._settings.max_seq_length - 3
-        document, start = documents[index], 0
-        while start < len(document):
-            target = random.randint(2, room) if random.random() < self._settings.short_seq_prob else room
-            end = _end_of_span(document, start, target)
-            middle = random.randint(start + 1, max(start + 1, end - 1))
-            first = _join(document[start:middle])
-            is_random = middle == end or random.random() < 0.5
-            if is_random:
-                # Any but this document; an evaluation corpus may have only the one.
-                other = documents[(index + random.randint(1, max(1, len(documents) - 1))) % len(documents)]
-                begin = random.randrange(len(other))
-                second = _join(other[begin : _end_of_span(other, begin, target - len(first))])
-            else:
-                second = _join(document[middle:end])
-            # Sentences that a false pair did not use begin the next one.
-            start = middle if is_random else end
-            yield self._features(*_fit(first, second, room, random), is_random, random)
-
-    def _features(self, first: list[int], second: list[int], is_random: bool, random: Random) -> Features:
-        tokens = [self._cls, *first, self._sep, *second, self._sep]
-        candidates = [*range(1, len(first) + 1), *range(len(first) + 2, len(tokens) - 1)]
-        most = self._settings.max_predictions_per_seq
-        count = min(most, len(candidates), max(1, round(len(tokens) * self._settings.masked_lm_prob)))
-        positions = sorted(random.sample(candidates, count))
-        originals = [tokens[position] for position in positions]
-        for position in positions:
-            if (draw := random.random()) < 0.8:
-                tokens[position] = self._mask
-            elif draw < 0.9:
-                tokens[position] = random.choice(self._ordinary)
-        padding, unused = [0] * (self._settings.max_seq_length - len(tokens)), [0] * (most - count)
-        return {
-            "input_ids": tokens + padding,
-            "input_mask": [1] * len(tokens) + padding,
-            "segment_ids": [0] * (len(first) + 2) + [1] * (len(second) + 1) + padding,
-            "masked_lm_positions": positions + unused,
-            "masked_lm_ids": originals + unused,
-            "masked_lm_weights": [1.0] * count + [0.0] * len(unused),
-            "next_sentence_labels": [int(is_random)],
-        }
+Rows = NDArray[Any]
+# A batch of this many positions stays in the processor's cache.
+BATCH_POSITIONS = 1 << 18
+MASKED_SHARE, REPLACED_SHARE = 0.8, 0.1
 
 
-def _end_of_span(document: Document, start: int, target: int) -> int:
-    """Past the first sentence from `start` on that brings the length to `target`."""
-    end, length = start + 1, len(document[start])
-    while end < len(document) and length < target:
-        length += len(document[end])
-        end += 1
-    return end
+def row_type(length: int, pieces: Pieces) -> np.dtype[Any]:
+    """`first` is the length of `[CLS] a [SEP]`."""
+    ids = "<u2" if pieces.size <= 1 << 16 else "<u4"
+    return np.dtype([("ids", ids, length), ("first", "<i4"), ("length", "<i4"), ("label", "<i4")])
 
 
-def _join(sentences: Document) -> list[int]:
-    return [piece for sentence in sentences for piece in sentence]
+def batch_size(length: int) -> int:
+    return max(1, BATCH_POSITIONS // length)
 
 
-def _fit(first: list[int], second: list[int], room: int, random: Random) -> tuple[list[int], list[int]]:
-    """Shorten the longer segment first, each piece from a random end."""
-    keep_first = min(len(first), max(room - len(second), (room + 1) // 2))
-    return _trim(first, keep_first, random), _trim(second, min(len(second), room - keep_first), random)
+class RowMaker:
+    def __init__(self, text: Tokens, spans: Spans, length: int, pieces: Pieces) -> None:
+        self._spans, self._length, self._pieces = spans, length, pieces
+        self._type = row_type(length, pieces)
+        self._windows = sliding_window_view(np.pad(text.ids.astype(self._type["ids"].base), length), length)
+
+    def rows(self, chosen: Places) -> Iterator[Rows]:
+        """The rows of the chosen spans, in batches."""
+        size = batch_size(self._length)
+        return (self._batch(chosen[start : start + size]) for start in range(0, len(chosen), size))
+
+    def _batch(self, chosen: Places) -> Rows:
+        spans = Spans(*(column[chosen] for column in self._spans))
+        first, second = spans.first_end - spans.first + 2, spans.second_end - spans.second
+        length = first + second + (second > 0)
+        ids = self._windows[spans.second + self._length - first]
+        np.copyto(ids, self._windows[spans.first + self._length - 1], where=_before(first, self._length))
+        ids *= _before(length, self._length)
+        each = np.arange(len(chosen))
+        ids[:, 0] = self._pieces.cls
+        ids[each, first - 1] = ids[each, length - 1] = self._pieces.sep
+        rows = np.empty(len(chosen), self._type)
+        rows["ids"], rows["first"], rows["length"], rows["label"] = ids, first, length, spans.label
+        return rows
 
 
-def _trim(pieces: list[int], keep: int, random: Random) -> list[int]:
-    front = random.getrandbits(len(pieces) - keep).bit_count()
-    return pieces[front : front + keep]
+def _before(ends: NDArray[np.integer], length: int) -> NDArray[np.bool_]:
+    return np.arange(length, dtype=np.int32) < ends.astype(np.int32)[:, None]
+
+
+def features_of(rows: Rows, settings: Masking, pieces: Pieces, random: Generator) -> Features:
+    ids, each = rows["ids"].copy(), np.arange(len(rows))
+    is_real = _before(rows["length"], settings.max_seq_length)
+    is_second = is_real & ~_before(rows["first"], settings.max_seq_length)
+    if settings.model_type == "electra":
+        return {"input_ids": ids, "token_type_ids": is_second, "attention_mask": is_real}
+
+    is_text = is_real.copy()
+    is_text[:, 0] = is_text[each, rows["first"] - 1] = is_text[each, rows["length"] - 1] = False
+    positions = choose_positions(is_text, pieces.begins_word[ids], rows["length"], settings, random)
+    is_chosen = positions > 0
+    originals = ids[each[:, None], positions]
+    fate = random.random(positions.shape)
+    shown = np.where(is_chosen & (fate < MASKED_SHARE), pieces.mask, originals)
+    is_replaced = is_chosen & (fate >= 1 - REPLACED_SHARE)
+    shown[is_replaced] = random.choice(pieces.ordinary, np.count_nonzero(is_replaced))
+    ids[each[:, None], positions] = shown
+    return {
+        "input_ids": ids,
+        "input_mask": is_real,
+        "segment_ids": is_second,
+        "masked_lm_positions": positions,
+        "masked_lm_ids": originals * is_chosen,
+        "masked_lm_weights": is_chosen,
+        "next_sentence_labels": rows["label"][:, None],
+    }

@@ -1,48 +1,102 @@
-"""A WordPiece vocabulary, given or trained, and how often the training text uses each piece."""
+"""A WordPiece vocabulary, given or trained."""
 
 from collections import Counter
+from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
-import sentencepiece
+import numpy as np
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_json, write_text
+from corpusmill.core.files import read_json, write_text
 from corpusmill.core.job import Job
-from corpusmill.corpora.records import read_records
+from corpusmill.core.randomness import generator
+from corpusmill.corpora.records import Record, read_records
 from corpusmill.pretraining.data_settings import Casing, Vocabulary
-from corpusmill.pretraining.wordpiece import SPECIAL, Encoder, Splitter, read_vocabulary
+from corpusmill.pretraining.wordpiece import (
+    SPECIAL,
+    UNKNOWN_WORD,
+    Splitter,
+    check_pieces,
+    read_vocabulary,
+    split_words,
+)
 
 WORD_START = "\u2581"
-MAX_UNKNOWN_SHARE = 0.5
+# The distinct words that a vocabulary is learnt from: this many, or four for each piece if that is more.
+SAMPLED_WORDS = 100_000
 
 
 def build_vocabulary(job: Job) -> None:
-    words: Counter[str] = Counter()
-    for record in read_records(job.input("documents")):
-        words.update(record.data["text"].split())
-    given = job.raw("vocab") or job.inputs("vocab")
-    pieces = (
-        read_vocabulary(given[0]) if given else train_pieces(words, job.settings(Vocabulary), job.scratch)
-    )
-
-    encoder = Encoder(pieces, job.settings(Casing).lowercase)
-    counts = [0] * len(pieces)
-    for word, count in words.items():
-        for piece in encoder.word(word):
-            counts[piece] += count
-    unknown = counts[encoder.ids["[UNK]"]] / max(1, sum(counts))
-    if unknown > MAX_UNKNOWN_SHARE:
-        raise UserError(
-            f"{unknown:.0%} of the training text becomes [UNK]. Check that `vocab` and `lowercase` suit its "
-            "language, and that it has spaces between its words."
-        )
+    if given := job.raw("vocab") or job.inputs("vocab"):
+        lowercase = job.settings(Casing).lowercase
+        pieces = given_pieces(given, lowercase)
+        if lowercase and sum(piece.istitle() for piece in pieces) > len(pieces) / 20:
+            job.say("warning: `vocab` is cased, but the text is lower-cased. Set `lowercase: false`.")
+    else:
+        settings = job.settings(Vocabulary)
+        words = count_words(read_records(job.input("documents")), max(SAMPLED_WORDS, 4 * settings.vocab_size))
+        pieces = train_pieces(words, settings, job.scratch)
     write_text(job.output("vocab"), "".join(f"{piece}\n" for piece in pieces))
-    write_json(job.output("unigrams"), counts)
-    job.count(pieces=len(pieces), tokens=sum(counts))
+    job.count(pieces=len(pieces))
 
 
-def train_pieces(words: Counter[str], settings: Vocabulary, scratch: Path) -> list[str]:
+def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
+    """From one vocabulary file, a transformers folder, or that folder's tokenizer files."""
+    first = paths[0]
+    if len(paths) == 1 and first.is_file() and first.suffix != ".json":
+        return read_vocabulary(first)
+    files = {file.name: file for file in (first.iterdir() if first.is_dir() else paths)}
+    config = files.get("tokenizer_config.json")
+    if config and (wanted := _read_object(config).get("do_lower_case", lowercase)) != lowercase:
+        raise UserError(
+            f"{config}: this tokenizer is {'uncased' if wanted else 'cased'}. "
+            f"Set `lowercase: {'true' if wanted else 'false'}`."
+        )
+    if "vocab.txt" in files:
+        return read_vocabulary(files["vocab.txt"])
+    model = _read_object(files["tokenizer.json"]).get("model", {}) if "tokenizer.json" in files else {}
+    if model.get("continuing_subword_prefix") != "##":
+        folder = first if first.is_dir() else first.parent
+        raise UserError(f"{folder} has no vocab.txt and no WordPiece tokenizer.json. Give one as `vocab`.")
+    pieces = sorted(model["vocab"], key=model["vocab"].get)
+    if sorted(model["vocab"].values()) != list(range(len(pieces))):
+        raise UserError(f"{files['tokenizer.json']}: its ids have gaps. Give a vocab.txt.")
+    check_pieces(pieces, files["tokenizer.json"])
+    return pieces
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        return dict(read_json(path))
+    except (ValueError, TypeError) as error:
+        raise UserError(f"{path} is not a JSON object ({error}). Save or fetch it again.") from None
+
+
+def count_words(records: Iterable[Record], most: int) -> Counter[bytes]:
+    """Exact for up to `most` distinct words. Beyond that, a sample of the rare ones stands for them all."""
+    words: Counter[bytes] = Counter()
+    random = generator("words")
+    for record in records:
+        words.update(split_words(record.data["text"].encode(), "wikitext" in record.data))
+        if len(words) > most * 1.5:
+            words = _thin(words, most, random)
+    del words[UNKNOWN_WORD]
+    return _thin(words, most, random) if len(words) > most else words
+
+
+def _thin(words: Counter[bytes], most: int, random: np.random.Generator) -> Counter[bytes]:
+    """Priority sampling: common words stay, and the expected count of any piece is unchanged."""
+    counts = np.fromiter(words.values(), np.int64, len(words))
+    priorities = counts / (1 - random.random(len(counts)))
+    threshold = np.sort(priorities)[-most - 1]
+    raised = np.maximum(counts, (threshold + random.random(len(counts))).astype(np.int64))
+    weights = np.where(priorities > threshold, raised, 0).tolist()
+    return Counter({word: weight for word, weight in zip(words, weights, strict=True) if weight})
+
+
+def train_pieces(words: Counter[bytes], settings: Vocabulary, scratch: Path) -> list[str]:
     """Byte-pair merges by SentencePiece, as WordPiece. The tokenizers trainer is not repeatable."""
     splitter = Splitter(settings.lowercase)
     parts: Counter[str] = Counter()
@@ -68,6 +122,8 @@ def train_pieces(words: Counter[str], settings: Vocabulary, scratch: Path) -> li
 
 
 def _merges(table: Path, size: int) -> list[str]:
+    import sentencepiece  # A given vocabulary does without it.
+
     model = BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         input=[str(table)],

@@ -1,0 +1,12 @@
+"""Deal the training documents into parts that are cut in parallel."""
+
+from corpusmill.core.job import Job, run
+from corpusmill.pretraining.documents import deal_documents
+
+
+def main(job: Job) -> None:
+    deal_documents(job)
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,33 @@
+"""`jsonl`: a JSON object per line, with one document under `text_key`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.corpora.documents import gather
+from corpusmill.corpora.json_files import line_objects
+from corpusmill.corpora.records import Drop, Record
+
+
+def read(path: Path, encoding: str, text_key: str = "text") -> Iterator[Record | Drop]:
+    def fault(row: dict[str, Any]) -> str | None:
+        return None if isinstance(row.get(text_key), str) else "missing_text"
+
+    has_key, other_keys = False, None
+    for entry in line_objects(path, encoding, fault):
+        if isinstance(entry.data, dict):
+            has_key, other_keys = has_key or text_key in entry.data, other_keys or list(entry.data)
+        if isinstance(entry, Drop):
+            yield entry
+            continue
+        # A blank line inside the text parts paragraphs, not documents.
+        parts = list(gather(path, iter(entry.data[text_key].split("\n")), lambda *lines: False))
+        yield from (part._replace(source=entry.source) for part in parts)
+        if not parts:
+            yield Drop(entry.source, "empty", entry.data)
+    if other_keys and not has_key:
+        raise UserError(
+            f"{path}: no line has the key '{text_key}'. Set the corpus's `text_key`. "
+            f"{suggest(text_key, other_keys)}"
+        )

@@ -1,0 +1,24 @@
+"""How often the training text uses each piece. A score's baseline is made of that."""
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import read_json, write_json
+from corpusmill.core.job import Job
+
+WARNED_UNKNOWN_SHARE, MAX_UNKNOWN_SHARE = 0.1, 0.5
+
+
+def sum_unigrams(job: Job) -> None:
+    counts = list(map(sum, zip(*map(read_json, job.inputs("counts")), strict=True)))
+    if not any(counts):
+        raise UserError("The training data has no word that the tokeniser keeps. Check that it is text.")
+    unknown = counts[job.input("vocab").read_bytes().split(b"\n").index(b"[UNK]")] / sum(counts)
+    problem = (
+        f"{unknown:.0%} of the training text becomes [UNK]. Check that `vocab` and `lowercase` suit its "
+        "language, and that it has spaces between its words."
+    )
+    if unknown > MAX_UNKNOWN_SHARE:
+        raise UserError(problem)
+    if unknown > WARNED_UNKNOWN_SHARE:
+        job.say(f"warning: {problem}")
+    write_json(job.output("unigrams"), counts)
+    job.count(tokens=sum(counts))
