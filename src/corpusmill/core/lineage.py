@@ -121,7 +121,8 @@ def _read_outline(path: Path) -> dict[str, Any] | None:
 def _checked_plan(plan: Plan, step: str) -> Plan:
     raw = [file for files in plan["raw"].values() for file in files]
     _require_texts(plan["script"], *plan["settings"].keys(), *_paths_and_digests(raw))
-    _require_inside(*plan["outputs"].values(), *(path for each in plan["inputs"].values() for path in each))
+    _require_inside(plan["script"], *plan["outputs"].values())
+    _require_inside(*(path for paths in plan["inputs"].values() for path in paths))
     if plan["step"] != step or not {"revision", "environment"} <= plan.keys():
         raise ValueError(step)
     return plan

@@ -79,12 +79,18 @@ def translation_steps(
                 inputs={"model": judge[1], "decoded": [decoded[shard]]},
                 outputs={"scores": scores[shard]},
             )
+    # The side that no model made, where the audit looks for test sentences.
+    given = (
+        {"column": 0, "language": model.src}
+        if origin == "distilled"
+        else {"column": 1, "language": model.trg}
+    )
     yield Step(
         name=f"{home}/{origin}/gather",
         script="translation/gather_pairs.py",
         revision=1,
         stage="derive",
-        settings={"drop_worst": model.drop_worst} if judge else {},
+        settings=given | ({"drop_worst": model.drop_worst} if judge else {}),
         inputs={"decoded": decoded, "scores": scores},
         outputs={"pairs": f"{folder}/pairs.tsv.zst", **ledger_outputs(folder)},
     )

@@ -1,0 +1,141 @@
+"""A run as the audit meets it: a results folder, and the project that its raw files are in."""
+
+import fcntl
+from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+
+from corpusmill.core.digests import digest_file
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.lineage import RESOLVED, Lineage
+from corpusmill.core.receipts import Receipt, raw_files
+from corpusmill.core.steps import Results
+from corpusmill.corpora.paths import at_home
+
+DEFAULT_CONFIG, DEFAULT_RESULTS = "config.yaml", "results"
+# Hashing releases the interpreter's lock, and a network disk answers many readers sooner than one.
+READERS = 8
+
+
+@dataclass(frozen=True)
+class Run:
+    root: Path
+    """The results folder."""
+    project: Path
+    """The folder that the run worked in, which the paths of raw files start from."""
+    lineage: Lineage
+
+    @cached_property
+    def receipts(self) -> dict[str, Receipt]:
+        """Of the steps that the last config calls for or builds on, parents first."""
+        lineage = self.lineage
+        return {step: each for step, each in lineage.receipts.items() if step not in lineage.left_over}
+
+    def is_running(self, step: str) -> bool:
+        """Taking the lock as a run does would write to the folder."""
+        try:
+            with self.lineage.results.lock(step).open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def steps_named(self, subject: str, steps: Collection[str]) -> list[str]:
+        """Those of `steps` that a step's name, a result's path, or a folder of either stands for."""
+        path = Path(subject).as_posix()
+        for start in (Path.cwd(), self.project):
+            whole, root = (start / subject).resolve(), self.root.resolve()
+            if whole.is_relative_to(root) and path not in steps:
+                path = whole.relative_to(root).as_posix()
+                break
+        # As a target, a path starts with the config's name for the results, which may since have changed.
+        path = path.removeprefix(f"{results_key(self.root / RESOLVED) or DEFAULT_RESULTS}/")
+        if (writer := self.lineage.producer(path)) in steps:
+            return [writer]
+        outputs = {step: self.lineage.plan(step)["outputs"].values() for step in self.lineage.order}
+        found = [
+            step
+            for step in steps
+            if step not in self.lineage.left_over or step == path
+            if any(
+                path == "." or f"{name}/".startswith(f"{path}/") for name in (step, *outputs.get(step, ()))
+            )
+        ]
+        if not found:
+            known = {*steps, *(step.rpartition("/")[0] for step in steps if step.count("/") == 2)}
+            hint = suggest(path, known)
+            hint = (
+                hint if hint.startswith("Did") else "Name a model, such as speech/digits, or a result's path."
+            )
+            raise UserError(f"{self.root} has no model, step or file '{subject}'. {hint}")
+        return found
+
+
+def find_run(folder: Path | None, configfiles: Sequence[Path] = (), project: Path | None = None) -> Run:
+    """`folder` is a results or a project folder; by default the working folder."""
+    start = folder or project or Path()
+    for path in (start, *filter(None, [project])):
+        if not path.is_dir():
+            raise UserError(f"{path} is not a folder. Name a results folder, or a project that has one.")
+    for file in configfiles:
+        if not file.is_file():
+            raise UserError(f"There is no {file}. Correct --configfile.")
+    if holds_results(start) and not configfiles:
+        root = start
+    else:
+        named = [results_key(file) for file in configfiles or [start / DEFAULT_CONFIG]]
+        root, project = start / at_home(next(filter(None, named[::-1]), DEFAULT_RESULTS)), project or start
+    if not holds_results(root):
+        raise UserError(
+            f"There are no receipts in {root}. Name a results folder or its --configfile, or run first."
+        )
+    lineage = Lineage(Results(root))
+    return Run(root, project or _project_of(root, lineage), lineage)
+
+
+def results_key(config: Path) -> str | None:
+    """The rest of the config is not checked, so that results stay auditable while it is being edited."""
+    if not config.is_file():
+        return None
+    try:
+        given = yaml.load(config.read_bytes(), yaml.BaseLoader)
+    except yaml.YAMLError:
+        return None
+    folder = given.get("results") if isinstance(given, dict) else None
+    return folder if isinstance(folder, str) else None
+
+
+def holds_results(folder: Path) -> bool:
+    return (folder / "receipts").is_dir() or ((folder / RESOLVED).is_file() and (folder / "plans").is_dir())
+
+
+def _project_of(root: Path, lineage: Lineage) -> Path:
+    """The first of the likely places that has any of the raw files."""
+    depth = len(Path(results_key(root / RESOLVED) or DEFAULT_RESULTS).parts)
+    above = (root.resolve() if ".." in root.parts else root.absolute()).parents
+    places = [*above[depth - 1 : depth], *above[:1], Path.cwd()]
+    raw = [Path(file["path"]) for receipt in lineage.receipts.values() for file in raw_files(receipt)]
+    relative = [path for path in raw if not path.is_absolute()]
+    return next((place for place in places if any((place / path).exists() for path in relative)), places[0])
+
+
+def digests_of(paths: Iterable[Path]) -> dict[Path, str | None]:
+    """None for whatever is not a file that can be read."""
+
+    def digest(path: Path) -> str | None:
+        try:
+            return digest_file(path) if path.is_file() else None
+        except OSError:
+            return None
+
+    files = list(dict.fromkeys(paths))
+    shares = [
+        files[start::READERS] for start in range(READERS)
+    ]  # A task per file would cost more than a WAV.
+    with ThreadPoolExecutor(READERS) as pool:
+        found = pool.map(lambda share: {path: digest(path) for path in share}, shares)
+        return {path: digest for share in found for path, digest in share.items()}

@@ -1,0 +1,83 @@
+"""The records of any data file that a step wrote, whatever the family. The file's name tells its form."""
+
+import struct
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from corpusmill.core.compression import open_zst, read_blocks, zstd
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import read_json_lines
+from corpusmill.corpora.records import read_sentences, sentence_data
+
+# What reading a damaged file can raise.
+UNREADABLE = (UserError, OSError, EOFError, zstd.ZstdError, ValueError, LookupError, TypeError, struct.error)
+JSON_FORMS = ("records.zst", ".jsonl", ".jsonl.zst")
+TEXT_FORMS = (".tsv", ".tsv.zst", ".txt", ".txt.zst")
+
+
+class Row(NamedTuple):
+    data: Any
+    sources: tuple[str, ...] = ()
+    """Its file:line in the raw files, where that was stored; of a pair, each side's."""
+    repairs: tuple[str, ...] | None = None
+    """None where they were only counted."""
+
+
+def has_rows(path: str) -> bool:
+    return path.endswith(JSON_FORMS + TEXT_FORMS)
+
+
+def rows(path: Path) -> Iterator[Row]:
+    if _holds_sentences(path):
+        for batch in read_sentences(path):
+            sides = (text.decode().split("\n")[:-1] for text in batch.texts.values())
+            for number, *texts in zip(accumulate(batch.gaps), *sides, strict=True):
+                sources = tuple(f"{file}:{number}" for file in batch.files)
+                yield Row(sentence_data(dict(zip(batch.texts, texts, strict=True))), sources)
+    elif path.name.endswith("dropped.jsonl"):  # orjson would refuse the escapes of bytes that were not UTF-8.
+        yield from (Row(drop, (drop.pop("source"),)) for drop in read_json_lines(path))
+    else:
+        lines = (line for block in line_blocks(path) for line in block.split(b"\n")[:-1])
+        if path.name.endswith(JSON_FORMS):
+            for value in map(orjson.loads, lines):
+                yield Row(value[1], (value[0],), tuple(value[2])) if isinstance(value, list) else Row(value)
+        else:
+            yield from (Row(line.decode(errors="replace")) for line in lines)
+
+
+def count_rows(path: Path) -> int:
+    if _holds_sentences(path):
+        return sum(len(batch.gaps) for batch in read_sentences(path))
+    return sum(block.count(b"\n") for block in read_blocks(path))
+
+
+def line_blocks(path: Path) -> Iterator[bytes]:
+    """Whole lines, each with its LF. Nothing else ends a line, and nothing is mended."""
+    rest = b""
+    for block in read_blocks(path):
+        end = block.rfind(b"\n") + 1
+        if end:
+            yield rest + block[:end]
+            rest = b""
+        rest += block[end:]
+    if rest:
+        yield rest + b"\n"
+
+
+def framed_records(path: Path) -> Iterator[bytes]:
+    """Of a TFRecord file, each with its length and checksums."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        while head := file.read(12):
+            yield head + file.read(min(struct.unpack_from("<Q", head)[0] + 4, size))
+
+
+def _holds_sentences(path: Path) -> bool:
+    if path.name != "records.zst":
+        return False
+    with open_zst(path) as file:
+        return bool(file.peek(1).startswith(b"{"))
