@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.speech.batches import bucketed_indices
 from corpusmill.speech.data_settings import Features
 from corpusmill.speech.features import log_mels
 from corpusmill.speech.store import Store
@@ -22,13 +21,6 @@ def test_normalise(text, expected):
 
 def test_a_blank_parts_equal_labels():
     assert collapse([1, 1, 2, 1, 0, 0, 2, 0, 1, 0], [" ", "a", "<blank>"]) == "aa a"
-
-
-def test_bucketing_sees_each_utterance_once_an_epoch():
-    lengths = list(range(64))
-    batches = [bucketed_indices(1, step, 4, lengths) for step in range(16)]
-    assert sorted(index for batch in batches for index in batch) == lengths
-    assert max(max(batch) - min(batch) for batch in batches) < 32
 
 
 def test_the_manifest_holds_only_what_ctc_can_learn(tmp_path):

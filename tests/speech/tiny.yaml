@@ -3,6 +3,8 @@ train: [digits]
 dev: digits-dev
 test: [digits-test]
 mels: 16
+speeds: [1.0]
+stride: 2
 prologue: {channels: 16, kernel: 5, dropout: 0.1}
 blocks: [{channels: 16, kernel: 5, dropout: 0.1}, {channels: 24, kernel: 3, dilation: 2, dropout: 0.1}]
 epilogue: [{channels: 24, kernel: 1, dropout: 0.1}]

@@ -1,19 +1,17 @@
 """Jasper (Li et al. 2019) in MindSpore."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import mindspore
 import numpy as np
 from mindspore import Tensor, nn, ops
-from safetensors.numpy import load_file, save_file
+from numpy.typing import NDArray
+from safetensors.numpy import save_file
 
 from corpusmill.core.randomness import generator
 from corpusmill.speech.settings import Architecture, Block
-
-
-def masked_layers(shape: Architecture) -> list[Block]:
-    """The layers whose outputs `Jasper` multiplies by its masks, in order."""
-    return [shape.prologue, *(block for block in shape.blocks for _ in range(shape.repeats)), *shape.epilogue]
 
 
 def _convolution(inputs: int, block: Block, stride: int = 1) -> Any:
@@ -27,6 +25,7 @@ def _convolution(inputs: int, block: Block, stride: int = 1) -> Any:
         dilation=(1, block.dilation),
         pad_mode="pad",
         padding=(0, 0, pad, pad),
+        weight_init="zeros",  # The default draws numbers that are never used.
     )
     return nn.SequentialCell(convolution, nn.BatchNorm2d(block.channels, eps=1e-3))
 
@@ -94,11 +93,19 @@ def initialise(network: Jasper, seed: int) -> None:
             parameter.set_data(Tensor(np.zeros(parameter.shape, np.float32)))
 
 
+def use_float16(network: Jasper) -> None:
+    """Weights, batch normalisation and the output layer stay in float32."""
+    for _, cell in network.cells_and_names():
+        if isinstance(cell, nn.Conv2d) and cell is not network.output:
+            cell.to_float(mindspore.float16)
+        elif isinstance(cell, nn.BatchNorm2d):
+            cell.to_float(mindspore.float32)
+
+
 def save_parameters(parameters: dict[str, Any], path: Path) -> None:
     save_file({name: parameter.asnumpy() for name, parameter in parameters.items()}, path)
 
 
-def load_parameters(parameters: dict[str, Any], path: Path) -> None:
-    stored = load_file(path)
+def set_parameters(parameters: dict[str, Any], values: Mapping[str, NDArray[np.float32]]) -> None:
     for name, parameter in parameters.items():
-        parameter.set_data(Tensor(stored[name]))
+        parameter.set_data(Tensor(values[name]))

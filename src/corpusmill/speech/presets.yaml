@@ -3,7 +3,8 @@ laptop:
   mels: 40
   normalisation: utterance
   max_duration: 16.7
-  stride: 2
+  speeds: [0.9, 1.0, 1.1]
+  stride: 3
   prologue: {channels: 64, kernel: 11, dropout: 0.1}
   blocks:
     - {channels: 64, kernel: 11, dropout: 0.1}
@@ -17,23 +18,26 @@ laptop:
   time_masks: 2
   time_mask_width: 20
   time_mask_share: 0.1
-  batch_size: 32
+  batch_size: 16
+  batch_seconds: 24
   learning_rate: 0.004
   warmup_steps: 100
-  decay_steps: 4000
+  decay_steps: 6000
   final_rate_share: 0.02
   weight_decay: 0.01
-  clip_norm: 5
-  steps: 4000
-  leg_steps: 250
+  clip_norm: 1
+  steps: 6000
+  leg_steps: 500
   threads: 2
 
 # Jasper 10x5 with dense residuals (Li et al. 2019). Not yet run on a GPU.
-full:
+full: &full
   sample_rate: 16000
   mels: 64
   normalisation: per_mel
   max_duration: 16.7
+  speeds: [0.9, 1.0, 1.1]
+  shards: 64
   stride: 2
   prologue: {channels: 256, kernel: 11, dropout: 0.2}
   blocks:
@@ -59,10 +63,26 @@ full:
   batch_size: 32
   learning_rate: 0.0005
   warmup_steps: 8000
+  hold_steps: 300000
   decay_steps: 1000000
+  decay_power: 2
   final_rate_share: 0.01
   weight_decay: 0.001
   clip_norm: 5
   steps: 1000000
   leg_steps: 5000
   threads: 4
+
+# Jasper 5x3: one block of each width. Not yet run on a GPU.
+5x3:
+  <<: *full
+  blocks:
+    - {channels: 256, kernel: 11, dropout: 0.2}
+    - {channels: 384, kernel: 13, dropout: 0.2}
+    - {channels: 512, kernel: 17, dropout: 0.2}
+    - {channels: 640, kernel: 21, dropout: 0.3}
+    - {channels: 768, kernel: 25, dropout: 0.3}
+  repeats: 3
+  hold_steps: 120000
+  decay_steps: 600000
+  steps: 600000

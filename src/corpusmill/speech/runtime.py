@@ -8,6 +8,7 @@ from pathlib import Path
 
 import mindspore
 import numpy as np
+from mindspore import communication
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
@@ -25,12 +26,15 @@ def start_mindspore(job: Job) -> None:
     mindspore.runtime.dispatch_threads_num(1)
     mindspore.device_context.cpu.op_tuning.threads_num(threads - 1)
     try:
-        mindspore.set_device("GPU" if job.on_gpu else "CPU")
+        mindspore.set_device(*(("GPU", job.local_rank) if job.on_gpu else ("CPU",)))
     except (RuntimeError, ValueError) as error:
         raise UserError(
             "MindSpore cannot use this GPU: it needs CUDA 11.1 or 11.6 and cuDNN 8. Install those, or set "
             f"`device: cpu`. It said: {error}"
         ) from error
+    if job.workers > 1:
+        communication.init()
+        assert communication.get_rank() == job.rank
     # oneDNN divides its sums by the cores that it sees at its first convolution, whatever MindSpore is told.
     # That changes a model's bits, which must follow `threads` and not the machine.
     with _seeing_cores(threads):

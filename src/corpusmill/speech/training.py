@@ -1,126 +1,118 @@
 """A leg of Jasper training with CTC."""
 
+import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import jiwer
-import mindspore
 import numpy as np
-from mindspore import Tensor, nn, ops
+from mindspore import Tensor
+from safetensors.numpy import load_file
 
-from corpusmill.core.files import read_json
 from corpusmill.core.job import Job
 from corpusmill.core.legs import Update
-from corpusmill.core.randomness import generator
-from corpusmill.core.schedule import Optimizer
-from corpusmill.speech.batches import bucketed_indices, dropout_masks, mask_spectra, padding_mask
-from corpusmill.speech.decoding import Recogniser
-from corpusmill.speech.jasper import (
-    Jasper,
-    initialise,
-    load_parameters,
-    masked_layers,
-    save_parameters,
-)
+from corpusmill.speech.batches import Batch, Batches, Buckets
+from corpusmill.speech.folders import WEIGHTS, Description
+from corpusmill.speech.jasper import Jasper, initialise, save_parameters, set_parameters
+from corpusmill.speech.pretrained import Weights, pretrained_folder, relabelled
+from corpusmill.speech.recogniser import Recogniser
 from corpusmill.speech.runtime import start_mindspore
-from corpusmill.speech.settings import Architecture, Masking
+from corpusmill.speech.settings import Architecture, Learning, Masking
 from corpusmill.speech.store import Store
-from corpusmill.speech.transcripts import BLANK
+from corpusmill.speech.transcripts import Labels
+from corpusmill.speech.updates import SumOverWorkers, Updater
 
-BETA_1, BETA_2 = 0.9, 0.98
-
-
-class _Update(nn.Cell):  # type: ignore[misc]
-    def __init__(self, network: Jasper, blank: int, settings: Optimizer) -> None:
-        super().__init__(auto_prefix=False)
-        self.network = network
-        # The older ops.CTCLoss has a wrong gradient on padding.
-        self.ctc = ops.CTCLossV2(blank=blank, reduction="none")
-        weights = network.trainable_params()
-        groups = [
-            {"params": [each for each in weights if each.ndim > 1], "weight_decay": settings.weight_decay},
-            {"params": [each for each in weights if each.ndim == 1], "weight_decay": 0.0},
-        ]
-        self.optimizer = nn.AdamWeightDecay(groups, 0.0, beta1=BETA_1, beta2=BETA_2, eps=1e-8)
-        self.clip_norm = settings.clip_norm
-        self.differentiate = mindspore.value_and_grad(self.loss, None, self.optimizer.parameters)
-
-    def loss(self, features: Any, targets: Any, frames: Any, lengths: Any, *masks: Any) -> Any:
-        return self.ctc(self.network(features, *masks), targets, frames, lengths)[0].mean()
-
-    def construct(self, *batch: Any) -> Any:
-        loss, gradients = self.differentiate(*batch)
-        self.optimizer(ops.clip_by_global_norm(gradients, self.clip_norm))
-        return loss
+FRAMES_PER_SECOND = 100
+UPDATES_READ_AHEAD = 4
 
 
 class JasperTrainer:
     def __init__(self, job: Job, state: Path | None) -> None:
         start_mindspore(job)
-        self._seed = job.setting("seed")
-        self._shape, self._masking = job.settings(Architecture), job.settings(Masking)
-        self._settings = job.settings(Optimizer)
-        self._train, self._dev = Store(job.input("train")), Store(job.input("dev"))
-        labels = read_json(job.input("labels"))
-        self._codes = {label: code for code, label in enumerate(labels)}
-        self._layers = masked_layers(self._shape)
+        seed, shape, settings = job.setting("seed"), job.settings(Architecture), job.settings(Learning)
+        self._job, self._settings = job, settings
+        train, self._dev = Store(*job.inputs("train")), Store(job.input("dev"))
+        labels = Labels.read(job.input("labels"))
+
+        passes = job.workers * settings.accumulation_steps
+        frames = settings.batch_seconds and settings.batch_seconds * FRAMES_PER_SECOND / passes
+        buckets = Buckets(seed, train.frames.max(axis=1), settings.batch_size // passes, frames)
+        self._batches = Batches(seed, train, buckets, labels, shape, job.settings(Masking))
 
         # A compiled graph is fixed in training or evaluation mode, so validation has a network of its own.
-        self._recogniser = Recogniser(self._shape, labels)
-        network = Jasper(self._shape, len(labels))
-        initialise(network, self._seed)
+        self._recogniser = Recogniser(Description(shape, labels))
+        network = Jasper(shape, len(labels))
         self._weights = dict(network.parameters_and_names())
-        self._update = _Update(network, self._codes[BLANK], self._settings).set_train(True)
-        moments = [*self._update.optimizer.moments1, *self._update.optimizer.moments2]
-        self._state = self._weights | {moment.name: moment for moment in moments}
+        half = settings.precision == "float16" or (settings.precision == "auto" and job.on_gpu)
+        self._updater = Updater(network, shape, labels.blank, settings, job.workers, half)
+        self._state = self._weights | self._updater.state
+        self._sum = SumOverWorkers() if job.workers > 1 else None
+        count = sum(parameter.size for parameter in network.trainable_params())
+        job.say(f"{count:,} parameters; an epoch is {len(buckets) / passes:,.0f} updates")
         if state:
-            load_parameters(self._state, state / "state.safetensors")
-        self._open_time_axes()
+            set_parameters(self._state, load_file(state / "state.safetensors"))
+            return
+        initialise(network, seed)
+        if earlier := pretrained_folder(job):
+            known = Description.read(earlier).labels
+            if known != labels:
+                job.say("the labels are not those of `pretrained`, so the output layer is new")
+            set_parameters(
+                self._weights, relabelled(load_file(earlier / WEIGHTS), known, self._values(), labels)
+            )
 
-    def _open_time_axes(self) -> None:
-        """Each new length would otherwise be compiled afresh."""
-        size = self._settings.batch_size
-        self._update.set_inputs(
-            Tensor(shape=[size, self._shape.mels, 1, None], dtype=mindspore.float32),
-            Tensor(shape=[size, None], dtype=mindspore.int32),
-            *(Tensor(np.ones(size, np.int32)) for _ in range(2)),
-            *(
-                Tensor(shape=[size, layer.channels, 1, None], dtype=mindspore.float32)
-                for layer in self._layers
-            ),
-        )
+    def _values(self) -> Weights:
+        return {name: weight.asnumpy() for name, weight in self._weights.items()}
 
-    def _batch(self, step: int) -> list[Any]:
-        store, random = self._train, generator(self._seed, "batch", step)
-        indices = bucketed_indices(self._seed, step, self._settings.batch_size, store.lengths)
-        features = store.padded(indices)
-        mask_spectra(features, [store.lengths[index] for index in indices], self._masking, random)
-        frames = [self._shape.output_frames(store.lengths[index]) for index in indices]
-        texts = [store.texts[index] for index in indices]
-        targets = np.zeros((len(texts), max(map(len, texts))), np.int32)
-        for row, text in zip(targets, texts, strict=True):
-            row[: len(text)] = [self._codes[character] for character in text]
-        lengths = [np.array(counts, np.int32) for counts in (frames, [len(text) for text in texts])]
-        masks = dropout_masks(padding_mask(frames), self._layers, random)
-        return [Tensor(array) for array in (features, targets, *lengths, *masks)]
+    def _own_batches(self, step: int) -> list[Batch]:
+        passes = self._settings.accumulation_steps
+        first = (step * self._job.workers + self._job.rank) * passes
+        return [self._batches.at(position) for position in range(first, first + passes)]
 
     def train(self, start: int, end: int) -> Iterator[Update]:
-        for step in range(start, end):
-            rate = self._settings.rate(step)
-            # MindSpore's AdamWeightDecay leaves out Adam's bias correction.
-            corrected = rate * (1 - BETA_2 ** (step + 1)) ** 0.5 / (1 - BETA_1 ** (step + 1))
-            self._update.optimizer.learning_rate.set_data(Tensor(corrected, mindspore.float32))
-            yield Update(step + 1, float(self._update(*self._batch(step)).asnumpy()), rate)
+        spent = self._job.report.setdefault("seconds_spent", {"waiting_for_data": 0.0, "updating": 0.0})
+        with ThreadPoolExecutor(1) as reader:
+            coming = (reader.submit(self._own_batches, step) for step in range(start, end))
+            ahead = deque(islice(coming, UPDATES_READ_AHEAD))
+            for step in range(start, end):
+                asked = time.monotonic()
+                ahead.extend(islice(coming, 1))
+                batches, received = ahead.popleft().result(), time.monotonic()
+                loss = self._updater.update(step, batches)
+                spent["waiting_for_data"] += received - asked
+                spent["updating"] += time.monotonic() - received
+                yield Update(step + 1, loss, self._settings.rate(step))
 
     def validate(self) -> dict[str, float]:
-        for name, parameter in self._recogniser.weights.items():
-            parameter.set_data(Tensor(self._weights[name].asnumpy()))
-        references, hypotheses = self._dev.texts, self._recogniser.transcribe(self._dev)
-        return {
-            "wer": 100 * jiwer.wer(references, hypotheses),
-            "cer": 100 * jiwer.cer(references, hypotheses),
-        }
+        self._average_statistics()
+        set_parameters(self._recogniser.weights, self._values())
+        own = range(self._job.rank, len(self._dev), self._job.workers)
+        references, hypotheses = (
+            [self._dev.text(index) for index in own],
+            self._recogniser.transcribe(self._dev, own),
+        )
+        counts = np.zeros((2, 2), np.float32)
+        for row, align in zip(
+            counts, (jiwer.process_words, jiwer.process_characters) if own else (), strict=False
+        ):
+            found = align(references, hypotheses)
+            missed = found.substitutions + found.deletions
+            row[:] = missed + found.insertions, missed + found.hits
+        if self._sum is not None:
+            counts = self._sum(Tensor(counts))[0].asnumpy()
+        wer, cer = (100 * errors / max(total, 1) for errors, total in counts.tolist())
+        return {"wer": wer, "cer": cer}
+
+    def _average_statistics(self) -> None:
+        """Each worker's batch normalisation saw only its own batches. After this their models are equal."""
+        if self._sum is not None:
+            statistics = [each for each in self._weights.values() if not each.requires_grad]
+            totals = self._sum(*(Tensor(each.asnumpy()) for each in statistics))
+            for each, total in zip(statistics, totals, strict=True):
+                each.set_data(Tensor(total.asnumpy() / np.float32(self._job.workers)))
 
     def save(self, state: Path) -> None:
         save_parameters(self._state, state / "state.safetensors")
