@@ -5,6 +5,7 @@ rule check_utterances:
     output:
         train=mill.result("speech/{name}/data/train.jsonl"),
         labels=mill.result("speech/{name}/data/labels.json"),
+        summary=mill.result("speech/{name}/data/summary.json"),
         ledger=mill.result("speech/{name}/data/ledger.json"),
         dropped=mill.result("speech/{name}/data/dropped.jsonl"),
         receipt=mill.receipt("speech/{name}/data"),
@@ -32,11 +33,12 @@ rule compute_training_features:
 
 
 rule compute_evaluation_features:
-    """A dev or test corpus to log-mels."""
+    """A dev or test corpus to a manifest and log-mels."""
     input:
         unpack(mill.inputs("speech/{name}/eval/{corpus}")),
     output:
         features=directory(mill.result("speech/{name}/data/eval/{corpus}")),
+        manifest=mill.result("speech/{name}/data/manifests/{corpus}.jsonl"),
         receipt=mill.receipt("speech/{name}/eval/{corpus}"),
     log:
         mill.log("speech/{name}/eval/{corpus}"),

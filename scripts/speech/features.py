@@ -1,9 +1,9 @@
 """Compute a shard of the training features."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.speech.data import read_shard
 from corpusmill.speech.data_settings import Features, Speeds
 from corpusmill.speech.features import write_features
+from corpusmill.speech.manifests import read_shard
 
 
 def main(job: Job) -> None:

@@ -1,4 +1,4 @@
 # step: [revision, digest of its outputs on the tests' tiny project]
-speech/m/data: [2, "02127837ca713c53"]
-speech/m/eval/digits-dev: [2, "f4b2d46f0f8e2b1f"]
+speech/m/data: [3, "478b7f23c0c449ad"]
+speech/m/eval/digits-dev: [3, "2118a1a7884cd8cb"]
 speech/m/features/0: [2, "af853fae183f40a6"]

@@ -1,55 +1,169 @@
+"""A model's data steps, from its corpora to manifests, labels, summary and features."""
+
 import json
 
 import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.speech.data_settings import Features
-from corpusmill.speech.features import log_mels
+from corpusmill.core.digests import digest_file
+from corpusmill.core.errors import UserError
+from corpusmill.speech.features import file_features, write_features
+from corpusmill.speech.manifests import read_shard
+from corpusmill.speech.settings import Speech
 from corpusmill.speech.store import Store
-from corpusmill.speech.transcripts import collapse, normalise
-from tests.project import CHECKOUT, Project, in_environment
+from tests.project import Project
+
+DATA = "speech/m/data"
+
+
+def manifest(project, split, rows):
+    keys = ("audio_filepath", "offset", "duration", "text", "speaker")
+    lines = (json.dumps(dict(zip(keys, row, strict=False))) for row in rows)
+    project.write(f"data/{split}.jsonl", "\n".join(lines))
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path, "speech")
+    project.model("speech").update(stride=2, speeds=[1.0], max_duration=16.7, test=[])
+    stereo = np.random.default_rng(0).uniform(-0.3, 0.3, (44100 * 20, 2))
+    soundfile.write(tmp_path / "data/a.wav", stereo, 44100)
+    return project
+
+
+def log(project):
+    return (project.results / f"logs/{DATA}.log").read_text()
+
+
+def test_the_manifest_holds_only_what_ctc_can_learn(project):
+    # 30 ms are two output frames: enough for `ab`, and one too few for `aa`.
+    spans = [("AB", 0.03), ("aa", 0.03), ("bb", 0.042), ("b a 4", 1), ("c", 19), ("?", 1)]
+    manifest(project, "train", [("a.wav", 0, seconds, text) for text, seconds in spans])
+    project.build("speech/m/features/0")
+
+    ledger = project.json(f"{DATA}/ledger.json")
+    assert ledger["dropped"] == {"too_short_for_ctc": 1, "too_long": 1, "empty": 1}
+    assert ledger["repaired"] == {"normalised": 1}
+    assert project.json(f"{DATA}/labels.json") == [" ", "4", "a", "b", "<blank>"]
+    assert "'4' (U+0034): 1, first at data/train.jsonl:4 in 'b a 4'" in log(project)
+    row = project.rows(f"{DATA}/train.jsonl")[0]
+    assert row["audio_filepath"] == "../../../../data/a.wav"
+    assert row["audio_sha256"] == digest_file(project.folder / "data/a.wav")
+    store = Store(project.results / DATA / "features/0")
+    assert (store.texts, store.lengths.tolist()) == (["ab", "bb", "b a 4"], [4, 5, 101])
+
+    project.model("speech")["speeds"] = [0.9, 1.0, 1.1]
+    project.build("speech/m/features/0")
+    store = Store(project.results / DATA / "features/0")
+    assert (store.texts, store.frames.tolist()) == (["ab", "b a 4"], [[4, 4, 3], [112, 101, 91]])
+
+
+def test_given_labels_spell_the_text_and_the_rest_is_reported(project):
+    texts = ["It’s a Café", "room 101", "sø", "1 more"]
+    manifest(project, "train", [("a.wav", start, 1, text) for start, text in enumerate(texts)])
+    manifest(project, "dev", [("a.wav", 10, 1, "Déjà 2")])
+    letters = [" ", *"abcdefghijklmnopqrstuvwxyz'"]
+    project.write("labels.json", json.dumps(["_", *letters]).encode("utf-8-sig"))
+    project.model("speech")["labels"] = "labels.json"
+    project.build(DATA, "speech/m/eval/digits-dev")
+
+    assert project.json(f"{DATA}/labels.json") == ["<blank>", *letters]
+    assert [row["text"] for row in project.rows(f"{DATA}/train.jsonl")] == ["it's a cafe"]
+    assert project.json(f"{DATA}/ledger.json")["dropped"] == {"unknown_character": 3}
+    summary = project.json(f"{DATA}/summary.json")
+    unknown = summary["train"]["unknown_characters"]
+    assert [(row["character"], row["count"]) for row in unknown] == [("1", 3), ("0", 1), ("ø", 1)]
+    assert "'1' (U+0031): 3, first at data/train.jsonl:2 in 'room 101'" in log(project)
+    assert [row["character"] for row in summary["held_out"]["digits-dev"]["unknown_characters"]] == ["2"]
+    (row,) = project.rows(f"{DATA}/manifests/digits-dev.jsonl")
+    assert (row["text"], row["audio_filepath"]) == ("deja 2", "../../../../../data/a.wav")
+    assert Store(project.results / DATA / "eval/digits-dev").texts == ["deja 2"]
+
+    project.write("labels.json", '["x", "y"]')
+    with pytest.raises(UserError, match=r"none of 4 records was kept\. Dropped: unknown_character 4"):
+        project.build(DATA)
+    assert "'o' (U+006F): 3" in log(project)
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [("It’s  ONE-two!", "it's one two"), ("Cafe\u0301 4", "café 4"), ("...", "")],
+    ("content", "message"),
+    [
+        (None, "labels.json is not a file"),
+        ('["a",\n"b"', "labels.json:2: this is not JSON"),
+        ('{"a": 0}', "must be a JSON list"),
+        ('["a", "a"]', "'a' is there 2 times"),
+        ('["a", "th"]', "'th' is not one character"),
+        ('["_"]', "no label but the blank"),
+    ],
 )
-def test_normalise(text, expected):
-    assert normalise(text) == expected
+def test_bad_labels_are_refused_before_any_job(project, content, message):
+    project.model("speech")["labels"] = "labels.json"
+    if content:
+        project.write("labels.json", content)
+    with pytest.raises(UserError, match=rf"speech\.m\.labels: .*{message}"):
+        project.build(DATA)
+    assert not (project.results / "receipts").exists()
 
 
-def test_a_blank_parts_equal_labels():
-    assert collapse([1, 1, 2, 1, 0, 0, 2, 0, 1, 0], [" ", "a", "<blank>"]) == "aa a"
-
-
-def test_the_manifest_holds_only_what_ctc_can_learn(tmp_path):
-    project = Project(tmp_path, "speech")
-    stereo = np.random.default_rng(0).uniform(-0.3, 0.3, (44100 * 20, 2))
-    soundfile.write(tmp_path / "data/a.wav", stereo, 44100)
-    # 30 ms are two output frames: enough for `ab`, and one too few for `aa`.
-    spans = [("AB", 0.03), ("aa", 0.03), ("b a", 1), ("c", 19), ("?", 1)]
-    rows = [
-        {"audio_filepath": "a.wav", "offset": 0, "duration": seconds, "text": text} for text, seconds in spans
-    ]
-    leak = (tmp_path / "data/test.jsonl").read_text().splitlines()[0]
-    project.write("data/train.jsonl", "\n".join([*map(json.dumps, rows), leak]))
-    project.build("speech/m/features/0")
-
-    ledger = project.json("speech/m/data/ledger.json")
-    assert ledger["dropped"] == {"too_short_for_ctc": 1, "too_long": 1, "empty": 1, "leaked": 1}
-    assert ledger["repaired"] == {"normalised": 1}
-    assert project.json("speech/m/data/labels.json") == [" ", "a", "b", "<blank>"]
-    assert project.rows("speech/m/data/train.jsonl")[0]["audio_filepath"] == "../../../../data/a.wav"
-    store = Store(project.results / "speech/m/data/features/0")
-    assert (store.texts, list(store.lengths)) == (["ab", "b a"], [4, 101])
-
-
-def test_log_mels_agree_with_transformers(frameworks, tmp_path):
-    samples = np.random.default_rng(0).uniform(-0.3, 0.3, 8000).astype(np.float32)
-    np.save(tmp_path / "samples.npy", samples)
-    theirs = np.array(
-        in_environment("torch", CHECKOUT / "tests/speech/oracle_mels.py", tmp_path / "samples.npy")
+def test_leaks_are_found_by_content_and_what_is_shared_is_told(project):
+    samples, rate = soundfile.read(project.folder / "data/a.wav", 44100, 5 * 44100, dtype="int16")
+    soundfile.write(project.folder / "data/cut out.flac", samples, rate)
+    manifest(project, "dev", [("a.wav", 5, 1, "a", "ann"), ("a.wav", 18, 1, "a", "cy")])
+    spans = [(0, 0.4), (1, 3), (4, 1.02), (5.5, 2), (6, 9)]  # The third only touches the first of dev.
+    rows = [("a.wav", *span, "a", "ann") for span in spans]
+    manifest(
+        project, "train", [*rows, ("cut out.flac", None, None, "b", "bo"), ("audio/m1.flac", 0, 1, "a", 7)]
     )
-    ours = log_mels(samples, Features(sample_rate=16000, mels=64, normalisation="per_mel"))
-    np.testing.assert_allclose(ours, (theirs - theirs.mean(0)) / (theirs.std(0) + 1e-5), atol=1e-3)
+    project.build(DATA)
+
+    dropped = [(row["source"], row["reason"]) for row in project.rows(f"{DATA}/dropped.jsonl")]
+    assert dropped == [("data/train.jsonl:4", "leaked"), ("data/train.jsonl:6", "leaked")]
+    summary = project.json(f"{DATA}/summary.json")
+    train, dev = summary["train"], summary["held_out"]["digits-dev"]
+    assert (train["utterances"], train["hours"], train["speakers"]) == (5, round(14.42 / 3600, 6), 2)
+    filled = {
+        (row["from"], row["below"]): row["utterances"]
+        for row in train["duration_histogram"]
+        if row["utterances"]
+    }
+    assert filled == {(0, 0.5): 1, (1, 2): 2, (3, 4): 1, (8, 10): 1}
+    assert (dev["shared_speakers"], dev["shared_recordings"], dev["leaks"]) == (["ann"], 2, 2)
+    assert "Warning: 1 of 2 speakers of digits-dev are shared with the training data (ann)" in log(project)
+    assert "(data/a.wav, data/cut out.flac). Leaked utterances were dropped: 2." in log(project)
+
+    project.model("speech")["drop_leaks"] = False
+    project.build(DATA)
+    assert len(project.rows(f"{DATA}/train.jsonl")) == 7
+    assert "Leaked utterances are trained on, as `drop_leaks` is off: 2." in log(project)
+
+
+def test_separate_speakers_and_recordings_raise_no_warning(project):
+    project.build(DATA)
+    assert "train: utterances 50, hours 0.0" in log(project)
+    assert "Warning" not in log(project)
+
+
+def test_shards_are_jobs_and_their_number_changes_no_feature(project):
+    manifest(
+        project, "train", [("a.wav", 0, 6, "a"), *(("a.wav", 6 + n, 1, "b" * (n + 1)) for n in range(6))]
+    )
+    project.model("speech").update(speeds=[0.9, 1.0], shards=3)
+    ran = project.steps_run_by(*(f"results/{DATA}/features/{shard}" for shard in range(3)))
+    assert ran >= {f"speech/m/features/{shard}" for shard in range(3)}
+    shards = [project.results / DATA / f"features/{shard}" for shard in range(3)]
+    assert [len(Store(shard)) for shard in shards] == [1, 2, 4]
+
+    settings = Speech.model_validate(project.model("speech") | {"seed": 1})
+    rows = list(read_shard(project.results / DATA / "train.jsonl", 0, 1))
+    write_features(rows, whole := project.folder / "whole", settings, settings.speeds)
+    for name in ("frames.f16", "about.jsonl", "index.i32"):
+        assert b"".join((shard / name).read_bytes() for shard in shards) == (whole / name).read_bytes()
+
+    # `transcribe` sees a file as the scorer does.
+    samples, rate = soundfile.read(project.folder / "data/a.wav", 6 * 44100, dtype="int16")
+    soundfile.write(alone := project.folder / "data/a.wav", samples[::-1], rate)
+    with pytest.raises(UserError, match=r"data/a\.wav has changed or gone"):
+        write_features(rows, project.folder / "again", settings)
+    soundfile.write(alone, samples, rate)
+    np.testing.assert_array_equal(file_features(alone, settings), Store(*shards).features(0, 1))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from corpusmill.corpora.filters import fold
-from corpusmill.corpora.formats.nemo import recording
 from corpusmill.corpora.formats.wikitext import TITLE
 from corpusmill.corpora.sentences import sentences
+from corpusmill.corpora.utterances import recording
 
 OTHER_SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace() and chr(code) not in " \n"]
 

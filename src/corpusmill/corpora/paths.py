@@ -11,7 +11,8 @@ from corpusmill.core.lines import is_garbled
 
 def portable(path: Path) -> str:
     """Relative if inside the working folder, so that a project can be moved."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    name, here = str(path), os.getcwd().rstrip("/")  # noqa: PTH109 - pathlib is slow for a million clips
+    return "." if name == here else name.removeprefix(f"{here}/")
 
 
 def at_home(name: str) -> Path:
@@ -19,9 +20,13 @@ def at_home(name: str) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
-def find_files(patterns: Sequence[str], key: str, results: Path) -> list[str]:
-    """The files that the file names, folders and globs stand for. `key` says where the config has them."""
-    return list(dict.fromkeys(file for pattern in patterns for file in _expand(pattern, key, results)))
+def find_files(patterns: Sequence[str], key: str, results: Path, inside: str | None = None) -> list[str]:
+    """The files that the file names, folders and globs stand for. `key` says where the config has them.
+
+    Of a folder, those that match the glob `inside`, or else all.
+    """
+    found = (file for pattern in patterns for file in _expand(pattern, key, results, inside))
+    return list(dict.fromkeys(found))
 
 
 def pair_files(sides: dict[str, list[str]], key: str, results: Path) -> dict[str, list[str]]:
@@ -56,15 +61,25 @@ def _shared_start(names: list[str]) -> int:
     return len(os.path.commonprefix(names))  # noqa: RUF071 - by characters is what is wanted
 
 
-def _expand(pattern: str, key: str, results: Path) -> list[str]:
+def _matching(pattern: str) -> list[Path]:
+    return list(map(Path, sorted(glob.glob(pattern, recursive=True))))  # noqa: PTH207
+
+
+def _expand(pattern: str, key: str, results: Path, inside: str | None) -> list[str]:
     path = at_home(pattern)
-    matches = [path] if path.exists() else map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    matches = [path] if path.exists() else _matching(str(path))
+    if inside:
+        matches = [
+            file
+            for match in matches
+            for file in (_matching(f"{glob.escape(str(match))}/{inside}") if match.is_dir() else [match])
+        ]
     files = [file for match in matches for file in _visible_files(match, ())]
     # A folder or glob that takes in the results would make each run's output the next one's input.
     if not path.absolute().is_relative_to(results.absolute()):
         files = [file for file in files if not file.absolute().is_relative_to(results.absolute())]
     if not files:
-        raise UserError(f"{key}: {_why_nothing(path)} Paths are relative to the working folder.")
+        raise UserError(f"{key}: {_why_nothing(path, inside)} Paths are relative to the working folder.")
     for file in files:
         if is_garbled(str(file)):
             raise UserError(f"{key}: the name {os.fsencode(file)!r} is not UTF-8. Rename the file.")
@@ -83,7 +98,9 @@ def _visible_files(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
                 yield from _visible_files(child, (*above, path.resolve()))
 
 
-def _why_nothing(path: Path) -> str:
+def _why_nothing(path: Path, inside: str | None) -> str:
+    if path.is_dir() and inside:
+        return f"no file matches {path / inside}. Name the file itself, or another folder."
     if path.is_dir():
         return f"the folder {path} holds no file."
     if glob.has_magic(str(path)):

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from corpusmill.core.errors import UserError
+from corpusmill.core.files import remove
 from corpusmill.core.job import Job
+from corpusmill.corpora.audio_commands import with_commands_run
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch
 from corpusmill.corpora.ledger import Ledger, account
-from corpusmill.corpora.records import Sentences, write_records, write_sentences
+from corpusmill.corpora.records import Drop, Record, Sentences, write_records, write_sentences
 from corpusmill.corpora.sentence_filters import SentenceFilters
-from corpusmill.corpora.settings import KINDS, OPTIONS, SENTENCE_KINDS, Reading
+from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
 from corpusmill.corpora.steps import reader
 
 
@@ -18,8 +21,12 @@ def read_corpus(job: Job, settings: Reading) -> None:
         write_sentences(job.output("records"), _kept_sentences(job, settings))
         return
     read = reader(settings.format).read
-    options = {key: getattr(settings, key) for key, owner in OPTIONS.items() if owner == settings.format}
-    entries = chain.from_iterable(read(file, settings.encoding, **options) for file in job.raw("files"))
+    entries = chain.from_iterable(
+        read(file, settings.encoding, **settings.options) for file in job.raw("files")
+    )
+    if KINDS[settings.format] == "utterances":
+        _write_utterances(job, settings, entries)
+        return
     kept = account(
         job,
         entries,
@@ -28,6 +35,19 @@ def read_corpus(job: Job, settings: Reading) -> None:
         lines=lambda record: 1 + record.data.get("text", "").count("\n"),
     )
     write_records(job.output("records"), kept)
+
+
+def _write_utterances(job: Job, settings: Reading, entries: Iterable[Record | Drop]) -> None:
+    from corpusmill.corpora.listening import with_audio  # Other corpora do not wait for libsndfile.
+
+    made = job.results.root / job.name / "audio"
+    remove(made)
+    try:
+        heard = with_audio(with_commands_run(entries, made), job.threads)
+        write_records(job.output("records"), account(job, heard, **_refusal(job, settings)))
+    except UserError:
+        remove(made)
+        raise
 
 
 def _kept_sentences(job: Job, settings: Reading) -> Iterator[Sentences]:

@@ -88,6 +88,11 @@ class Reading(Settings):
             raise ValueError("give two headings, or two numbers counted from 1, as in [1, 2].")
         return columns
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """The settings that are this format's own."""
+        return {key: getattr(self, key) for key, owner in OPTIONS.items() if owner == self.format}
+
 
 class Corpus(Reading):
     path: Paths | dict[str, Paths]

@@ -1,17 +1,21 @@
 """The step that reads a corpus, and the step that each family builds on it."""
 
-import glob
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from corpusmill.core.errors import UserError
 from corpusmill.core.models import Trained
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
-from corpusmill.corpora.paths import at_home, find_files, pair_files
+from corpusmill.corpora.paths import find_files, pair_files
 from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
+from corpusmill.corpora.utterances import files_behind
+
+MOST_THREADS, FILES_FOR_A_THREAD = 8, 5000
 
 
 def reader(format_name: str) -> ModuleType:
@@ -24,27 +28,32 @@ def records_of(corpora: Iterable[str]) -> list[str]:
 
 def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     key = f"corpora.{name}.path"
-    settings = corpus.part(Reading)
+    settings, form = corpus.part(Reading), reader(corpus.format)
     if isinstance(corpus.path, dict):
         raw = pair_files(corpus.path, key, results)
     else:
-        inside = getattr(reader(corpus.format), "IN_A_FOLDER", None)
-        paths = [
-            f"{glob.escape(path)}/{inside}" if inside and at_home(path).is_dir() else path
-            for path in corpus.path
-        ]
-        raw = {"files": find_files(paths, key, results)}
-    list_audio = getattr(reader(corpus.format), "audio_files", None)
-    audio = [list_audio(Path(file), corpus.encoding) for file in raw["files"]] if list_audio else []
+        raw = {"files": find_files(corpus.path, key, results, getattr(form, "IN_A_FOLDER", None))}
+    if hasattr(form, "raw_files"):
+        raw = form.raw_files(raw["files"], key)
+    referenced = list(dict.fromkeys(_referenced(corpus, raw["files"]))) if corpus.kind == "utterances" else []
     return Step(
         name=f"corpora/{name}",
         script="corpora/read.py",
-        revision=2 if corpus.kind in SENTENCE_KINDS else 1,
+        revision=2 if corpus.kind in (*SENTENCE_KINDS, "utterances") else 1,
         settings=settings,
         raw=raw,
-        referenced=[file for files in audio for file in files],
+        referenced=referenced,
+        threads=min(MOST_THREADS, 1 + len(referenced) // FILES_FOR_A_THREAD),
         outputs={"records": records_of([name])[0], **ledger_outputs(f"corpora/{name}")},
     )
+
+
+def _referenced(corpus: Corpus, manifests: list[str]) -> Iterator[str]:
+    """A manifest's fault is left for its step to report, so that it stops no other corpus."""
+    with suppress(UserError):
+        for manifest in manifests:
+            for entry in reader(corpus.format).read(Path(manifest), corpus.encoding, **corpus.options):
+                yield from files_behind(entry)
 
 
 def data_step(

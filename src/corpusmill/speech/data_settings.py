@@ -7,10 +7,19 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_v
 from corpusmill.core.settings import Settings, as_list
 from corpusmill.speech.transcripts import Labels
 
+FRAMES_PER_SECOND = 100
+
 
 class Rate(Settings):
     sample_rate: Annotated[int, Field(ge=4000, multiple_of=100)]
     """Audio is resampled to this."""
+
+    @property
+    def hop(self) -> int:
+        return self.sample_rate // FRAMES_PER_SECOND
+
+    def count_frames(self, seconds: float) -> int:
+        return 1 + round(seconds * self.sample_rate) // self.hop
 
 
 class Features(Rate):

@@ -37,28 +37,33 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         labels_file = [portable(at_home(model.labels))]
         spelling = {"labels": _listed_in(Path(labels_file[0]), key)}
 
+    # A manifest's paths lead from the results to the audio, so they change if only one of the two moves.
+    place = {"working_folder": os.path.relpath(".", around.results.resolve())}
     evaluation = {corpus: f"{home}/data/eval/{corpus}" for corpus in model.held_out}
     steps = [
         Step(
             name=f"{home}/eval/{corpus}",
             script="speech/eval_set.py",
-            revision=2,
-            settings=model.part(Features) | spelling,
+            revision=3,
+            settings=model.part(Features) | spelling | place,
             inputs={"records": records_of([corpus])},
-            outputs={"features": features},
+            outputs={"features": features, "manifest": f"{home}/data/manifests/{corpus}.jsonl"},
         )
         for corpus, features in evaluation.items()
     ]
     if not model.train:
         return Prepared(steps, None, None, [], evaluation)
 
-    # The manifest's paths lead from the results to the audio, so they change if only one of the two moves.
-    place = {"working_folder": os.path.relpath(".", around.results.resolve())}
-    outputs = {"train": "train.jsonl", "labels": "labels.json"}
-    check = data_step(
-        home, model, revision=2, settings=model.part(Checking) | spelling | place, outputs=outputs
+    outputs = {"train": "train.jsonl", "labels": "labels.json", "summary": "summary.json"}
+    settings = (
+        model.part(Checking) | spelling | place | {"held_out": model.held_out, "drop_leaks": model.drop_leaks}
     )
-    check = replace(check, raw={"labels": labels_file} if labels_file else {})
+    check = replace(
+        data_step(home, model, revision=3, settings=settings, outputs=outputs),
+        # Even where leaks are kept, they are reported.
+        inputs={"train": records_of(model.train), "held_out": records_of(model.held_out)},
+        raw={"labels": labels_file} if labels_file else {},
+    )
     shards = [f"{home}/data/features/{shard}" for shard in range(model.shards)]
     steps += (
         Step(

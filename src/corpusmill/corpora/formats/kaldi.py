@@ -1,0 +1,123 @@
+"""`kaldi`: a data folder of wav.scp and text, and optionally segments and utt2spk."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.corpora.audio_commands import Command
+from corpusmill.corpora.paths import at_home, portable
+from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.utterances import as_seconds, utterance
+
+IN_A_FOLDER = "wav.scp"
+BESIDE = ("text", "segments", "utt2spk")
+# Unlike pathlib's, it does not raise on a word that is too long for a name.
+is_file = os.path.isfile
+
+
+class Line(NamedTuple):
+    source: str
+    rest: str
+    """What follows the key."""
+
+
+def raw_files(files: list[str], key: str) -> dict[str, list[str]]:
+    """Any of a folder's files stands for the folder."""
+    folders = list(dict.fromkeys(Path(file).parent for file in files))
+    for needed in (folder / name for folder in folders for name in ("wav.scp", "text")):
+        if not needed.is_file():
+            raise UserError(f"{key}: there is no {needed}. Name a Kaldi folder, which has wav.scp and text.")
+    beside = [folder / name for folder in folders for name in BESIDE]
+    return {
+        "files": [str(folder / "wav.scp") for folder in folders],
+        "beside": [str(file) for file in beside if file.is_file()],
+    }
+
+
+def read(path: Path, encoding: str, allow_commands: bool = False) -> Iterator[Record | Drop]:
+    """A record is a line of `text`. Audio that has none is dropped, so that it is counted."""
+    recordings, segments, speakers = (
+        _table(path.with_name(name), encoding) for name in (path.name, "segments", "utt2spk")
+    )
+    for line in recordings.values() if not allow_commands else ():
+        if line.rest.endswith("|"):
+            raise UserError(
+                f"{line.source}: this is a command, and none was run: {line.rest[:120]!r}. If you trust "
+                "this folder, set the corpus's `allow_commands: true`. Or name audio files in wav.scp."
+            )
+    # Kaldi's own tools run in the recipe's folder, as a rule the one that holds data/train.
+    bases = (path.parent, Path(), Path(portable(path.absolute().parent.parent.parent)))
+    untranscribed = dict(segments or recordings)
+    seen = set()
+    for name, (source, text) in _lines(path.with_name("text"), encoding):
+        untranscribed.pop(name, None)
+        recording, *times = segments[name].rest.split() or [""] if name in segments else [name]
+        span = _span(times) if name in segments else {}
+        if is_garbled(name + text):
+            yield Drop(source, "invalid_utf8", f"{name} {text}")
+        elif name in seen:
+            yield Drop(source, "duplicate_id", f"{name} {text}")
+        elif segments and name not in segments:
+            yield Drop(source, "missing_segment", f"{name} {text}")
+        elif span is None:
+            yield Drop(segments[name].source, "invalid_segment", f"{name} {segments[name].rest}")
+        elif recording not in recordings:
+            yield Drop(source, "missing_audio_filepath", f"{name} {text}")
+        else:
+            speaker = speakers[name].rest if name in speakers else None
+            audio, command = _audio(recordings[recording], bases)
+            yield utterance(source, audio, text, **span, speaker=speaker, id=name, command=command)
+        seen.add(name)
+    for name, line in untranscribed.items():
+        yield Drop(line.source, "missing_text", f"{name} {line.rest}")
+
+
+def _lines(path: Path, encoding: str) -> Iterator[tuple[str, Line]]:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line.strip():
+            key, *rest = line.split(maxsplit=1)
+            yield key, Line(f"{path}:{number}", "".join(rest).strip())
+
+
+def _table(path: Path, encoding: str) -> dict[str, Line]:
+    table: dict[str, Line] = {}
+    for key, line in _lines(path, encoding) if path.exists() else ():
+        if (first := table.setdefault(key, line)).rest != line.rest:
+            raise UserError(
+                f"{line.source}: '{key}' is also at {first.source}, with another value. Remove one."
+            )
+    return table
+
+
+def _span(fields: list[str]) -> dict[str, Any] | None:
+    """From a start, an end (-1 for the recording's) and perhaps a channel, counted from 0."""
+    if len(fields) not in (2, 3) or not all(map(str.isdecimal, fields[2:])):
+        return None
+    start, end = as_seconds(fields[0]), as_seconds(fields[1])
+    is_open = fields[1].startswith("-") and as_seconds(fields[1][1:]) == 1
+    if start is None or not (is_open or (end is not None and end > start)):
+        return None
+    duration = None if end is None else round(end - start, 6)
+    return {"duration": duration, "offset": start, "channel": int(fields[2]) if fields[2:] else None}
+
+
+def _audio(line: Line, bases: tuple[Path, ...]) -> tuple[Path, Command | None]:
+    if not line.rest.endswith("|"):
+        places = [base / at_home(line.rest) for base in bases]
+        return next(filter(is_file, places), places[0]), None
+    command = line.rest.removesuffix("|").strip()
+    try:
+        lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+        lexer.whitespace_split = True
+        words = [at_home(word) for before, word in pairwise(["", *lexer]) if not before.endswith(">")]
+    except ValueError:
+        words = []  # The shell will complain of it.
+    # Where most of its words name a file, and in the working folder if that is as good as any.
+    found = {base: [portable(base / word) for word in words if is_file(base / word)] for base in bases}
+    folder = max((Path(), *bases), key=lambda base: len(found[base]))
+    return Path(folder), Command(line.source, command, str(folder), found[folder])

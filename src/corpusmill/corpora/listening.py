@@ -1,0 +1,71 @@
+"""Decode each utterance that a manifest names, for its real duration and the digests of its audio."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_128
+
+from corpusmill.core.digests import digest_file
+from corpusmill.corpora.audio import BadAudio, read_audio, seconds
+from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.utterances import segment
+
+# Manifests round their durations.
+DURATION_TOLERANCE = 0.05
+# A segment may end this many seconds after its file, as in Kaldi, if that is a small share of it.
+OVERSHOOT, OVERSHOOT_SHARE = 0.5, 0.1
+BATCH = 32
+
+
+def digest_samples(samples: NDArray[np.float32], rate: int) -> str:
+    """The same for the same sound in any lossless container, whether cut from a longer file or not."""
+    return xxh3_128(samples.data, seed=rate).hexdigest()
+
+
+def with_audio(entries: Iterable[Record | Drop], threads: int = 1) -> Iterator[Record | Drop]:
+    """In the same order. libsndfile and the digests work outside the interpreter's lock."""
+    digest_recording = cache(digest_file)
+
+    def check(batch: list[Record | Drop]) -> list[Record | Drop]:
+        return [_heard(entry, digest_recording) if isinstance(entry, Record) else entry for entry in batch]
+
+    remaining = iter(entries)
+    batches = iter(lambda: list(islice(remaining, BATCH)), [])
+    if threads == 1:
+        for batch in batches:
+            yield from check(batch)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[list[Record | Drop]]] = deque()
+        for batch in batches:
+            ahead.append(pool.submit(check, batch))
+            if len(ahead) > 2 * threads:
+                yield from ahead.popleft().result()
+        for future in ahead:
+            yield from future.result()
+
+
+def _heard(record: Record, digest_recording: Callable[[Path], str]) -> Record | Drop:
+    source, data, repairs = record
+    data.pop("text_filepath", None)
+    path, stated, is_segment = Path(data["audio_filepath"]), data["duration"], "offset" in data
+    try:
+        samples, rate = read_audio(path, segment(data), data.get("channel"))
+    except BadAudio as fault:
+        return Drop(source, str(fault), data)
+    duration = seconds(len(samples), rate)
+    if stated is not None and abs(stated - duration) > DURATION_TOLERANCE:
+        if is_segment and stated - duration > min(OVERSHOOT, OVERSHOOT_SHARE * stated):
+            return Drop(source, "audio_truncated", data)  # The text is of a span that the file does not hold.
+        repairs += ("wrong_duration",)
+    digests = {
+        "audio_sha256": digest_recording(path) if is_segment else digest_file(path),
+        "samples_xxh128": digest_samples(samples, rate),
+    }
+    return Record(source, data | {"duration": duration, **digests}, repairs)
