@@ -50,7 +50,8 @@ def causes(a: Receipt, b: Receipt) -> list[Cause]:
 
 
 def plan_causes(a: Plan, b: Plan) -> Iterator[Cause]:
-    yield from _values("setting", *(_flat(plan["settings"]) | _spread(plan) for plan in (a, b)), UNSET)
+    one, other = (_flat(plan["settings"]) | _spread(plan) for plan in (a, b))
+    yield from _values("setting", one, other, UNSET)
     yield from _files("raw", a["raw"], b["raw"])
     yield from _values(
         "raw", *({"(referenced)": plan.get("referenced", {}).get("sha256")} for plan in (a, b))

@@ -56,7 +56,7 @@ def check_config(run: Run) -> Iterator[Finding]:
     elif (run.root / OUTLINE).exists():
         yield Finding("changed", None, OUTLINE, "The list of the run's steps cannot be read.")
     for step, receipt in run.receipts.items():
-        if causes := list(plan_causes(receipt["plan"], lineage.plans.get(step, receipt["plan"]))):
+        if causes := list(plan_causes(receipt["plan"], lineage.plans.get(step) or receipt["plan"])):
             yield note(
                 "outdated", step, None, f"The step is due to run again: {'; '.join(map(str, causes))}."
             )

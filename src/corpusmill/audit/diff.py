@@ -81,7 +81,7 @@ def compare_steps(a: Run, b: Run, steps: Iterable[str]) -> dict[str, StepDiffere
 def _followed(a: Run, b: Run, own: StepDifference, earlier: Mapping[str, StepDifference]) -> list[str]:
     paths = (path for cause in own.causes if cause.kind == "input" for path in cause.name.split(" / "))
     parents = dict.fromkeys(run.lineage.producer(path) for path in paths for run in (a, b))
-    return [step for step in parents if step in earlier and earlier[step].status != IDENTICAL]
+    return [step for step in parents if step and step in earlier and earlier[step].status != IDENTICAL]
 
 
 def outputs_now(run: Run, step: str) -> tuple[dict[str, str], list[Cause]]:

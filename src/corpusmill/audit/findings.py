@@ -1,6 +1,16 @@
 """What `verify` has to say about one file or step."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Claim(NamedTuple):
+    """A file as a receipt has it."""
+
+    step: str
+    path: str
+    sha256: str
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,15 @@ class Finding:
 
 def note(kind: str, step: str | None, path: str | None, message: str) -> Finding:
     return Finding(kind, step, path, message, is_problem=False)
+
+
+def mismatch(claim: Claim, found: str | None, verb: str) -> Iterator[Finding]:
+    step, path, recorded = claim
+    if found is None:
+        yield Finding("missing", step, path, f"The step {verb} this file, which is gone or cannot be read.")
+    elif found != recorded:
+        message = f"Its SHA-256 was {recorded[:12]} when the step {verb} it, and is now {found[:12]}."
+        yield Finding("changed", step, path, message)
 
 
 def counted(count: int, noun: str) -> str:

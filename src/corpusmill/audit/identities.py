@@ -1,6 +1,5 @@
 """What makes a training record the same as a test record, told from the record's own keys."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -10,6 +9,11 @@ from corpusmill.corpora.sentences import sentences
 from corpusmill.corpora.utterances import recording
 
 OTHER_SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace() and chr(code) not in " \n"]
+OPENING_WORDS = 8
+DOCUMENT_KEYS = {"text", "wikitext"}
+
+Split = tuple[str, str]
+"""A corpus, and dev or test."""
 
 
 class Identity(NamedTuple):
@@ -20,8 +24,12 @@ class Identity(NamedTuple):
 
 def identity(data: dict[str, Any]) -> Identity | None:
     """Of a row of JSON. Case, spacing and labels hide no leak."""
+    if "samples_xxh128" in data:  # The same samples in any container, or cut out of any file.
+        return Identity("audio", data["samples_xxh128"])
     if "audio_sha256" in data:
-        return Identity("audio", recording(data))
+        return Identity("audio", f"{data['audio_sha256']}:{data.get('offset', 0.0)}:{data['duration']}")
+    if "input_ids" in data:
+        return Identity("token ids", str(data["input_ids"]))
     if "options" in data:
         return Identity("example", _folded(data["article"], data["question"], *data["options"]))
     if "text_a" in data:
@@ -30,7 +38,7 @@ def identity(data: dict[str, Any]) -> Identity | None:
         return Identity("question", fold(data["question"]).rstrip("? "))
     if "sentences" in data:
         return Identity("document's sentences", fold(" ".join(data["sentences"])))
-    return Identity("document", fold(data["text"])) if "text" in data else None
+    return Identity("document", fold(data["text"])) if isinstance(data.get("text"), str) else None
 
 
 def sentence_kind(language: str) -> str:
@@ -47,14 +55,30 @@ def folded_lines(text: str) -> list[str]:
 
 
 class HeldOut:
-    """The records of one dev or test corpus: by kind and key, where each is from."""
+    """The records of an entry's dev and test corpora."""
 
     def __init__(self) -> None:
-        self.sources: dict[str, dict[str, str]] = defaultdict(dict)
+        self.places: dict[str, dict[str, dict[Split, str]]] = {}
+        """By kind and key, the source of such a record in each corpus that has one."""
+        self._openings: set[str] = set()
 
-    def add(self, data: dict[str, Any], sources: tuple[str, ...]) -> None:
-        for side, found in enumerate(_forms(data)):
-            self.sources[found.kind].setdefault(found.key, sources[min(side, len(sources) - 1)])
+    def add(self, split: Split, data: dict[str, Any], sources: tuple[str, ...]) -> None:
+        for side, (kind, key) in enumerate(_forms(data)):
+            places = self.places.setdefault(kind, {}).setdefault(key, {})
+            places.setdefault(split, sources[min(side, len(sources) - 1)])
+            if kind == "document":
+                self._openings.add(_opening(key))
+
+    def identify(self, data: dict[str, Any]) -> Identity | None:
+        """Folding a whole document is slow, and needless if its first words are those of none here."""
+        text = data.get("text")
+        if isinstance(text, str) and data.keys() <= DOCUMENT_KEYS and _opening(text) not in self._openings:
+            return Identity("document", "\n")  # No folded text is this.
+        return identity(data)
+
+
+def _opening(text: str) -> str:
+    return fold(" ".join(text.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS]))
 
 
 def _forms(data: dict[str, Any]) -> Iterator[Identity]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from corpusmill.audit.findings import Finding, counted, note
-from corpusmill.audit.identities import HeldOut, folded_lines, identity, sentence_kind
+from corpusmill.audit.identities import HeldOut, Identity, Split, folded_lines, sentence_kind
 from corpusmill.audit.ledgers import kept_file
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import JSON_FORMS, line_blocks, rows
@@ -33,79 +34,73 @@ def scored_entries(run: Run) -> list[str]:
 
 
 def search_for_leaks(run: Run, scoring: str, intact: Container[str]) -> Search:
-    home, search = scoring.rpartition("/")[0], Search()
-    behind = [step for step in run.lineage.with_ancestors([scoring]) if step in run.receipts]
-    sifted = [step for step in behind if "ledger" in run.receipts[step]["outputs"]]
-    sifted = [step for step in sifted if not step.startswith("corpora/")]
-    held_out = dict(_held_out(run, scoring, intact)) if sifted else {}
+    home, search, lineage = scoring.rpartition("/")[0], Search(), run.lineage
+    behind = (step for step in lineage.with_ancestors([scoring]) if not step.startswith("corpora/"))
+    sifted = [step for step in behind if step in run.receipts and "ledger" in lineage.plan(step)["outputs"]]
+    held_out = _held_out(run, scoring, intact) if sifted else HeldOut()
     searched: set[str] = set()
-    for step in sifted if held_out else ():
-        file = kept_file(run.receipts[step])
-        if file and file not in intact:
+    for step in sifted if held_out.places else ():
+        file, is_own = kept_file(run.receipts[step]), step.startswith(f"{home}/")
+        if file and file not in intact:  # It has been reported.
+            searched.add(step)
             continue
-        settings = run.receipts[step]["plan"]["settings"]
-        kind = _kind(run.root / file, settings) if file else None
-        known = {name: each.sources[kind] for name, each in held_out.items() if kind and kind in each.sources}
-        if file and kind and known:
+        groups = _groups(run.root / file, lineage.plan(step)["settings"], held_out) if file else iter(())
+        kinds, hits = _hits(groups, held_out, is_own)
+        if file and kinds & held_out.places.keys():
             searched.add(step)
             search.files.add(file)
-            for (corpus, split), hits in _hits(run.root / file, settings, known).items():
-                search.findings.append(_finding(home, step, file, corpus, split, kind, hits))
-        elif step.startswith(f"{home}/") and searched.isdisjoint(run.lineage.with_ancestors([step])):
-            message = f"This training data is in no form that the test corpora of {home} can be sought in."
+            search.findings += (_finding(home, step, file, *found, rows) for found, rows in hits.items())
+        # Text that was only aligned holds nothing new.
+        if is_own and (kinds - held_out.places.keys() or searched.isdisjoint(lineage.with_ancestors([step]))):
+            message = f"Some or all of this is in a form that the test records of {home} cannot be sought in."
             search.findings.append(note("leaks_unchecked", step, file, message))
     return search
 
 
-def _held_out(run: Run, scoring: str, intact: Container[str]) -> Iterator[tuple[tuple[str, str], HeldOut]]:
+def _held_out(run: Run, scoring: str, intact: Container[str]) -> HeldOut:
+    held_out = HeldOut()
     for corpus, split in dict.fromkeys(map(tuple, run.lineage.plan(scoring)["settings"]["splits"])):
         (file,) = records_of([corpus])
-        if file in intact:
-            held_out = HeldOut()
-            for row in rows(run.root / file):
-                held_out.add(row.data, row.sources)
-            yield (corpus, split), held_out
+        for row in rows(run.root / file) if file in intact else ():
+            held_out.add((corpus, split), row.data, row.sources)
+    return held_out
 
 
-def _kind(file: Path, settings: Mapping[str, Any]) -> str | None:
-    """Plain text has no keys, so its step's settings name the `language` of one `column`, or the `src`."""
+def _groups(file: Path, settings: Mapping[str, Any], held_out: HeldOut) -> Iterator[tuple[str, list[str]]]:
+    """The rows' keys, many of one kind at a time.
+
+    Plain text names nothing, so its step's settings give the `language` of one `column`, or the `src`.
+    """
     if file.name.endswith(JSON_FORMS):
-        first = next(rows(file), None)
-        return found.kind if first and (found := identity(first.data)) else None
-    language = settings.get("language") or settings.get("src")
-    return sentence_kind(language) if language else None
-
-
-def _keys(file: Path, column: int) -> Iterator[list[str]]:
-    """Of each row, many at a time."""
-    if file.name.endswith(JSON_FORMS):
-        keys = (found.key if (found := identity(row.data)) else "" for row in rows(file))
-        yield from iter(lambda: list(islice(keys, ROWS_AT_ONCE)), [])
-        return
-    for block in line_blocks(file):
-        width = block.count(b"\t", 0, block.index(b"\n")) + 1
-        fields = block[:-1].replace(b"\t", b"\n").split(b"\n")
-        yield folded_lines(b"\n".join(fields[column::width]).decode())
+        found = (held_out.identify(row.data) or Identity("unknown", "") for row in rows(file))
+        for kind, run in groupby(found, attrgetter("kind")):
+            while keys := [each.key for each in islice(run, ROWS_AT_ONCE)]:
+                yield kind, keys
+    elif language := settings.get("language") or settings.get("src"):
+        for block in line_blocks(file):
+            width = block.count(b"\t", 0, block.index(b"\n")) + 1
+            column = block[:-1].replace(b"\t", b"\n").split(b"\n")[settings.get("column", 0) :: width]
+            yield sentence_kind(language), folded_lines(b"\n".join(column).decode())
 
 
 def _hits(
-    file: Path, settings: Mapping[str, Any], known: Mapping[tuple[str, str], Mapping[str, str]]
-) -> dict[tuple[str, str], dict[str, int]]:
-    """For each corpus, the sources of its leaked records, each with the first row that has it."""
-    hits: dict[tuple[str, str], dict[str, int]] = {}
-    wanted, passed = {key for sources in known.values() for key in sources}, 0
-    for keys in _keys(file, settings.get("column", 0)):
-        for number, key in enumerate(keys, passed + 1) if not wanted.isdisjoint(keys) else ():
-            for name, sources in known.items():
-                if key in sources:
-                    hits.setdefault(name, {}).setdefault(sources[key], number)
+    groups: Iterator[tuple[str, list[str]]], held_out: HeldOut, to_the_end: bool
+) -> tuple[set[str], dict[tuple[Split, str], dict[str, int]]]:
+    """The kinds that were met; and by corpus and kind, each leaked record's source with its first row."""
+    hits: dict[tuple[Split, str], dict[str, int]] = {}
+    kinds, passed = set(), 0
+    for kind, keys in groups:
+        kinds.add(kind)
+        if not (known := held_out.places.get(kind, {})) and not to_the_end:
+            break  # Such as the documents behind a model whose test records are questions.
+        for number, key in enumerate(keys, passed + 1) if not known.keys().isdisjoint(keys) else ():
+            for split, source in known.get(key, {}).items():
+                hits.setdefault((split, kind), {}).setdefault(source, number)
         passed += len(keys)
-    return hits
+    return kinds, hits
 
 
-def _finding(
-    home: str, step: str, file: str, corpus: str, split: str, kind: str, hits: dict[str, int]
-) -> Finding:
+def _finding(home: str, step: str, file: str, split: Split, kind: str, hits: dict[str, int]) -> Finding:
     examples = ", ".join(f"{source} is row {row:,}" for source, row in islice(hits.items(), EXAMPLES_SHOWN))
     remedy = (
         "Set `drop_leaks: true` on the model and its corpora."
@@ -113,7 +108,7 @@ def _finding(
         else f"{home} starts from the model that learnt from it. Add the corpus to that model's `test`."
     )
     message = (
-        f"This training data leaks {counted(len(hits), 'record')} of {corpus}, the {split} corpus of {home} "
+        f"This training data has {counted(len(hits), 'record')} of {split[0]}, a {split[1]} corpus of {home} "
         f"(the same {kind}): {examples}. {remedy}"
     )
-    return Finding("leak", step, file, message, is_problem=split == "test")
+    return Finding("leak", step, file, message, is_problem=split[1] == "test")

@@ -21,6 +21,8 @@ from corpusmill.corpora.steps import reader
 
 # An item of a JSON array has its number after the line's.
 SOURCE = re.compile(r"(?P<file>.+):(?P<line>\d+)(?P<item>#\d+)?", re.DOTALL)
+# A TFRecord file has no lines, so its records stand for them.
+FRAMED_SOURCE = re.compile(r"(?P<file>.+), record (?P<line>\d+)(?P<item> at offset \d+)", re.DOTALL)
 KEPT, REPAIRED, DROPPED, SCORED, NO_RECORD = "kept", "repaired", "dropped", "scored", "no_record"
 
 
@@ -103,8 +105,12 @@ def _sides(receipt: Receipt, file: str) -> list[str]:
     return next(paths for group in groups if file in (paths := [each["path"] for each in group]))
 
 
+def _parsed(source: str) -> re.Match[str] | None:
+    return SOURCE.fullmatch(source) or FRAMED_SOURCE.fullmatch(source)
+
+
 def _line_of(row: Row, files: list[str]) -> int | None:
-    found = SOURCE.fullmatch(row.sources[0])
+    found = _parsed(row.sources[0])
     return int(found["line"]) if found and found["file"] in files else None
 
 
@@ -119,12 +125,16 @@ def _in_corpus(
         for row in rows(run.root / outputs[key]):
             if (start := _line_of(row, files)) is None:
                 continue
-            if start > line:
+            if start > line and is_kept:
                 break
             if start == line and row.sources[0].endswith(item or ""):
                 here.append((is_kept, row))
             # A document goes on past a line that was dropped from it.
-            elif (before is None or start >= before[0]) and (is_kept or not _is_line_of_document(row)):
+            elif (
+                start < line
+                and (before is None or start >= before[0])
+                and (is_kept or not _is_line_of_document(row))
+            ):
                 before = start, is_kept, row
     remark = None
     if not here and before and not item and before[2].data and _spans(before[2], line - before[0], text):
@@ -205,12 +215,10 @@ def _in_model(run: Run, receipt: Receipt, kept: Fate) -> Fate:
     step, outputs = receipt["plan"]["step"], receipt["plan"]["outputs"]
     if run.receipts[kept.step]["outputs"]["records"] not in receipt["inputs"]["train"]:
         return Fate(step, NO_RECORD, [], remark="it read an earlier version of the corpus")
-    given = SOURCE.fullmatch(kept.source or "")
+    given = _parsed(kept.source or "")
     assert given is not None
-    sources = {
-        f"{file}:{given['line']}{given['item'] or ''}"
-        for file in _sides(run.receipts[kept.step], given["file"])
-    }
+    sides = _sides(run.receipts[kept.step], given["file"])
+    sources = {file + given[0].removeprefix(given["file"]) for file in sides}
     for drop in rows(run.root / outputs["dropped"]):
         # One line may hold several records, such as an article's questions.
         if drop.sources[0] in sources and _may_be(drop.data["record"], kept.record):

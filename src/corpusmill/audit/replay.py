@@ -19,7 +19,7 @@ from corpusmill.audit.diff import (
 )
 from corpusmill.audit.equivalence import mark_equivalent
 from corpusmill.audit.rerunning import Rerun, first_ran_on, run_all
-from corpusmill.audit.runs import DEFAULT_RESULTS, Run, results_key
+from corpusmill.audit.runs import Run
 from corpusmill.audit.selection import Selection, select
 from corpusmill.audit.tensors import first_leg, first_tensor_of_leg
 from corpusmill.core.digests import describe
@@ -60,7 +60,7 @@ def replay(run: Run, request: Request, folder: Path) -> Comparison:
                 f"{plan['step']} has `{keys[0]}`, so a replay would run programs that this folder names. "
                 "If you trust it, add --trust."
             )
-    work, results = lay_out(folder, run.project, results_key(root / RESOLVED) or DEFAULT_RESULTS, chosen.raw)
+    work, results = lay_out(folder, run.project, run.results_name, chosen.raw)
     steps = [
         *_whole_steps(run, request, chosen, work, results),
         *_first_legs(run, request, chosen, work, results),

@@ -45,7 +45,14 @@ class Rerun:
     def start(self, work: Path) -> "subprocess.Popen[bytes]":
         file = self.results.plan(self.plan["step"])
         write_json(file, self.plan)
-        command = [sys.executable, "-P", "-m", "corpusmill.core.launch", file, "--threads", str(self.threads)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "corpusmill.core.launch",
+            str(file),
+            f"--threads={self.threads}",
+        ]
         variables = os.environ | ({"CUDA_VISIBLE_DEVICES": "-1"} if self.on_cpu else {})
         return subprocess.Popen(command, cwd=work, env=variables, stdout=2, preexec_fn=die_with_parent)
 

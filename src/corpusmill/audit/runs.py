@@ -35,6 +35,21 @@ class Run:
         lineage = self.lineage
         return {step: each for step, each in lineage.receipts.items() if step not in lineage.left_over}
 
+    @cached_property
+    def results_name(self) -> str:
+        """What the config called the results folder, which may since have been moved or renamed."""
+        return Path(results_key(self.root / RESOLVED) or DEFAULT_RESULTS).as_posix()
+
+    def is_in_results(self, raw: str) -> bool:
+        """As are an earlier run's model, and the audio that a corpus's commands made."""
+        return raw.startswith(f"{self.results_name}/")
+
+    def place(self, raw: str) -> Path:
+        """Where a raw file is now."""
+        return (
+            self.root / raw[len(self.results_name) + 1 :] if self.is_in_results(raw) else self.project / raw
+        )
+
     def is_running(self, step: str) -> bool:
         """Taking the lock as a run does would write to the folder."""
         try:
@@ -52,9 +67,8 @@ class Run:
             if whole.is_relative_to(root) and path not in steps:
                 path = whole.relative_to(root).as_posix()
                 break
-        # As a target, a path starts with the config's name for the results, which may since have changed.
-        path = path.removeprefix(f"{results_key(self.root / RESOLVED) or DEFAULT_RESULTS}/")
-        if (writer := self.lineage.producer(path)) in steps:
+        path = path.removeprefix(f"{self.results_name}/")
+        if (writer := self.lineage.producer(path)) and writer in steps:
             return [writer]
         outputs = {step: self.lineage.plan(step)["outputs"].values() for step in self.lineage.order}
         found = [

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from corpusmill.core.compression import open_zst, read_blocks, zstd
+from corpusmill.core.compression import open_zst, read_blocks, zstd  # type: ignore[attr-defined]
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json_lines
 from corpusmill.corpora.records import read_sentences, sentence_data
