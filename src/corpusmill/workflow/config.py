@@ -15,6 +15,7 @@ from corpusmill.core.steps import Results
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
+from corpusmill.speech.pretrained import with_pretrained_shapes
 from corpusmill.speech.settings import Speech
 from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
@@ -75,7 +76,7 @@ class Config(Families):
         sections = {
             key: value for key, value in given.items() if value is not None or key not in cls.model_fields
         }
-        sections = with_data_paths(sections)
+        sections = with_pretrained_shapes(with_data_paths(sections))
         shared = {"seed": DEFAULT_SEED}
         with suppress(KeyError, ValidationError):  # A bad seed is reported once, at the top.
             shared["seed"] = TypeAdapter(NonNegativeInt).validate_python(sections["seed"])
