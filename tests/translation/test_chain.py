@@ -141,7 +141,7 @@ def test_a_moved_chain_has_nothing_to_do_and_its_rules_declare_its_outputs(chain
     with chdir(moved_chain.folder):
         graph = Graph(load_config([]))
     written = (*graph.producers, *(f"receipts/{name}.json" for name in graph.steps))
-    assert set(re.findall(r"^results/(\S+)", listed, re.MULTILINE)) == set(written)
+    assert set(re.findall(r"^results/(\S+)", listed, re.MULTILINE)) == {*written, "report.html"}
 
 
 def test_a_model_that_is_only_published_again_translates_nothing_again(chain, moved_chain):
