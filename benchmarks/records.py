@@ -39,7 +39,7 @@ COMPARED_RECORDS = 50_000
 PEER = """
 import resource, runpy
 try:
-    runpy.run_module("bert.create_pretraining_data", run_name="__main__")
+    runpy.run_module("bert.create_pretraining_data", run_name="__main__", alter_sys=True)
 finally:
     print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6)
 """
@@ -151,7 +151,10 @@ def main() -> None:
     # An installed program has its bytecode, and a checkout writes it on first use.
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     vocab = arguments.data.resolve() / "bert/vocab.txt"
-    vocabularies = {"trained": {"vocab_size": len(read_vocabulary(vocab))}, "given": {"vocab": str(vocab)}}
+    vocabularies: dict[str, dict[str, Any]] = {
+        "trained": {"vocab_size": len(read_vocabulary(vocab))},
+        "given": {"vocab": str(vocab)},
+    }
     sentences = list(filter(None, map(str.strip, read_lines(arguments.data / "wikitext/sentences.txt.gz"))))
     print(f"{arguments.megabytes:g} MB of text on {describe_machine()}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -31,7 +31,8 @@ def gather(
         start = start if paragraphs else number
         paragraphs.append(text)
         size += len(text)
-        repairs += tuple(repair for repair in mended if repair not in repairs)
+        if mended:
+            repairs += tuple(repair for repair in mended if repair not in repairs)
     if paragraphs:
         yield Record(f"{path}:{start}", {"text": "\n".join(paragraphs)}, repairs)
 

@@ -125,7 +125,7 @@ def _shard_steps(home: str, model: Data, documents: str, paths: DataPaths) -> It
         yield Step(
             name=f"{home}/shard/{shard}",
             script="pretraining/shard.py",
-            revision=2,
+            revision=3,
             settings=model.part(Masking) | {"seed": model.seed, "shard": index, "shards": model.shards},
             inputs={"runs": [f"{cuts}/{part}/{shard}.runs" for part in parts], "vocab": [paths.vocab]},
             outputs={"records": paths.shards[index]},

@@ -43,7 +43,7 @@ class RowMaker:
         return (self._batch(chosen[start : start + size]) for start in range(0, len(chosen), size))
 
     def _batch(self, chosen: Places) -> Rows:
-        spans = Spans(*(column[chosen] for column in self._spans))
+        spans = Spans._make(column[chosen] for column in self._spans)
         first, second = spans.first_end - spans.first + 2, spans.second_end - spans.second
         length = first + second + (second > 0)
         ids = self._windows[spans.second + self._length - first]

@@ -35,7 +35,7 @@ def choose_positions(
 def _shuffled(allowed: Flags, random: Generator) -> NDArray[np.uint32]:
     """Each record's allowed positions in random order, and then 0. Sorting is far faster than argsort."""
     bits = allowed.shape[1].bit_length()
-    keys = random.integers(0, LAST >> bits, allowed.shape, np.uint32) << bits
+    keys: NDArray[np.uint32] = random.integers(0, LAST >> bits, allowed.shape, np.uint32) << bits
     keys |= np.arange(allowed.shape[1], dtype=np.uint32)
     keys[~allowed] = LAST >> bits << bits
     keys.sort(axis=1)
@@ -59,7 +59,7 @@ def _ngram_starts(begins: Flags, longest: int, random: Generator) -> Flags:
         sizes += draws > share
     opens = np.zeros((records, length + 2), bool)
     np.put_along_axis(opens, np.minimum(sizes.cumsum(axis=1) + 2, length + 1), True, axis=1)
-    return begins & np.take_along_axis(opens, begins.cumsum(axis=1), axis=1)
+    return np.asarray(begins & np.take_along_axis(opens, begins.cumsum(axis=1), axis=1))
 
 
 def _fill(begins: Flags, is_text: Flags, wanted: Places, most: int, random: Generator) -> Places:

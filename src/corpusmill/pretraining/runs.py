@@ -23,7 +23,7 @@ def append_run(path: Path, kind: int, count: int, batches: Iterable[NDArray[Any]
         with path.open("ab") as file:
             file.write(HEADING.pack(kind, count))
             for batch in batches:
-                file.write(batch.tobytes())
+                file.write(batch.data)
 
 
 def merge_runs(

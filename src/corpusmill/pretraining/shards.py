@@ -14,20 +14,27 @@ from corpusmill.pretraining.runs import merge_runs
 from corpusmill.pretraining.tfrecord import RecordEncoder, record_layout
 from corpusmill.pretraining.wordpiece import Pieces, read_vocabulary
 
+# The more rows are drawn at once, the longer is each read from a run.
+BATCHES_PER_DRAW = 8
+
 
 def write_shard(job: Job, settings: Masking) -> None:
-    pieces, length = Pieces(read_vocabulary(job.input("vocab"))), settings.max_seq_length
+    pieces, size = Pieces(read_vocabulary(job.input("vocab"))), batch_size(settings.max_seq_length)
     encoder = RecordEncoder(record_layout(settings, pieces.size))
     random, count = generator(job.setting("seed"), "shard", job.setting("shard")), 0
-    draws = merge_runs(
-        job.inputs("runs"), [row_type(length, pieces), encoder.type], batch_size(length), random
-    )
+    types = [row_type(settings.max_seq_length, pieces), encoder.type]
     with job.output("records").open("wb") as file:
-        for unmasked, finished in draws:
-            made = [encoder.encode(features_of(unmasked, settings, pieces, random))] if len(unmasked) else []
-            records = np.concatenate([*made, finished])
-            file.write(records[random.permutation(len(records))].tobytes())
-            count += len(records)
+        for unmasked, finished in merge_runs(job.inputs("runs"), types, BATCHES_PER_DRAW * size, random):
+            order = random.permutation(len(unmasked) + len(finished))
+            for chosen in np.split(order, range(size, len(order), size)):
+                is_cut = chosen < len(unmasked)
+                records = np.empty(len(chosen), encoder.type)
+                records[~is_cut] = finished[chosen[~is_cut] - len(unmasked)]
+                if is_cut.any():
+                    features = features_of(unmasked.take(chosen[is_cut]), settings, pieces, random)
+                    records[is_cut] = encoder.encode(features)
+                file.write(records.data)
+            count += len(order)
     job.count(records=count)
     if job.setting("shard") == 0:
         _remove_surplus(job)

@@ -31,7 +31,7 @@ def _column(records: Sequence[Record], name: str, feature: Feature) -> NDArray[A
     for record, row in zip(records, rows, strict=True):
         if problem := _misfit(record, row, name, feature):
             raise UserError(f"{record.source}: {problem}")
-    values = np.array(rows, np.float32 if feature.is_float else np.int64)
+    values: NDArray[Any] = np.array(rows, np.float32 if feature.is_float else np.int64)
     if not (in_range := (values >= 0) & (values <= feature.largest)).all():
         index, place = np.argwhere(~in_range)[0]
         remedy = (

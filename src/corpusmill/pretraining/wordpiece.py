@@ -45,7 +45,7 @@ def check_pieces(pieces: Sequence[str], path: Path) -> None:
 def split_words(text: bytes, is_wikitext: bool) -> list[bytes]:
     """At ASCII spaces. The tokeniser finds the other kinds."""
     words = text.split()
-    return list(map(WIKITEXT_MARKS.get, words, words)) if is_wikitext else words  # type: ignore[arg-type]
+    return list(map(WIKITEXT_MARKS.get, words, words)) if is_wikitext else words
 
 
 class Pieces:
