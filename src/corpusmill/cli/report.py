@@ -11,6 +11,8 @@ from corpusmill.report.upkeep import write_report
 
 def _results(configfiles: list[Path], folder: Path | None) -> Results:
     if folder:
+        if not any((folder / name).is_dir() for name in ("plans", "receipts")):
+            raise UserError(f"{folder} holds no run. Name the results folder, which has `receipts` in it.")
         return Results(folder)
     from corpusmill.workflow.loading import load_config
 
@@ -25,10 +27,6 @@ def main(parser: ArgumentParser, words: list[str]) -> int:
     )
     arguments = parser.parse_args(words)
     results = _results(arguments.configfile, arguments.results)
-    if not any((results.root / name).is_dir() for name in ("plans", "receipts")):
-        raise UserError(
-            f"{results.root} holds no run. Start one with `corpusmill run`, or name its results folder."
-        )
     if arguments.output and arguments.output.is_dir():
         raise UserError(f"--output: {arguments.output} is a folder. Name a file, such as report.html.")
     print(write_report(results, arguments.output))

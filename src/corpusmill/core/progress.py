@@ -18,12 +18,12 @@ POINTS_PER_LEG = 40
 MOST_STEPS_PER_POINT = 100
 
 
-def _path(results: Results, step: str) -> Path:
+def progress_path(results: Results, step: str) -> Path:
     return results.checkpoints(step) / "progress.json"
 
 
 def read_progress(results: Results, step: str) -> dict[str, Any] | None:
-    path = _path(results, step)
+    path = progress_path(results, step)
     return read_versioned(path, PROGRESS_VERSION) if path.exists() else None
 
 
@@ -66,7 +66,7 @@ class Progress:
     def record(self, **state: Any) -> None:
         self._state |= state
         if self._job.rank == 0:
-            write_json(_path(self._job.results, self._job.name), self._state)
+            write_json(progress_path(self._job.results, self._job.name), self._state)
 
     def update(self, step: int, loss: float, learning_rate: float, ends_leg: bool) -> None:
         now = time.monotonic()

@@ -1,11 +1,12 @@
 """A lineage graph for each model: its own steps, back to the corpora and the models that it starts from."""
 
 import unicodedata
+from collections.abc import Hashable
 from dataclasses import dataclass
 
-from corpusmill.report.groups import Group
+from corpusmill.report.groups import Group, groups, siblings
 from corpusmill.report.layout import Drawing, draw
-from corpusmill.report.run import Run
+from corpusmill.report.run import Node, Run
 
 # Of the monospaced font in style.css.
 CHARACTER_WIDTH, LINE_HEIGHT = 6.65, 13
@@ -21,13 +22,19 @@ class Graph:
     labels: dict[Group, list[str]]
 
 
-def graphs(run: Run, groups: list[Group]) -> list[Graph]:
-    return [_graph(run, home, groups) for home in run.models]
+def graphs(run: Run) -> list[Graph]:
+    grouped = groups(run, _kind)
+    return [_graph(run, home, grouped) for home in run.models]
 
 
-def _graph(run: Run, home: str, groups: list[Group]) -> Graph:
+def _kind(step: Node) -> Hashable:
+    """With a box for each model's predictions, a long chain would be mostly the edges that lead to them."""
+    return step.home if "predictions" in step.plan["outputs"] else siblings(step)
+
+
+def _graph(run: Run, home: str, grouped: list[Group]) -> Graph:
     parents: dict[Group, list[Group]] = {}
-    waiting = [group for group in groups if group.home == home]
+    waiting = [group for group in grouped if group.home == home]
     while waiting:
         if (group := waiting.pop()) not in parents:
             parents[group] = [] if group.home != home and group.home in run.models else group.parents
@@ -53,17 +60,16 @@ def _label(group: Group, home: str) -> list[str]:
             else [*names[: CORPORA_NAMED - 1], f"and {count - CORPORA_NAMED + 1} more"]
         )
     parts = group.name.removeprefix(f"{home}/").split("/")
-    if count == 1 and len(parts) > 1 and _is_named_after_source(group, parts[-1]):
+    corpora = {step.name for parent in group.parents for step in parent.steps if step.is_corpus}
+    if "predictions" in group.steps[0].plan["outputs"]:
+        parts = ["predict"]
+    elif len(parts) > 1 and f"corpora/{parts[-1]}" in corpora:  # The edge from that corpus says it already.
         parts.pop()
-    lines = ["/".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts
+    folder = "/".join(parts[:-1])
+    lines = [folder, parts[-1]] if 0 < len(folder) <= LONGEST_LABEL else parts
     if count > 1:
         lines[-1] += f" \N{MULTIPLICATION SIGN}{count}"
     return lines
-
-
-def _is_named_after_source(group: Group, name: str) -> bool:
-    """Then the edge says it already, as from a corpus to `eval/<corpus>`."""
-    return any(step.name.endswith(f"/{name}") for parent in group.parents for step in parent.steps)
 
 
 def _shortened(label: str) -> str:

@@ -1,10 +1,9 @@
 """Steps that are alike, such as shards, taken as one; and what each group cost."""
 
-import re
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from os.path import commonpath
-from typing import Any
 
 from corpusmill.report.run import Node, Run, State, figure, most_pressing
 
@@ -55,16 +54,24 @@ def seconds(step: Node) -> float:
     return float(max(figure(step, "seconds"), sum(leg["seconds"] for leg in figure(step, "legs") or ())))
 
 
-def groups(run: Run) -> list[Group]:
-    """Parents first. Steps are alike if they are siblings by name, run one script and feed the same groups.
+def siblings(step: Node) -> Hashable:
+    """The same for steps of one script whose names differ only in a shard's number, or in their last part."""
+    parts = step.name.split("/")
+    if step.is_corpus or len(parts) > 3:
+        parts.pop()
+    return (step.plan["script"], *parts[:2], *(part for part in parts[2:] if not part.isdigit()))
+
+
+def groups(run: Run, kind: Callable[[Node], Hashable] = siblings) -> list[Group]:
+    """Parents first. Steps are alike if they are of one kind and feed the same groups.
 
     So shards merge, a dev set stays apart from the test sets, and the groups can form no cycle.
     """
-    found: dict[Any, Group] = {}
+    found: dict[Hashable, Group] = {}
     feeds: defaultdict[str, set[Group]] = defaultdict(set)
     group_of: dict[str, Group] = {}
     for step in reversed(run.steps.values()):
-        key = (_family_name(step), step.plan["script"], frozenset(feeds[step.name]))
+        key = (kind(step), frozenset(feeds[step.name]))
         group = group_of[step.name] = found.setdefault(key, Group())
         group.steps.insert(0, step)
         for parent in _sources(run, step):
@@ -76,13 +83,6 @@ def groups(run: Run) -> list[Group]:
     return ordered
 
 
-def _family_name(step: Node) -> str:
-    parts = step.name.split("/")
-    if step.is_corpus or len(parts) > 3:
-        parts.pop()
-    return re.sub(r"(?<=[^/]/)\d+(?=/|$)", "", "/".join(parts[2:])) + "@" + "/".join(parts[:2])
-
-
 def _sources(run: Run, step: Node) -> list[str]:
-    paths = (path for key, path in step.input_paths() if key != LEAK_CHECK)
-    return [parent for parent in map(run.lineage.producer, paths) if parent in step.parents and parent]
+    read = {run.lineage.producer(path) for key, path in step.input_paths() if key != LEAK_CHECK}
+    return [parent for parent in step.parents if parent in read]

@@ -1,5 +1,6 @@
 """A layered drawing of a small acyclic graph, from the top down. It needs no Graphviz."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
@@ -54,6 +55,9 @@ def draw(parents: Mapping[N, Sequence[N]], sizes: Mapping[N, tuple[float, float]
     for upper, lower in (pair for route in routes for pair in pairwise(route)):
         upper.below.append(lower)
         lower.above.append(upper)
+    _arrange(layers)
+    for route in routes:
+        _straighten(route[1:-1], layers)
     width, height = _place(layers)
     return Drawing(width, height, boxes, list(map(_path, routes)))
 
@@ -79,7 +83,7 @@ def _ranks(parents: Mapping[N, Sequence[N]], order: Sequence[N]) -> dict[N, int]
     return ranks
 
 
-def _place(layers: list[list[Box]]) -> tuple[float, float]:
+def _arrange(layers: list[list[Box]]) -> None:
     for layer in layers:
         _pack(layer, [0.0] * len(layer))
     for sweep in range(2 * SWEEPS):
@@ -92,6 +96,20 @@ def _place(layers: list[list[Box]]) -> tuple[float, float]:
             wanted = {box: fmean(other.x for other in near[box] or [box]) for box in layer}
             layer.sort(key=wanted.__getitem__)
             _pack(layer, [wanted[box] for box in layer])
+
+
+def _straighten(crossings: list[Box], layers: list[list[Box]]) -> None:
+    """Put a long edge on one vertical, if its neighbours leave room for one."""
+    pairs = [pair for layer in layers for pair in pairwise(layer)]
+    low = max((a.x + a.width / 2 + GAP_X for a, b in pairs if b in crossings), default=-math.inf)
+    high = min((b.x - b.width / 2 - GAP_X for a, b in pairs if a in crossings), default=math.inf)
+    if crossings and low <= high:
+        x = min(max(fmean(box.x for box in crossings), low), high)
+        for box in crossings:
+            box.x = x
+
+
+def _place(layers: list[list[Box]]) -> tuple[float, float]:
     boxes = [box for layer in layers for box in layer]
     left = min(box.x - box.width / 2 for box in boxes) - MARGIN
     top = float(MARGIN)

@@ -15,7 +15,7 @@ from corpusmill.core.redaction import redactor
 from corpusmill.core.steps import Results
 from corpusmill.report.curves import curves
 from corpusmill.report.graphs import graphs
-from corpusmill.report.groups import Group, groups
+from corpusmill.report.groups import Group, groups, siblings
 from corpusmill.report.ledgers import Ledgers
 from corpusmill.report.run import Run
 from corpusmill.report.samples import samples
@@ -28,14 +28,13 @@ SHARED = "corpora and shared steps"
 
 def render(results: Results, state: str) -> str:
     run = Run(results)
-    grouped = groups(run)
     sections = {
         "models": models(run),
         "curves": curves(run),
         "ledgers": Ledgers(run),
         "samples": samples(run),
-        "costs": _costs(run, grouped),
-        "graphs": graphs(run, grouped),
+        "costs": _costs(run),
+        "graphs": graphs(run),
         "failures": run.failures(),
         "ran_on": _ran_on(run),
         "config": _config(run),
@@ -79,13 +78,11 @@ def _environment() -> Environment:
     return environment
 
 
-def _costs(run: Run, grouped: list[Group]) -> dict[str, list[Group]]:
+def _costs(run: Run) -> dict[str, list[Group]]:
     """Unlike shards, each corpus has a row of its own."""
     found: dict[str, list[Group]] = {home: [] for home in (*run.models, SHARED)}
-    for group in grouped:
-        found.get(group.home, found[SHARED]).extend(
-            [Group([step]) for step in group.steps] if group.is_corpus else [group]
-        )
+    for group in groups(run, lambda step: step.name if step.is_corpus else siblings(step)):
+        found.get(group.home, found[SHARED]).append(group)
     places = {name: place for place, name in enumerate(run.steps)}
     return {
         home: sorted(rows, key=lambda row: places[row.steps[0].name]) for home, rows in found.items() if rows

@@ -1,5 +1,6 @@
 """The steps of the last config, and how far each is."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -108,7 +109,7 @@ class Run:
         try:
             yield
         except (*DAMAGE, IndexError):
-            self.unreadable.append(path.relative_to(self.results.root).as_posix())
+            self.unreadable.append(os.path.relpath(path, self.results.root))
 
 
 def most_pressing(steps: Iterable[Node]) -> State:

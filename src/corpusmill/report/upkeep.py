@@ -1,40 +1,43 @@
 """Keeping a report current. It is no step and has no receipt, but names the state that it shows."""
 
-import hashlib
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+from corpusmill.core.digests import digest_file, digest_value
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_text
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.lineage import OUTLINE, RESOLVED
 from corpusmill.core.locks import is_held
+from corpusmill.core.progress import progress_path
 from corpusmill.core.steps import Results
 
 REPORT = "report.html"
 COMMAND = [sys.executable, "-P", str(WORKFLOW / "scripts" / "report" / "write.py")]
 HEAD_BYTES = 1024
-SHOWN = (
-    RESOLVED,
-    OUTLINE,
-    "plans/**/[!.]*.json",
-    "receipts/**/[!.]*.json",
-    "logs/**/*.failed",
-    "checkpoints/**/progress.json",
-)
 
 
 def state_of(results: Results) -> str:
     """By content, so that moving or copying the folder changes nothing."""
-    digest = hashlib.sha256()
-    for path in (path for pattern in SHOWN for path in sorted(results.root.glob(pattern))):
-        with suppress(OSError):  # A run may have just removed it.
-            digest.update(bytes(path.relative_to(results.root)) + path.read_bytes())
-    for lock in sorted(results.lock("driver").parent.glob("*")):
-        if lock != results.lock("driver") and is_held(lock):
-            digest.update(lock.name.encode())
-    return digest.hexdigest()
+    folders = (results.root / "plans", results.root / "receipts")
+    files = (path.relative_to(folder) for folder in folders for path in folder.rglob("[!.]*.json"))
+    steps = sorted({file.as_posix().removesuffix(".json") for file in files})
+    shown = [results.root / RESOLVED, results.root / OUTLINE]
+    for step in steps:
+        shown += [
+            results.plan(step),
+            results.receipt(step),
+            results.failure(step),
+            progress_path(results, step),
+        ]
+    return digest_value([[*map(_digest, shown)], [step for step in steps if is_held(results.lock(step))]])
+
+
+def _digest(path: Path) -> str | None:
+    with suppress(OSError):
+        return digest_file(path)
+    return None
 
 
 def write_report(results: Results, path: Path | None = None) -> Path:
