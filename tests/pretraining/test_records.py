@@ -227,8 +227,8 @@ def test_duplicates_and_leaks_are_dropped_across_formats(tmp_path):
 def test_a_single_document_is_explained_to_bert_and_suits_the_others(tmp_path):
     with pytest.raises(UserError, match="put a blank line between documents"):
         DataProject(tmp_path, numbered_text(documents=1)).make()
-    project = DataProject(tmp_path, "w11 w12\nw13", model_type="albert", dupe_factor=1, shards=3).make()
-    assert [project.counts[f"shard/0000{shard}"]["records"] for shard in range(3)] == [1, 0, 0]
+    project = DataProject(tmp_path, "w11 w12\nw13", model_type="albert", dupe_factor=1, shards=17).make()
+    assert [project.counts[f"shard/{shard:05d}"]["records"] for shard in range(17)] == [1] + [0] * 16
 
 
 def test_electra_refuses_a_mask_setting_that_it_would_ignore(tmp_path):

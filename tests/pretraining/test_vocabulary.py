@@ -54,6 +54,12 @@ def test_a_sample_of_the_rare_words_stands_for_them_all():
     assert by_letter == pytest.approx({b"t": 20_000, b"a": 40_000, b"b": 20_000}, rel=0.1)
 
 
+def test_text_without_spaces_is_counted_by_its_characters():
+    assert count_words([Record("", {"text": "最高。" * 9})], most=10) == {
+        each.encode(): 9 for each in "最高。"
+    }
+
+
 @pytest.mark.parametrize("lowercase", [True, False])
 def test_a_trained_vocabulary_covers_its_text_in_its_case(tmp_path, lowercase):
     project = DataProject(tmp_path, "Él sees Él.\n\nThe cat sees.", vocab=None, lowercase=lowercase).make()

@@ -107,6 +107,8 @@ def _kept(job: Job, ledger: Ledger) -> Iterator[Record]:
 def deal_documents(job: Job) -> None:
     with ExitStack() as stack:
         parts = [stack.enter_context(create_zst(job.output(part), 1)) for part in sorted(job.plan["outputs"])]
+        for part in parts:
+            part.write(b"")  # A part that gets no document must still be a zstd frame.
         groups = in_groups(read_records(job.input("documents")), GROUP_CHARACTERS)
         for part, group in zip(cycle(parts), groups):
             part.write(b"".join(map(record_line, group)))

@@ -15,6 +15,7 @@ from corpusmill.core.randomness import generator
 from corpusmill.corpora.records import Record, read_records
 from corpusmill.pretraining.data_settings import Casing, Vocabulary
 from corpusmill.pretraining.wordpiece import (
+    LONG_WORD,
     SPECIAL,
     UNKNOWN_WORD,
     Splitter,
@@ -77,9 +78,13 @@ def _read_object(path: Path) -> dict[str, Any]:
 def count_words(records: Iterable[Record], most: int) -> Counter[bytes]:
     """Exact for up to `most` distinct words. Beyond that, a sample of the rare ones stands for them all."""
     words: Counter[bytes] = Counter()
-    random = generator("words")
+    random, splitter = generator("words"), Splitter(lowercase=False)
     for record in records:
-        words.update(split_words(record.data["text"].encode(), "wikitext" in record.data))
+        text = record.data["text"].encode()
+        found = split_words(text, "wikitext" in record.data)
+        if len(text) > LONG_WORD * len(found) and UNKNOWN_WORD not in found:  # Chinese has no spaces.
+            found = [part.encode() for word in found for part in splitter.parts(word)]
+        words.update(found)
         if len(words) > most * 1.5:
             words = _thin(words, most, random)
     del words[UNKNOWN_WORD]

@@ -21,6 +21,8 @@ END = -1
 # What WikiText stands in for a rare word, and for marks inside a word.
 WIKITEXT_MARKS = {b"<unk>": UNKNOWN_WORD, b"@-@": b"-", b"@,@": b",", b"@.@": b"."}
 CACHED_WORDS = 150_000
+LONG_WORD = 40
+"""In bytes. Such a one is a run of text without spaces, and will not come again."""
 
 
 def read_vocabulary(path: Path) -> list[str]:
@@ -83,7 +85,7 @@ class _Cache(dict[bytes, bytes]):
         if len(self) >= CACHED_WORDS:
             self.clear()
         ids = self._compute(word)
-        if len(word) < 40:  # Text without spaces has long words that never come again.
+        if len(word) < LONG_WORD:
             self[word] = ids
         return ids
 
