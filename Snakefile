@@ -1,7 +1,7 @@
-from corpusmill.workflow.driver import Driver
+from corpusmill.workflow.mill import open_mill
 
 # Reads --configfile, or else ./config.yaml. A `configfile:` line would merge the demo into a user's config.
-mill = Driver(workflow)
+mill = open_mill(workflow, config)
 
 
 wildcard_constraints:
@@ -58,6 +58,8 @@ include: "rules/tasks.smk"
 include: "rules/retrieval.smk"
 include: "rules/scores.smk"
 include: "rules/report.smk"
+include: "rules/audit.smk"
+include: "rules/prepare.smk"
 
 
 onstart:

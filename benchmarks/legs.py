@@ -16,8 +16,9 @@ import yaml
 
 from benchmarks.peers import Timing, timed
 from corpusmill.core.files import fresh_folder, read_json, remove
-from corpusmill.core.launch import THREAD_VARIABLES, interpreter
 from corpusmill.core.machine import describe_machine
+from corpusmill.core.running import THREAD_VARIABLES
+from corpusmill.core.software import interpreter
 from corpusmill.translation.curriculum import unpack
 from corpusmill.translation.folders import SHARED_VOCAB
 from corpusmill.translation.options import Lesson, training_options

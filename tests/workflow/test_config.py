@@ -74,7 +74,7 @@ def test_a_file_saved_on_windows_is_the_same_config(load):
         ("steps: 5", "steps: true", "tasks.two.steps: Input should be a valid integer"),
         ("steps: 5", "epochs: null", "tasks.two.steps: training needs an end"),
         ("steps: 5", "preset: laptp", "tasks.two.preset: there is no preset 'laptp'. Did you mean 'laptop'?"),
-        ("steps: 5", "nodes: 2", "tasks.two.nodes: this release trains each model on one machine"),
+        ("steps: 5", "nodes: 2", "tasks.two.nodes: it must divide `workers`"),
         ("1e-4", "1e-4, heads: 5", "translation.en-no.heads: 5 heads do not divide `dim`"),
         ("  one:", "  ../one:", "'../one' cannot name a folder"),
         ("  nli-dev:", "\tnli-dev:", "Use plain spaces"),

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from corpusmill.corpora.filters import fold
 from corpusmill.corpora.formats.wikitext import TITLE
 from corpusmill.corpora.sentences import sentences
-from corpusmill.corpora.utterances import recording
 
 OTHER_SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace() and chr(code) not in " \n"]
 OPENING_WORDS = 8

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +21,7 @@ ASKS_FOR_DETAIL = re.compile(
 def snakemake(configfiles: Sequence[Path], flags: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The command line and its environment variables."""
     cores = [] if any(map(SETS_CORES.fullmatch, flags)) else ["--cores", "all"]
+    flags = list(_with_own_profiles(flags))
     # Snakemake's account of each job's files would bury the progress lines.
     quiet = [] if any(map(ASKS_FOR_DETAIL.fullmatch, flags)) else ["--quiet", "rules", "host"]
     workflow = ["--snakefile", str(WORKFLOW / "Snakefile")]
@@ -28,6 +29,15 @@ def snakemake(configfiles: Sequence[Path], flags: Sequence[str]) -> tuple[list[s
     workflow += ["--workflow-profile", str(WORKFLOW / "profiles" / "default")]
     variables = os.environ | {CONFIG_VARIABLE: "\n".join(str(file.absolute()) for file in configfiles)}
     return [sys.executable, "-P", "-m", "snakemake", *cores, *quiet, *workflow, *flags], variables
+
+
+def _with_own_profiles(flags: Sequence[str]) -> Iterator[str]:
+    """`--profile slurm` is the one that came with the package, unless the working folder has such a path."""
+    for before, flag in zip(["", *flags], flags, strict=False):
+        option, equals, name = flag.partition("=") if flag.startswith("--profile=") else ("", "", flag)
+        own = WORKFLOW / "profiles" / name.removeprefix("profiles/")
+        is_ours = (option or before) == "--profile" and own.is_dir() and not Path(name).exists()
+        yield f"{option}{equals}{own}" if is_ours else flag
 
 
 def run(configfiles: Sequence[Path], flags: Sequence[str]) -> NoReturn:

@@ -34,6 +34,8 @@ def _row(step: Step, results: Results, plans: Plans) -> list[str]:
         cells = _cells(progress, running)
     failure = results.failure(step.name)
     note = f"failed: see {failure}" if state == "waiting" and failure.exists() else ""
+    if running and results.warning(step.name).exists():
+        note = results.warning(step.name).read_text(encoding="utf-8").strip()
     return [step.name.removesuffix("/train"), state, *cells, note]
 
 

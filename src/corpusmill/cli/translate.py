@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.launch import interpreter
 from corpusmill.core.lines import is_garbled, read_lines
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.scores import read_scores
+from corpusmill.core.software import interpreter
 from corpusmill.corpora.records import one_line
 from corpusmill.translation.decoding import MAX_PIECES, decode
 from corpusmill.translation.folders import vocabs_of

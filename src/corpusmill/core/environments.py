@@ -24,6 +24,8 @@ from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
 class Lock:
     name: str
     download_mb: int
+    base: Path | None = None
+    """The conda environment whose Python it is installed on."""
 
     @property
     def file(self) -> Path:
@@ -31,7 +33,8 @@ class Lock:
 
     @property
     def folder(self) -> Path:
-        return cache_folder() / "envs" / f"{self.name}-{platform_name()}-{digest_file(self.file)[:16]}"
+        name = f"{self.name}-{platform_name()}-{digest_file(self.file)[:16]}"
+        return self.base / "corpusmill" / name if self.base else cache_folder() / "envs" / name
 
     @property
     def python(self) -> Path:
@@ -53,7 +56,7 @@ class Lock:
 
 @cache
 def _catalogue() -> dict[str, Any]:
-    catalogue: dict[str, Any] = yaml.safe_load((WORKFLOW / "envs" / "environments.yaml").read_bytes())
+    catalogue: dict[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
     return catalogue
 
 
@@ -70,10 +73,19 @@ def site_python(environment: str) -> Path | None:
     return Path(named).absolute()
 
 
+def site_modules(environment: str) -> list[str]:
+    """The environment modules that the site has named in place of our own environment."""
+    return os.environ.get(f"CORPUSMILL_MODULES_{environment.upper()}", "").split()
+
+
+def is_the_sites(environment: str) -> bool:
+    return bool(site_python(environment) or site_modules(environment))
+
+
 def unavailable(environment: str) -> str | None:
     """Why the environment cannot exist on this platform, and the remedy; None if it can."""
     entry = _catalogue()[environment]
-    if site_python(environment) or platform_name() in entry["platforms"]:
+    if is_the_sites(environment) or platform_name() in entry["platforms"]:
         return None
     return (
         f"{entry['title']} has no build for {platform_name()}. Run on {' or '.join(entry['platforms'])}, or "
@@ -82,12 +94,12 @@ def unavailable(environment: str) -> str | None:
 
 
 @cache
-def choose_lock(environment: str, device: str, workers: int = 1) -> Lock:
+def choose_lock(environment: str, device: str, workers: int = 1, base: Path | None = None) -> Lock:
     """The first lock for the device that is built, else the first whose packages can be had here."""
     entry = _catalogue()[environment]
     instead = entry.get("with_workers", {}) if workers > 1 else {}
     names = [instead.get(name, name) for name in entry[device]]
-    locks = [Lock(name, entry["download_mb"][name]) for name in names]
+    locks = [Lock(name, entry["download_mb"][name], base) for name in names]
     if built := [lock for lock in locks if lock.built]:
         return built[0]
     return next((lock for lock in locks[:-1] if _resolves(lock)), locks[-1])
@@ -114,7 +126,7 @@ def _build(lock: Lock) -> None:
         flush=True,
     )
     remove(lock.folder)
-    made = _uv("venv", "--no-project", "--python", _python_311(), str(lock.folder))
+    made = _uv("venv", "--no-project", "--python", _python_311(lock), str(lock.folder))
     if made.returncode:
         raise UserError(
             "The frameworks need Python 3.11, and none was found or could be fetched. Install it (for "
@@ -143,12 +155,14 @@ def _build(lock: Lock) -> None:
 def _resolves(lock: Lock) -> bool:
     nowhere = str(lock.folder.with_suffix(".trial"))
     try:
-        return _install(lock, _python_311(), "--dry-run", "--target", nowhere).returncode == 0
+        return _install(lock, _python_311(lock), "--dry-run", "--target", nowhere).returncode == 0
     finally:
         remove(Path(nowhere))
 
 
-def _python_311() -> str:
+def _python_311(lock: Lock) -> str:
+    if lock.base:
+        return str(lock.base / "bin" / "python")
     return sys.executable if sys.version_info[:2] == (3, 11) else "3.11"
 
 

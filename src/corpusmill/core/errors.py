@@ -14,3 +14,13 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(wrong, choices, n=1, cutoff=0.5):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+
+
+class Crash(UserError):
+    """A step ended without naming a cause, so another attempt may do better."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        # A shell, srun and horovodrun tell of a signal by adding 128.
+        signals = {9: "out_of_memory", 15: "stopped"}
+        self.outcome = signals.get(-status if status < 0 else status - 128, "crashed")

@@ -51,7 +51,7 @@ class Job:
     @property
     def local_rank(self) -> int:
         """Among the workers on this node, and so the number of this one's GPU."""
-        return self.rank % Team.of(self.plan).per_node
+        return self.rank % (self.workers // int(self.ran_on.get("nodes", 1)))
 
     @property
     def on_gpu(self) -> bool:
@@ -98,7 +98,7 @@ def run(main: Callable[[Job], None]) -> None:
     """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
     staging = Path(sys.argv[1])
     order = read_json(staging / "order.json")
-    team = Team.of(order["plan"])
+    team = Team.of(order)
     if team.nodes == 1:  # On other nodes, Slurm sees to it.
         end_with_launcher(staging)
     rank = int(os.environ[RANK]) if team.workers > 1 else 0

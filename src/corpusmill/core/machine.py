@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from functools import cache
@@ -19,11 +20,30 @@ def platform_name() -> str:
 
 
 @cache
-def has_gpu() -> bool:
-    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
-        return False
+def visible_gpus() -> list[str]:
+    """The cards that this process may use, by the UUIDs that CUDA takes for names."""
+    shown = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if shown in ("", "-1") or not shutil.which("nvidia-smi"):
+        return []
     listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True, check=False)
-    return listing.returncode == 0 and "GPU" in listing.stdout
+    lines = [
+        line for line in listing.stdout.splitlines() if line.startswith("GPU") and not listing.returncode
+    ]
+    cards = {
+        str(number): found[1] if (found := re.search(r"UUID: ([^)\s]+)", line)) else str(number)
+        for number, line in enumerate(lines)
+    }
+    if shown is None or not cards:
+        return list(cards.values())
+    return [
+        cards.get(name, name)
+        for name in map(str.strip, shown.split(","))
+        if name in cards or not name.isdigit()
+    ]
+
+
+def has_gpu() -> bool:
+    return bool(visible_gpus())
 
 
 def resolve_device(asked: Device) -> Literal["cpu", "gpu"]:
@@ -32,7 +52,9 @@ def resolve_device(asked: Device) -> Literal["cpu", "gpu"]:
     if has_gpu():
         return "gpu"
     if asked == "gpu":
-        raise UserError("`device: gpu` is set, but nvidia-smi finds no GPU here. Use `cpu` or `auto`.")
+        raise UserError(
+            f"`device: gpu` is set, but nvidia-smi finds no GPU on {platform.node()}. Use `cpu` or `auto`."
+        )
     return "cpu"
 
 

@@ -40,6 +40,7 @@ class Entry(Settings):
     presets: ClassVar[Path]
     corpus_kind: ClassVar[str]
     has_workers: ClassVar[bool] = False
+    spans_nodes: ClassVar[bool] = True
 
     preset: str = "laptop"
     """Fills in every value that is not given."""
@@ -53,6 +54,7 @@ class Entry(Settings):
     workers: PositiveInt = 1
     """Data-parallel processes."""
     nodes: PositiveInt = 1
+    """The machines that share the `workers` under Slurm. Elsewhere they all run on one."""
 
     @model_validator(mode="before")
     @classmethod
@@ -76,12 +78,16 @@ class Entry(Settings):
             raise ValueError("this release trains this family's models in one process. Set it to 1.")
         return count
 
-    @field_validator("nodes")
-    @classmethod
-    def _one_machine(cls, count: int) -> int:
-        if count > 1:
-            raise ValueError("this release trains each model on one machine. Set it to 1.")
-        return count
+    @model_validator(mode="after")
+    def _check_nodes(self) -> Self:
+        if self.nodes > 1 and not self.spans_nodes:
+            raise wrong_key("nodes", "this family's trainer runs on one machine. Set it to 1.")
+        if self.workers % self.nodes:
+            problem = (
+                f"it must divide `workers`, which counts the processes on all nodes and is {self.workers}."
+            )
+            raise wrong_key("nodes", problem)
+        return self
 
     @model_validator(mode="after")
     def _check_corpora(self) -> Self:

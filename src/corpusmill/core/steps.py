@@ -88,6 +88,10 @@ class Results:
         """Why the step's last attempt failed; absent if it did not."""
         return self.root / "logs" / f"{step}.failed"
 
+    def warning(self, step: str) -> Path:
+        """What the step's running job wants the user to know; `status` shows it."""
+        return self.root / "logs" / f"{step}.warning"
+
     def checkpoints(self, step: str) -> Path:
         return self.root / "checkpoints" / step
 

@@ -43,7 +43,10 @@ class Marian:
 
     @classmethod
     def of(cls, job: Job) -> Self:
-        return cls(job.settings(Runtime), job.on_gpu, job.threads)
+        runtime = job.settings(Runtime)
+        # The launcher shows a job only the cards that are its own.
+        own = runtime.model_copy(update={"gpus": list(range(len(runtime.gpus)))})
+        return cls(own, job.on_gpu, job.threads)
 
     @property
     def devices(self) -> dict[str, Any]:

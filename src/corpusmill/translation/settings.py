@@ -50,6 +50,7 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "sentence pairs"
     has_workers = True
+    spans_nodes = False
 
     dev: Name | None = None
     """Chooses the best models, and is scored. Existing models that are only scored need none."""

@@ -36,10 +36,13 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     given: dict[str, Any] = {}
     for layer in [*map(_read, files), overrides or {}]:
         given = _merge(given, layer)
+    return check_config(given, ", ".join(map(str, files)))
+
+
+def check_config(given: Mapping[str, Any], where: str) -> Config:
     try:
         return Config.model_validate(given)
     except ValidationError as invalid:
-        where = ", ".join(map(str, files))
         raise UserError("\n".join(f"{where}: {explain(error)}" for error in invalid.errors())) from None
 
 

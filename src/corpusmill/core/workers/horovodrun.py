@@ -49,7 +49,7 @@ def main() -> None:
     _listen_only_on(LOOPBACK)
     # Local workers inherit the variables. horovodrun would also spell them out for `ps`, tokens and all.
     env.is_exportable = lambda name: False
-    count = Team.of(read_json(Path(sys.argv[2]) / "order.json")["plan"]).workers
+    count = Team.of(read_json(Path(sys.argv[2]) / "order.json")).workers
     options = ["-np", str(count), "-H", f"localhost:{count}", "--gloo", "--disable-cache"]
     options += ["--network-interface", os.environ["HOROVOD_GLOO_IFACE"]]
     sys.argv = ["horovodrun", *options, *rank_command()]

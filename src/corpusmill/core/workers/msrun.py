@@ -48,7 +48,7 @@ def main() -> None:
     from mindspore.parallel.cluster import run
 
     staging = Path(sys.argv[2])
-    count = Team.of(read_json(staging / "order.json")["plan"]).workers
+    count = Team.of(read_json(staging / "order.json")).workers
     # msrun starts whichever `python` is on PATH.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     options = [f"--worker_num={count}", f"--local_worker_num={count}", f"--log_dir={staging / 'msrun'}"]

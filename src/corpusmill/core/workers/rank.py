@@ -60,7 +60,7 @@ def main() -> None:
         schedule()
         return
     order = read_json(staging / "order.json")
-    team = Team.of(order["plan"])
+    team = Team.of(order)
     if team.nodes > 1:
         os.environ.update(_place_under_srun(team))
     else:  # horovodrun would hold the output back in pipes, and msrun would scatter it over files.

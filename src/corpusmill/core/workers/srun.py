@@ -32,7 +32,7 @@ def _start(command: list[str], **variables: str) -> subprocess.Popen[bytes]:
 
 def main() -> int:
     order = read_json(Path(sys.argv[2]) / "order.json")
-    team = Team.of(order["plan"])
+    team = Team.of(order)
     address = os.environ[FIRST_NODE] = _address_among_nodes()
     srun = [
         *("srun", f"--nodes={team.nodes}", f"--ntasks={team.workers}", f"--ntasks-per-node={team.per_node}"),

@@ -18,8 +18,9 @@ class Team:
     nodes: int
 
     @classmethod
-    def of(cls, plan: dict[str, Any]) -> Self:
-        return cls(plan["environment"], plan.get("workers", 1), plan.get("nodes", 1))
+    def of(cls, order: dict[str, Any]) -> Self:
+        plan = order["plan"]
+        return cls(plan["environment"], plan.get("workers", 1), order["ran_on"].get("nodes", 1))
 
     @property
     def per_node(self) -> int:

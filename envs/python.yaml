@@ -1,0 +1,6 @@
+# Under `--sdm conda`, conda brings this, and the step's hashed lock (*.lock) is installed on top of it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11

@@ -1,0 +1,48 @@
+"""Three things that we need for each job, and that Snakemake decides by the rule or keeps to itself."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+from snakemake.jobs import Job
+from snakemake.scheduling.job_scheduler import JobScheduler
+
+from corpusmill.core.steps import Results
+
+
+class Hooks(Protocol):
+    def runs_locally(self, step: str, job: Any) -> bool:
+        """Although its rule is no `localrule`."""
+
+    def is_given_up(self, step: str, job: Any) -> bool:
+        """Asked once a job has failed. Each further retry would wait in the queue, only to exit."""
+
+    def starts(self, step: str, job: Any) -> None:
+        """Called just before a job is run or submitted, when its resources are final."""
+
+
+def install(workflow: Any, results: Results, hooks: Hooks) -> None:
+    """Jobs of other rules, as in a workflow that uses ours as a module, are left as they are."""
+    plans = results.root / "plans"
+
+    def step_of(job: Any) -> str | None:
+        plan = job.input.get("plan") if job.dag.workflow is workflow else None
+        if not isinstance(plan, str) or not Path(plan).is_relative_to(plans):
+            return None
+        return Path(plan).relative_to(plans).as_posix().removesuffix(".json")
+
+    is_local, restart_times, run = Job.is_local.fget, Job.restart_times.fget, JobScheduler.run
+
+    def local(job: Any) -> bool:
+        return bool(is_local(job) or ((step := step_of(job)) and hooks.runs_locally(step, job)))
+
+    def retries(job: Any) -> int:
+        allowed: int = restart_times(job)
+        return 0 if allowed and (step := step_of(job)) and hooks.is_given_up(step, job) else allowed
+
+    def start(scheduler: Any, jobs: list[Any], executor: Any = None) -> None:
+        for job in (member for each in jobs for member in (each.jobs if each.is_group() else [each])):
+            if step := step_of(job):
+                hooks.starts(step, job)
+        run(scheduler, jobs, executor)
+
+    Job.is_local, Job.restart_times, JobScheduler.run = property(local), property(retries), start
