@@ -9,7 +9,11 @@ rule read_corpus:
         receipt=mill.receipt("corpora/{corpus}"),
     log:
         mill.log("corpora/{corpus}"),
+    conda:
+        mill.conda("corpora/{corpus}")
     threads: mill.threads("corpora/{corpus}")
+    resources:
+        **mill.resources("corpora/{corpus}"),
     params:
         launch=mill.launch,
     shell:

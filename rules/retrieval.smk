@@ -7,6 +7,11 @@ rule cut_blocks:
         receipt=mill.receipt("tasks/{name}/blocks/{part}"),
     log:
         mill.log("tasks/{name}/blocks/{part}"),
+    conda:
+        mill.conda("tasks/{name}/blocks/{part}")
+    threads: mill.threads("tasks/{name}/blocks/{part}")
+    resources:
+        **mill.resources("tasks/{name}/blocks/{part}"),
     params:
         launch=mill.launch,
     shell:
@@ -22,7 +27,11 @@ rule embed_passages:
         receipt=mill.receipt("indexes/{corpus}/{name}/shard-{shard}"),
     log:
         mill.log("indexes/{corpus}/{name}/shard-{shard}"),
+    conda:
+        mill.conda("indexes/{corpus}/{name}/shard-{shard}")
     threads: mill.threads("indexes/{corpus}/{name}/shard-{shard}")
+    resources:
+        **mill.resources("indexes/{corpus}/{name}/shard-{shard}"),
     params:
         launch=mill.launch,
     shell:
@@ -38,7 +47,11 @@ rule search_vectors:
         receipt=mill.receipt("tasks/{name}/search/{corpus}"),
     log:
         mill.log("tasks/{name}/search/{corpus}"),
+    conda:
+        mill.conda("tasks/{name}/search/{corpus}")
     threads: mill.threads("tasks/{name}/search/{corpus}")
+    resources:
+        **mill.resources("tasks/{name}/search/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -54,6 +67,11 @@ rule search_words:
         receipt=mill.receipt("indexes/{corpus}/bm25/{name}/top-{depth}"),
     log:
         mill.log("indexes/{corpus}/bm25/{name}/top-{depth}"),
+    conda:
+        mill.conda("indexes/{corpus}/bm25/{name}/top-{depth}")
+    threads: mill.threads("indexes/{corpus}/bm25/{name}/top-{depth}")
+    resources:
+        **mill.resources("indexes/{corpus}/bm25/{name}/top-{depth}"),
     params:
         launch=mill.launch,
     shell:

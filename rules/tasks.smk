@@ -7,6 +7,11 @@ rule fetch_model:
         receipt=mill.receipt("hub/{repository}"),
     log:
         mill.log("hub/{repository}"),
+    conda:
+        mill.conda("hub/{repository}")
+    threads: mill.threads("hub/{repository}")
+    resources:
+        **mill.resources("hub/{repository}"),
     params:
         launch=mill.launch,
     shell:
@@ -22,6 +27,11 @@ rule check_model:
         receipt=mill.receipt("tasks/{name}/check"),
     log:
         mill.log("tasks/{name}/check"),
+    conda:
+        mill.conda("tasks/{name}/check")
+    threads: mill.threads("tasks/{name}/check")
+    resources:
+        **mill.resources("tasks/{name}/check"),
     params:
         launch=mill.launch,
     shell:
@@ -39,6 +49,11 @@ rule select_examples:
         receipt=mill.receipt("tasks/{name}/data"),
     log:
         mill.log("tasks/{name}/data"),
+    conda:
+        mill.conda("tasks/{name}/data")
+    threads: mill.threads("tasks/{name}/data")
+    resources:
+        **mill.resources("tasks/{name}/data"),
     params:
         launch=mill.launch,
     shell:
@@ -54,6 +69,11 @@ rule write_evaluation_examples:
         receipt=mill.receipt("tasks/{name}/eval/{corpus}"),
     log:
         mill.log("tasks/{name}/eval/{corpus}"),
+    conda:
+        mill.conda("tasks/{name}/eval/{corpus}")
+    threads: mill.threads("tasks/{name}/eval/{corpus}")
+    resources:
+        **mill.resources("tasks/{name}/eval/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -69,7 +89,11 @@ rule fine_tune:
         receipt=mill.receipt("tasks/{name}/train"),
     log:
         mill.log("tasks/{name}/train"),
+    conda:
+        mill.conda("tasks/{name}/train")
     threads: mill.threads("tasks/{name}/train")
+    resources:
+        **mill.resources("tasks/{name}/train"),
     params:
         launch=mill.launch,
     shell:
@@ -85,7 +109,11 @@ rule predict:
         receipt=mill.receipt("tasks/{name}/predict/{corpus}"),
     log:
         mill.log("tasks/{name}/predict/{corpus}"),
+    conda:
+        mill.conda("tasks/{name}/predict/{corpus}")
     threads: mill.threads("tasks/{name}/predict/{corpus}")
+    resources:
+        **mill.resources("tasks/{name}/predict/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -101,6 +129,11 @@ rule score_task:
         receipt=mill.receipt("tasks/{name}/score"),
     log:
         mill.log("tasks/{name}/score"),
+    conda:
+        mill.conda("tasks/{name}/score")
+    threads: mill.threads("tasks/{name}/score")
+    resources:
+        **mill.resources("tasks/{name}/score"),
     params:
         launch=mill.launch,
     shell:

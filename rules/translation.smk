@@ -9,6 +9,11 @@ rule clean_pairs:
         receipt=mill.receipt("translation/{name}/data"),
     log:
         mill.log("translation/{name}/data"),
+    conda:
+        mill.conda("translation/{name}/data")
+    threads: mill.threads("translation/{name}/data")
+    resources:
+        **mill.resources("translation/{name}/data"),
     params:
         launch=mill.launch,
     shell:
@@ -24,6 +29,11 @@ rule write_evaluation_pairs:
         receipt=mill.receipt("translation/{name}/eval/{corpus}"),
     log:
         mill.log("translation/{name}/eval/{corpus}"),
+    conda:
+        mill.conda("translation/{name}/eval/{corpus}")
+    threads: mill.threads("translation/{name}/eval/{corpus}")
+    resources:
+        **mill.resources("translation/{name}/eval/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -41,6 +51,11 @@ rule train_sentencepiece:
         mill.log("translation/{name}/{vocab}"),
     wildcard_constraints:
         vocab=r"vocab(\.[^/]+)?",
+    conda:
+        mill.conda("translation/{name}/{vocab}")
+    threads: mill.threads("translation/{name}/{vocab}")
+    resources:
+        **mill.resources("translation/{name}/{vocab}"),
     params:
         launch=mill.launch,
     shell:
@@ -56,6 +71,11 @@ rule adopt_marian_model:
         receipt=mill.receipt("translation/{name}/{model}/adopt"),
     log:
         mill.log("translation/{name}/{model}/adopt"),
+    conda:
+        mill.conda("translation/{name}/{model}/adopt")
+    threads: mill.threads("translation/{name}/{model}/adopt")
+    resources:
+        **mill.resources("translation/{name}/{model}/adopt"),
     params:
         launch=mill.launch,
     shell:
@@ -71,6 +91,11 @@ rule try_marian_options:
         receipt=mill.receipt("translation/{name}/{model}/trial"),
     log:
         mill.log("translation/{name}/{model}/trial"),
+    conda:
+        mill.conda("translation/{name}/{model}/trial")
+    threads: mill.threads("translation/{name}/{model}/trial")
+    resources:
+        **mill.resources("translation/{name}/{model}/trial"),
     params:
         launch=mill.launch,
     shell:
@@ -88,7 +113,11 @@ rule train_marian:
         mill.log("translation/{name}/{model}/train"),
     wildcard_constraints:
         model=r"backward|teacher-\d+|student|student-finetuned",
+    conda:
+        mill.conda("translation/{name}/{model}/train")
     threads: mill.threads("translation/{name}/{model}/train")
+    resources:
+        **mill.resources("translation/{name}/{model}/train"),
     params:
         launch=mill.launch,
     shell:
@@ -106,6 +135,11 @@ rule export_marian_model:
         mill.log("translation/{name}/{model}/export"),
     wildcard_constraints:
         model=r"student-int8|teacher-\d+-ctranslate2",
+    conda:
+        mill.conda("translation/{name}/{model}/export")
+    threads: mill.threads("translation/{name}/{model}/export")
+    resources:
+        **mill.resources("translation/{name}/{model}/export"),
     params:
         launch=mill.launch,
     shell:
@@ -121,6 +155,11 @@ rule translate:
         receipt=mill.receipt("translation/{name}/{model}/predict/{corpus}"),
     log:
         mill.log("translation/{name}/{model}/predict/{corpus}"),
+    conda:
+        mill.conda("translation/{name}/{model}/predict/{corpus}")
+    threads: mill.threads("translation/{name}/{model}/predict/{corpus}")
+    resources:
+        **mill.resources("translation/{name}/{model}/predict/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -136,6 +175,11 @@ rule score_translations:
         receipt=mill.receipt("translation/{name}/score"),
     log:
         mill.log("translation/{name}/score"),
+    conda:
+        mill.conda("translation/{name}/score")
+    threads: mill.threads("translation/{name}/score")
+    resources:
+        **mill.resources("translation/{name}/score"),
     params:
         launch=mill.launch,
     shell:

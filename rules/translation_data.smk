@@ -11,6 +11,11 @@ rule clean_monolingual:
         mill.log("translation/{name}/mono/{side}"),
     wildcard_constraints:
         side="src|trg",
+    conda:
+        mill.conda("translation/{name}/mono/{side}")
+    threads: mill.threads("translation/{name}/mono/{side}")
+    resources:
+        **mill.resources("translation/{name}/mono/{side}"),
     params:
         launch=mill.launch,
     shell:

@@ -11,6 +11,11 @@ rule translate_shard:
         receipt=mill.receipt("translation/{name}/{origin}/decode/{shard}"),
     log:
         mill.log("translation/{name}/{origin}/decode/{shard}"),
+    conda:
+        mill.conda("translation/{name}/{origin}/decode/{shard}")
+    threads: mill.threads("translation/{name}/{origin}/decode/{shard}")
+    resources:
+        **mill.resources("translation/{name}/{origin}/decode/{shard}"),
     params:
         launch=mill.launch,
     shell:
@@ -26,6 +31,11 @@ rule rescore_shard:
         receipt=mill.receipt("translation/{name}/{origin}/rescore/{shard}"),
     log:
         mill.log("translation/{name}/{origin}/rescore/{shard}"),
+    conda:
+        mill.conda("translation/{name}/{origin}/rescore/{shard}")
+    threads: mill.threads("translation/{name}/{origin}/rescore/{shard}")
+    resources:
+        **mill.resources("translation/{name}/{origin}/rescore/{shard}"),
     params:
         launch=mill.launch,
     shell:
@@ -43,6 +53,11 @@ rule gather_translated_pairs:
         receipt=mill.receipt("translation/{name}/{origin}/gather"),
     log:
         mill.log("translation/{name}/{origin}/gather"),
+    conda:
+        mill.conda("translation/{name}/{origin}/gather")
+    threads: mill.threads("translation/{name}/{origin}/gather")
+    resources:
+        **mill.resources("translation/{name}/{origin}/gather"),
     params:
         launch=mill.launch,
     shell:
@@ -58,6 +73,11 @@ rule learn_lexicons:
         receipt=mill.receipt("translation/{name}/{origin}/lexicons"),
     log:
         mill.log("translation/{name}/{origin}/lexicons"),
+    conda:
+        mill.conda("translation/{name}/{origin}/lexicons")
+    threads: mill.threads("translation/{name}/{origin}/lexicons")
+    resources:
+        **mill.resources("translation/{name}/{origin}/lexicons"),
     params:
         launch=mill.launch,
     shell:
@@ -73,6 +93,11 @@ rule align_shard:
         receipt=mill.receipt("translation/{name}/{origin}/align/{shard}"),
     log:
         mill.log("translation/{name}/{origin}/align/{shard}"),
+    conda:
+        mill.conda("translation/{name}/{origin}/align/{shard}")
+    threads: mill.threads("translation/{name}/{origin}/align/{shard}")
+    resources:
+        **mill.resources("translation/{name}/{origin}/align/{shard}"),
     params:
         launch=mill.launch,
     shell:
@@ -90,6 +115,11 @@ rule gather_aligned_pairs:
         receipt=mill.receipt("translation/{name}/{origin}/aligned"),
     log:
         mill.log("translation/{name}/{origin}/aligned"),
+    conda:
+        mill.conda("translation/{name}/{origin}/aligned")
+    threads: mill.threads("translation/{name}/{origin}/aligned")
+    resources:
+        **mill.resources("translation/{name}/{origin}/aligned"),
     params:
         launch=mill.launch,
     shell:
@@ -105,6 +135,11 @@ rule learn_shortlist:
         receipt=mill.receipt("translation/{name}/shortlist"),
     log:
         mill.log("translation/{name}/shortlist"),
+    conda:
+        mill.conda("translation/{name}/shortlist")
+    threads: mill.threads("translation/{name}/shortlist")
+    resources:
+        **mill.resources("translation/{name}/shortlist"),
     params:
         launch=mill.launch,
     shell:
