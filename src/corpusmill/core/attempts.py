@@ -49,7 +49,7 @@ class Attempts:
     @contextmanager
     def recorded(self, ticket: Ticket) -> Iterator[None]:
         """An attempt stands as `killed` until it says otherwise."""
-        attempt = {
+        attempt: dict[str, Any] = {
             "number": ticket.attempt,
             "cluster_job": os.environ.get("SLURM_JOB_ID"),
             "resources": ticket.resources,

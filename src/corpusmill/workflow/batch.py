@@ -85,9 +85,13 @@ def submit(jobscript: Path) -> str:
     properties = json.loads(found[1])
     given = properties["resources"]
     asked = Request(
-        properties["threads"],
-        *(int(given.get(key, least)) for key, least in (("mem_mb", 1000), ("runtime", 60), ("gpu", 0))),
-        *map(given.get, ("gpu_model", "slurm_account", "slurm_partition")),
+        threads=properties["threads"],
+        mem_mb=int(given.get("mem_mb", 1000)),
+        minutes=int(given.get("runtime", 60)),
+        gpus=int(given.get("gpu", 0)),
+        gpu_model=given.get("gpu_model"),
+        account=given.get("slurm_account"),
+        queue=given.get("slurm_partition"),
     )
     kind, token = scheduler(), uuid.uuid4().hex
     FOLDER.mkdir(parents=True, exist_ok=True)

@@ -81,11 +81,12 @@ class Placement:
     def _of_cluster(self, step: Step, asked: dict[str, int], nodes: int, gpus: int) -> dict[str, Any]:
         cluster, partition = self._cluster, self.partition(step)
         limits = slurm.partition(partition) if self.scheduler == "slurm" else None
+        most_mb, most_minutes = (limits.mem_mb, limits.minutes) if limits else (None, None)
         model = (cluster.gpu_model or self._defaults.get("gpu_model")) if gpus else None
         account = cluster.account or self._defaults.get("slurm_account")
         request = {
-            "mem_mb": min(filter(None, (asked["mem_mb"], cluster.max_mem_mb, limits and limits.mem_mb))),
-            "runtime": min(filter(None, (asked["runtime"], cluster.max_runtime, limits and limits.minutes))),
+            "mem_mb": min(filter(None, (asked["mem_mb"], cluster.max_mem_mb, most_mb))),
+            "runtime": min(filter(None, (asked["runtime"], cluster.max_runtime, most_minutes))),
             "slurm_account": account if account and (not limits or slurm.keeps_accounts()) else None,
             "slurm_partition": partition,
             "nodes": nodes,
