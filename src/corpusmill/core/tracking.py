@@ -17,7 +17,9 @@ from typing import Any
 import yaml
 
 from corpusmill.core.files import fresh_folder
+from corpusmill.core.lineage import RESOLVED
 from corpusmill.core.metrics import KEY_FILE, METRICS_FILE, follow_metrics, scalars
+from corpusmill.core.redaction import redacted_log
 from corpusmill.core.steps import Results
 
 POLL_SECONDS = 0.5
@@ -110,7 +112,7 @@ class _Tracker:
             order,
         ]
         with (
-            (log := folder / "upload.log").open("wb") as output,
+            redacted_log(log := folder / "upload.log") as output,
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output) as upload,
         ):
             while upload.poll() is None and not self.over.wait(POLL_SECONDS):
@@ -125,7 +127,7 @@ class _Tracker:
 
     def _wandb_settings(self) -> dict[str, Any] | None:
         """They are in no plan, since a changed plan would run the step again."""
-        resolved = self._results.root / "config.resolved.yaml"
+        resolved = self._results.root / RESOLVED
         settings: dict[str, Any] | None = (
             yaml.safe_load(resolved.read_bytes()).get("wandb") if resolved.exists() else None
         )

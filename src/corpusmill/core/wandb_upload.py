@@ -41,7 +41,7 @@ def upload(metrics: Path, folder: Path, options: dict[str, Any]) -> None:
         settings=quiet,
         **options,
     ) as run:
-        first_unsent = run.step
+        first_unsent = 0 if run.disabled else run.step
         for row in rows:
             if row["step"] >= first_unsent:
                 # A leg's last point stays open for the dev scores of the same step.

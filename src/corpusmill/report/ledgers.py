@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from corpusmill.core.files import read_json
-from corpusmill.report.drops import Drops
+from corpusmill.report.drops import Drops, Summary
 from corpusmill.report.run import Node, Run
 
 
@@ -45,7 +45,8 @@ class Ledgers:
     def _add(self, step: Node, ledger: dict[str, Any]) -> None:
         assert step.receipt
         sources = self._corpora_of(step, ledger["read"])
-        dropped, summary = dict(Counter(ledger["dropped"]).most_common()), {"examples": {}, "counts": []}
+        dropped = dict(Counter(ledger["dropped"]).most_common())
+        summary: Summary = {"examples": {}, "counts": []}
         with self._run.reading(path := self._run.path(step, "dropped")):
             digest = step.receipt["outputs"]["dropped"]["sha256"]
             summary = self._drops.summary(path, digest, dropped, by_file=len(sources) > 1)
@@ -54,14 +55,14 @@ class Ledgers:
         shares = [stage] if len(sources) == 1 else _shares(stage, sources, summary["counts"])
         for way, share in zip(sources, shares, strict=False):
             way.later.append(share)
-        if len(sources) != 1 or not shares:
+        if len(sources) != 1:
             names = [way.first.step.name for way in sources] or list(step.parents)
             self._ways[step.name] = Way(stage, [] if step.is_corpus else names)
 
     def _corpora_of(self, step: Node, read: int) -> list[Way]:
         """Those whose kept records are exactly what the step read."""
-        for paths in sorted(step.plan["inputs"].items(), key=lambda item: item[0] != "train"):
-            ways = [self._ways.get(self._run.lineage.producer(path) or "") for path in paths[1]]
+        for _, paths in sorted(step.plan["inputs"].items(), key=lambda item: item[0] != "train"):
+            ways = [self._ways.get(self._run.lineage.producer(path) or "") for path in paths]
             corpora = [way for way in ways if way and way.first.step.is_corpus]
             if len(corpora) == len(ways) and sum(way.first.kept for way in corpora) == read:
                 return corpora

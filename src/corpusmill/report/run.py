@@ -11,6 +11,9 @@ from corpusmill.core.lineage import DAMAGE, Lineage, Plan
 from corpusmill.core.locks import is_held
 from corpusmill.core.receipts import Receipt
 from corpusmill.core.steps import Results
+from corpusmill.report.text import excerpt
+
+LONGEST_FAILURE = 4000
 
 State = Literal["failed", "running", "outdated", "waiting", "done"]
 STATES: tuple[State, ...] = ("failed", "running", "outdated", "waiting", "done")
@@ -100,7 +103,8 @@ class Run:
         found = []
         for step in (step for step in self.steps.values() if step.state == "failed"):
             with self.reading(path := self.results.failure(step.name)):
-                found.append((step.name, path.read_text(encoding="utf-8", errors="replace").strip()))
+                message = path.read_text(encoding="utf-8", errors="replace").strip()
+                found.append((step.name, excerpt(message, LONGEST_FAILURE)))
         return found
 
     @contextmanager
