@@ -1,5 +1,20 @@
-rule train_bert:
-    """BERT in TensorFlow, leg by leg."""
+rule check_checkpoint:
+    """Whether the model to start from is whole, and suits its entry."""
+    input:
+        unpack(mill.inputs("pretraining/{name}/check")),
+    output:
+        check=mill.result("pretraining/{name}/data/model.json"),
+        receipt=mill.receipt("pretraining/{name}/check"),
+    log:
+        mill.log("pretraining/{name}/check"),
+    params:
+        launch=mill.launch,
+    shell:
+        "{params.launch} {input.plan:q} --threads {threads}"
+
+
+rule train_encoder:
+    """BERT, ALBERT or ELECTRA in TensorFlow, leg by leg."""
     input:
         unpack(mill.inputs("pretraining/{name}/train")),
     output:

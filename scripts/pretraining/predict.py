@@ -1,19 +1,20 @@
-"""Predict the masked words of a dev or test corpus."""
+"""Predict the masked words of a dev or test corpus, and its sentence pairs or replaced tokens."""
 
 from corpusmill.core.files import write_json_lines
 from corpusmill.core.job import Job, run
-from corpusmill.pretraining.bert import start_tensorflow
-from corpusmill.pretraining.data_settings import Layout
+from corpusmill.pretraining.data_settings import Layout, Masking
 from corpusmill.pretraining.evaluation import Evaluator
-from corpusmill.pretraining.export import load_model
-from corpusmill.pretraining.reader import Records
-from corpusmill.pretraining.settings import Architecture
+from corpusmill.pretraining.export import read_pieces
+from corpusmill.pretraining.objectives import objective_of
+from corpusmill.pretraining.pretrained import read_export
+from corpusmill.pretraining.runtime import start_tensorflow
 
 
 def main(job: Job) -> None:
-    start_tensorflow(job)
-    model = load_model(job.input("model"), job.settings(Architecture))
-    rows = Evaluator(model, job.settings(Layout)).predictions(Records(job.inputs("records")))
+    ranks, layout, best = start_tensorflow(job), job.settings(Layout), job.input("model")
+    model = read_export(best, layout.model_type)
+    objective = objective_of(model, read_pieces(best / "vocab.txt"), job.settings(Masking))
+    rows = Evaluator(objective, job.input("records"), layout, ranks).predictions()
     job.count(predictions=write_json_lines(job.output("predictions"), rows))
 
 

@@ -1,41 +1,140 @@
 """One entry of `pretraining`. Each class is what one step's result depends on."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from corpusmill.core.models import Entry
 from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Dropout, Settings, wrong_key
 from corpusmill.pretraining.data_settings import Data, ModelType
 
+MODEL_TYPES = ("bert", "albert", "electra")
+WIDTHS = ("embedding_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
+SHAPE = (*WIDTHS, "max_position_embeddings")
+ELECTRA_NEEDS = ("generator_size", "discriminator_weight")
+
 
 class Architecture(ModelType):
-    """In the words of transformers' BertConfig."""
+    """In the words of transformers' configs. With `model`, the checkpoint stands in for the preset here."""
 
-    hidden_size: PositiveInt
-    num_hidden_layers: PositiveInt
-    num_attention_heads: PositiveInt
-    intermediate_size: PositiveInt
-    max_position_embeddings: PositiveInt = 512
-    dropout: Dropout
+    embedding_size: PositiveInt | None = None
+    """Of ALBERT and ELECTRA; null for `hidden_size`."""
+    hidden_size: PositiveInt | None = None
+    num_hidden_layers: PositiveInt | None = None
+    num_attention_heads: PositiveInt | None = None
+    intermediate_size: PositiveInt | None = None
+    max_position_embeddings: PositiveInt | None = None
+    generator_size: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The width of a new ELECTRA generator, as a share of the discriminator's."""
+
+    def given_shape(self) -> dict[str, Any]:
+        return self.model_dump(include=set(SHAPE), exclude_none=True)
 
 
 class Start(Settings):
     initialisation: Literal["normal", "local"]
     """`normal` is BERT's own. With `local`, attention begins on nearby words, which speeds up a short run."""
+    new_heads: bool = False
+    """Start at random the pretraining heads, or ELECTRA's generator, if `model` lacks them."""
 
 
-class Pretraining(Start, Optimizer, Architecture, Data):
+class Updating(Optimizer):
+    """`batch_size` counts the records of one update, over all workers and micro-batches."""
+
+    optimizer: Literal["adamw", "lamb"] = "adamw"
+    adam_beta2: Annotated[float, Field(gt=0, lt=1)] = 0.999
+    adam_epsilon: PositiveFloat = 1e-6
+    micro_batch_size: PositiveInt | None = None
+    """A worker accumulates its share of a batch in pieces of this size; null for all at once."""
+    dropout: Dropout
+    discriminator_weight: PositiveFloat | None = None
+    """Of ELECTRA's discriminator's loss, against its generator's."""
+    precision: Literal["float32", "bfloat16", "float16"] = "float32"
+    """Of training's matrix products. Weights and scoring stay in float32."""
+    xla: bool = False
+    """Compile the forward and backward pass. It changes a model's last bits."""
+
+
+def shape_conflict(settings: Architecture, start: Any, name: str) -> tuple[str, str] | None:
+    """The first key that contradicts the model to start from, and the problem."""
+    for key in WIDTHS:
+        ours, theirs = getattr(settings, key), getattr(start, key)
+        if ours and theirs and ours != theirs:
+            return key, f"it is {ours}, and {name} has {theirs}. Remove it: `model` decides the shape."
+    return None
+
+
+class Pretraining(Updating, Start, Architecture, Data):
     presets = Path(__file__).with_name("presets.yaml")
+    has_workers = True
+
+    model: Annotated[str, Field(min_length=1)] | None = None
+    """To start from: pretraining/NAME, else a folder, else a name on the Hugging Face hub."""
+    model_revision: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    """The hub model's branch, tag or commit."""
+    generator: Annotated[str, Field(min_length=1)] | None = None
+    """A folder or hub name, for an ELECTRA `model` that has no generator within it."""
+
+    @classmethod
+    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        own = preset.get(str(given.get("model_type", "bert")).lower(), {})
+        left_out = (*MODEL_TYPES, *(SHAPE if given.get("model") else ()))
+        return {key: value for key, value in (preset | own).items() if key not in left_out} | given
+
+    @model_validator(mode="after")
+    def _check_type(self) -> Self:
+        for key in (*ELECTRA_NEEDS, "generator"):
+            if self.model_type != "electra" and getattr(self, key):
+                raise wrong_key(key, "only `model_type: electra` has this. Remove it.")
+            if self.model_type == "electra" and key in ELECTRA_NEEDS and not getattr(self, key):
+                raise wrong_key(key, "ELECTRA needs a number here.")
+        if self.model_type == "bert" and self.embedding_size not in (None, self.hidden_size):
+            raise wrong_key("embedding_size", "BERT's embeddings are as wide as its layers. Remove it.")
+        if self.batch_size < self.workers:
+            problem = f"it counts the records of all {self.workers} workers, and each needs one. Raise it."
+            raise wrong_key("batch_size", problem)
+        return self
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.model and self.vocab:
+            raise wrong_key("vocab", "`model` brings its own vocabulary. Remove this one.")
+        for key in () if self.model else ("model_revision", "generator", "new_heads"):
+            if getattr(self, key):
+                raise wrong_key(key, "it needs a `model` to start from. Name one, or remove this.")
+        for key in () if self.model else SHAPE[1:]:
+            if not getattr(self, key):
+                raise wrong_key(key, "give a number, or a `model` to start from.")
+        return self
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
-        if self.hidden_size % self.num_attention_heads:
+        if self.hidden_size and self.hidden_size % (self.num_attention_heads or 1):
             raise wrong_key(
                 "num_attention_heads", f"it must divide `hidden_size`, which is {self.hidden_size}."
             )
-        if self.max_seq_length > self.max_position_embeddings:
+        if self.max_position_embeddings and self.max_seq_length > self.max_position_embeddings:
             problem = f"it is over `max_position_embeddings`, which is {self.max_position_embeddings}."
             raise wrong_key("max_seq_length", problem)
         return self
+
+    def starts(self) -> dict[str, str]:
+        return {"model": self.model} if self.model else {}
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        super().check_against(corpora, entries)
+        name = self.model
+        while name and (start := entries.get(name)):
+            if not isinstance(start, Pretraining):
+                raise wrong_key("model", "of the config's own models, only pretraining/NAME can be named.")
+            for key in ("model_type", "lowercase"):
+                if getattr(self, key) != (theirs := getattr(start, key)):
+                    raise wrong_key(key, f"{name} has `{key}: {str(theirs).lower()}`. Set the same here.")
+            if self.generator:
+                raise wrong_key("generator", f"{name} has its own. Remove this one.")
+            if conflict := shape_conflict(self, start, name):
+                raise wrong_key(*conflict)
+            name = start.model

@@ -1,94 +1,81 @@
-"""A leg of BERT pretraining."""
+"""A leg of pretraining."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import tensorflow as tf
-from safetensors.numpy import load_file, save_file
+from safetensors import safe_open
+from safetensors.numpy import save_file
 
+from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
 from corpusmill.core.legs import Update
-from corpusmill.core.randomness import batch_indices, derive_seed
-from corpusmill.core.schedule import Optimizer
-from corpusmill.pretraining.bert import Bert, start_tensorflow
-from corpusmill.pretraining.data_settings import Casing, Layout
-from corpusmill.pretraining.evaluation import Evaluator
+from corpusmill.pretraining.data_settings import Casing, Layout, Masking
+from corpusmill.pretraining.evaluation import Evaluator, features
 from corpusmill.pretraining.export import export_model, read_pieces
-from corpusmill.pretraining.reader import Records, parse
-from corpusmill.pretraining.settings import Architecture, Start
-from corpusmill.pretraining.weights import attending_locally, initial_weights
+from corpusmill.pretraining.objectives import objective_of
+from corpusmill.pretraining.reader import Records
+from corpusmill.pretraining.runtime import start_tensorflow
+from corpusmill.pretraining.settings import Updating
+from corpusmill.pretraining.starting import first_model
+from corpusmill.pretraining.updates import Updater
+from corpusmill.pretraining.weights import Model
+
+STATE = "state.safetensors"
 
 
-class BertTrainer:
+class Pretrainer:
     def __init__(self, job: Job, state: Path | None) -> None:
-        start_tensorflow(job)
-        self._job, self._seed = job, job.setting("seed")
-        self._layout, self._settings = job.settings(Layout), job.settings(Optimizer)
-        self._train, self._dev = Records(job.inputs("train")), Records(job.inputs("dev"))
-        shape, vocab_size = job.settings(Architecture), len(read_pieces(job.input("vocab")))
-        weights = initial_weights(shape, vocab_size, self._seed)
-        if job.settings(Start).initialisation == "local":
-            weights = attending_locally(weights, shape)
-        self._model = Bert(shape, weights)
-        self._evaluator = Evaluator(self._model, self._layout)
-
-        self._weights = list(self._model.weights.values())
-        self._optimizer = tf.keras.optimizers.AdamW(
-            weight_decay=self._settings.weight_decay,
-            beta_2=0.98,
-            epsilon=1e-6,
-            global_clipnorm=self._settings.clip_norm,
-            jit_compile=False,
-        )
-        self._optimizer.exclude_from_weight_decay(
-            [weight for weight in self._weights if weight.shape.rank == 1]
-        )
-        self._optimizer.build(self._weights)
-        moments = {f"optimizer.{index}": each for index, each in enumerate(self._optimizer.variables)}
-        self._state = self._model.weights | moments
+        self._job, self._ranks = job, start_tensorflow(job)
+        self._settings, layout, seed = job.settings(Updating), job.settings(Layout), job.setting("seed")
+        pieces = read_pieces(job.input("vocab"))
+        self._objective = objective_of(first_model(job, len(pieces)), pieces, job.settings(Masking))
+        self._records = Records(list(map(str, job.inputs("train"))), features(layout), seed)
+        self._evaluator = Evaluator(self._objective, job.input("dev"), layout, self._ranks)
+        self._update = Updater(self._objective, self._settings, self._ranks, seed)
         if state:
-            for name, value in load_file(state / "state.safetensors").items():
-                self._state[name].assign(value.reshape(self._state[name].shape))
-        self._update = tf.function(self._apply, autograph=False)
-
-    def _apply(self, serialised: Any, rate: Any, dropout_seed: Any) -> Any:
-        batch = parse(serialised, self._layout)
-        real = batch["masked_lm_weights"]
-        with tf.GradientTape() as tape:
-            words, next_sentence = self._model.logits(batch, dropout_seed)
-            losses = tf.nn.sparse_softmax_cross_entropy_with_logits(batch["masked_lm_ids"], words)
-            word_loss = tf.reduce_sum(losses * real) / tf.reduce_sum(real)
-            labels = batch["next_sentence_labels"][:, 0]
-            loss = word_loss + tf.reduce_mean(
-                tf.nn.sparse_softmax_cross_entropy_with_logits(labels, next_sentence)
-            )
-        # Sparse gradients would be clipped before their repeated rows were summed.
-        gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, self._weights)]
-        self._optimizer.learning_rate.assign(rate)
-        self._optimizer.apply_gradients(zip(gradients, self._weights, strict=True))
-        return word_loss
+            with safe_open(state / STATE, "numpy") as saved:
+                for name, variable in self._update.state.items():
+                    variable.assign(saved.get_tensor(name))
+        else:
+            self._ranks.broadcast(list(self._objective.weights.values()))
 
     def train(self, start: int, end: int) -> Iterator[Update]:
-        for step in range(start, end):
-            batch = self._train.batch(
-                batch_indices(self._seed, step, self._settings.batch_size, len(self._train))
-            )
-            rate = self._settings.rate(step)
-            dropout_seed = tf.constant(derive_seed(self._seed, "dropout", step))
-            yield Update(
-                step + 1, float(self._update(batch, tf.constant(rate, tf.float32), dropout_seed)), rate
-            )
+        batches = self._records.batches(self._settings.batch_size, self._ranks, start)
+        for step, batch in zip(range(start, end), batches, strict=False):
+            words, decisions = self._update(batch, step)
+            loss = decisions if self._settings.discriminator_weight else words
+            yield Update(step + 1, loss, self._settings.rate(step))
 
     def validate(self) -> dict[str, float]:
-        losses = [loss for row in self._evaluator.predictions(self._dev) for loss in row["losses"]]
-        return {"loss": sum(losses) / len(losses)}
+        self._check_ranks_agree()
+        sums = np.zeros(4)
+        for row in self._evaluator.predictions():
+            sums += sum(row["losses"]), row["decision_loss"], len(row["losses"]), row["decisions"]
+        sums = np.sum(self._ranks.gather(sums), axis=0)
+        words, decisions = (sums[:2] / np.maximum(sums[2:], 1)).tolist()
+        if weight := self._settings.discriminator_weight:
+            return {"loss": decisions, "generator_loss": words, "joint_loss": words + weight * decisions}
+        return {"loss": words}
+
+    def _check_ranks_agree(self) -> None:
+        """Only the first rank's weights are saved, so they must be everyone's."""
+        digest = hashlib.sha256()
+        for weight in self._objective.weights.values():
+            digest.update(weight.numpy())
+        digests = self._ranks.gather(digest.hexdigest())
+        print(f"rank {self._ranks.rank} has weights {digest.hexdigest()[:16]}\n", end="", flush=True)
+        if len(set(digests)) > 1:
+            raise UserError(
+                "The workers' weights have drifted apart, so this leg is not kept. "
+                "Run them all on one kind of hardware, and check it for faults."
+            )
 
     def save(self, state: Path) -> None:
-        # The optimizer's step count is a scalar, which `.numpy()` does not return as an array.
-        arrays = {name: np.atleast_1d(each.numpy()) for name, each in self._state.items()}
-        save_file(arrays, state / "state.safetensors")
+        save_file({name: each.numpy() for name, each in self._update.state.items()}, state / STATE)
 
     def export(self, best: Path) -> None:
-        export_model(self._model, self._job.input("vocab"), self._job.settings(Casing).lowercase, best)
+        weights = {name: weight.numpy() for name, weight in self._objective.weights.items()}
+        vocab, lowercase = self._job.input("vocab"), self._job.settings(Casing).lowercase
+        export_model(Model(self._objective.shapes, weights), self._settings.dropout, vocab, lowercase, best)

@@ -1,0 +1,18 @@
+"""Check that a checkpoint can be trained on, before any trainer starts."""
+
+from dataclasses import asdict
+
+from corpusmill.core.files import write_json
+from corpusmill.core.job import Job, run
+from corpusmill.pretraining.starting import first_model
+from corpusmill.pretraining.wordpiece import read_vocabulary
+
+
+def main(job: Job) -> None:
+    model = first_model(job, len(read_vocabulary(job.input("vocab"))))
+    write_json(job.output("check"), [asdict(shape) for shape in model.shapes])
+    job.count(parameters=sum(weight.size for weight in model.weights.values()))
+
+
+if __name__ == "__main__":
+    run(main)
