@@ -52,7 +52,7 @@ class Objective:
         hidden = tf.reshape(hidden, [-1, at.shape[1], hidden.shape[-1]])
         words = encoder.word_logits(tf.reshape(hidden[:, 1:], [-1, hidden.shape[-1]]))
         no, yes = tf.split(encoder.decision_logits(hidden[:, 0]), 2, axis=1)
-        return _with_losses(batch, words, yes - no, batch["next_sentence_labels"], batch["input_ids"])
+        return with_losses(batch, words, yes - no, batch["next_sentence_labels"], batch["input_ids"])
 
 
 class ReplacedTokens(Objective):
@@ -94,7 +94,7 @@ class ReplacedTokens(Objective):
         corrupted = _put(ids, positions, batch["masked_lm_weights"] > 0, drawn)
         logits = discriminator.decision_logits(discriminator.encode(corrupted, *around))
         # A word that the generator got right counts as original.
-        return _with_losses(batch, words, tf.reshape(logits, [-1, ids.shape[1]]), corrupted != ids, corrupted)
+        return with_losses(batch, words, tf.reshape(logits, [-1, ids.shape[1]]), corrupted != ids, corrupted)
 
 
 def objective_of(model: Model, pieces: Sequence[str], masking: Masking) -> Objective:
@@ -108,7 +108,7 @@ def counts(batch: Mapping[str, Any]) -> Any:
     return tf.stack([tf.reduce_sum(batch[name]) for name in ("masked_lm_weights", "decision_weights")])
 
 
-def _with_losses(batch: Batch, words: Any, decisions: Any, labels: Any, decided_on: Any) -> Outputs:
+def with_losses(batch: Batch, words: Any, decisions: Any, labels: Any, decided_on: Any) -> Outputs:
     targets, labels = batch["masked_lm_ids"], tf.cast(labels, tf.float32)
     word_losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(targets, [-1]), words)
     return Outputs(
