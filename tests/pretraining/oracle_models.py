@@ -17,6 +17,8 @@ def load(folder):
     loaded = [kind.from_pretrained(at, output_loading_info=True) for at, kind in kinds.items() if at.exists()]
     models = torch.nn.ModuleList(model for model, _ in loaded)
     for generator in models[1:]:
+        # A toy generator draws [PAD] too, which PyTorch alone would then leave out of the gradient.
+        models[0].get_input_embeddings().padding_idx = None
         generator.electra.embeddings = models[0].electra.embeddings
         generator.generator_lm_head.weight = models[0].electra.embeddings.word_embeddings.weight
     return models, [str(fault) for _, loading in loaded for faults in loading.values() for fault in faults]

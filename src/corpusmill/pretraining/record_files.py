@@ -7,14 +7,15 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
 HEADER_BYTES, FOOTER_BYTES = 12, 4
-# Far more than any record of ours holds, compressed or not.
-HEAD_BYTES = 1 << 17
+# Enough for the first record, up to a length of some 50,000 tokens.
+HEAD_BYTES = 1 << 19
 READ_BYTES = 1 << 18
 PROBES = 32
 # A plain file begins with a small 64-bit length, so its fourth byte and the next four are zero.
@@ -52,7 +53,7 @@ class RecordFile:
         count, left = divmod(tf.io.gfile.stat(self.name).length, stride)
         if self.compression or left:
             return None
-        with tf.io.gfile.GFile(self.name, "rb") as file:
+        with _open(self.name) as file:
             for number in sorted({(count - 1) * probe // PROBES for probe in range(PROBES + 1)}):
                 file.seek(number * stride)
                 if file.read(HEADER_BYTES) != self.header:
@@ -81,12 +82,12 @@ class RecordFile:
 
 def inspect(name: str, features: Mapping[str, Any]) -> RecordFile | None:
     """None if the file has no records. Its first record must have `features`."""
-    with tf.io.gfile.GFile(name, "rb") as file:
+    with _open(name) as file:
         head = file.read(HEAD_BYTES)
     compression = next((kind for kind, magic in COMPRESSIONS.items() if re.match(magic, head)), "")
     try:
         if compression:
-            head = zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(head)
+            head = zlib.decompressobj(32 + zlib.MAX_WBITS).decompress(head, HEAD_BYTES)
         if not head:
             return None
         (length,) = struct.unpack_from("<Q", head)
@@ -106,3 +107,8 @@ def inspect(name: str, features: Mapping[str, Any]) -> RecordFile | None:
                 f"In {name}, `{key}` has {size} {feature.dtype.name} values, not {feature.shape[0]}.{advice}"
             )
     return RecordFile(name, compression, head[:HEADER_BYTES])
+
+
+def _open(name: str) -> Any:
+    """TensorFlow's own files reach gs:// and the like, but fill a large buffer at every seek."""
+    return tf.io.gfile.GFile(name, "rb") if "://" in name else Path(name).open("rb")

@@ -11,7 +11,7 @@ from corpusmill.core.job import Job
 from corpusmill.pretraining.data_settings import Layout
 from corpusmill.pretraining.pretrained import read_shape, read_weights
 from corpusmill.pretraining.settings import Architecture, Start, shape_conflict
-from corpusmill.pretraining.shapes import GENERATOR, Shape
+from corpusmill.pretraining.shapes import GENERATOR
 from corpusmill.pretraining.weights import Model, Weights, initial_weights, new_model
 
 
@@ -32,7 +32,7 @@ def first_model(job: Job, vocab_size: int) -> Model:
     if settings.generator_size:
         if beside := _generator_folder(job, folder):
             shapes.append(read_shape(beside, settings.model_type, is_generator=True))
-            weights = _with_generator(weights, beside, shapes[1])
+            weights = _with_generator(weights, read_weights(beside, shapes[1], start.new_heads), beside)
         elif start.new_heads:
             shapes.append(shape.generator(settings.generator_size))
         else:
@@ -65,8 +65,7 @@ def _generator_folder(job: Job, discriminator: Path) -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def _with_generator(weights: Weights, folder: Path, generator: Shape) -> Weights:
-    own = read_weights(folder, generator)
+def _with_generator(weights: Weights, own: Weights, folder: Path) -> Weights:
     for name in sorted(own.keys() & weights.keys()):
         if not np.array_equal(own[name], weights[name]):
             raise UserError(
