@@ -38,12 +38,13 @@ def read_shape(folder: Path, model_type: str, is_generator: bool = False) -> Sha
         if config.get(key, assumed) != assumed:
             raise UserError(f"{where}: `{key}` is {config[key]}, and only {assumed} can be pretrained here.")
     given = {field.name: config[field.name] for field in fields(Shape) if field.name in config}
+    given["is_generator"] = is_generator
     if model_type == "bert":
         given["embedding_size"] = config.get("hidden_size")
     elif model_type == "albert":
         given.setdefault("hidden_act", "gelu_new")
     try:
-        shape = Shape(**given | {"is_generator": is_generator})
+        shape = Shape(**given)
     except TypeError as error:
         raise UserError(f"{where} is incomplete: {error}. Save the model with transformers again.") from None
     if shape.hidden_act not in ACTIVATIONS:
