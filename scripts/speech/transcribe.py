@@ -4,7 +4,8 @@ from pathlib import Path
 
 from corpusmill.core.files import write_json
 from corpusmill.core.job import Job, run
-from corpusmill.speech.exported import LABELS, listen
+from corpusmill.speech.exported import listen
+from corpusmill.speech.folders import LABELS
 from corpusmill.speech.store import Store
 from corpusmill.speech.transcribing import greedy, tuned_search
 from corpusmill.speech.transcripts import Labels

@@ -46,7 +46,7 @@ def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], gr
         script="speech/transcribe.py",
         revision=1,
         environment="mindspore",
-        settings={"device": model.device, "export": str(export), "search": list(map(str, search))},
+        settings={"device": "cpu", "export": str(export), "search": list(map(str, search))},
         inputs={"features": ["features"]},
         outputs={"transcripts": "transcripts.json"},
     )

@@ -56,7 +56,7 @@ def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results:
             stage="derive",
             environment="mindspore",
             settings=model.part(Searching) | {"device": "cpu"},
-            inputs=language_model | (heard(model.dev) if model.dev and model.to_tune else {}),
+            inputs={**language_model, **(heard(model.dev) if model.dev and model.to_tune else {})},
             outputs={"search": f"{home}/{SEARCH}"},
         )
     for corpus in model.held_out:

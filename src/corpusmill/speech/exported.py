@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from corpusmill.core.files import read_versioned
 from corpusmill.core.job import Job
+from corpusmill.speech.folders import CONFIG
 from corpusmill.speech.store import Store
 
 EXPORT_VERSION = 1
-CONFIG, LABELS, ONNX = "config.json", "labels.json", "model.onnx"
+ONNX = "model.onnx"
 WINDOW = 3000
 """Output frames computed at once, so that memory does not grow with a recording's length."""
 

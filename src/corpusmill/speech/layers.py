@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
+from corpusmill.speech.folders import WEIGHTS
 from corpusmill.speech.settings import Architecture
 
 NORM_EPSILON = 1e-3
@@ -32,7 +33,7 @@ Layer = list[Convolution]
 
 
 def read_layers(best: Path, shape: Architecture) -> list[Layer]:
-    stored = load_file(best / "model.safetensors")
+    stored = load_file(best / WEIGHTS)
 
     def kernels(name: str) -> NDArray[np.float32]:
         weight: NDArray[np.float32] = stored.pop(name)

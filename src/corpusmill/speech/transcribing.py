@@ -14,7 +14,8 @@ from corpusmill.core.job import Job
 from corpusmill.speech.alignment import align
 from corpusmill.speech.beam_search import BeamSearch
 from corpusmill.speech.decoding_settings import Searching
-from corpusmill.speech.exported import LABELS, read_log_probs
+from corpusmill.speech.exported import read_log_probs
+from corpusmill.speech.folders import LABELS
 from corpusmill.speech.search_weights import SEARCH_VERSION, Errors, Weights, tune
 from corpusmill.speech.store import Store
 from corpusmill.speech.transcripts import Labels, normalise
