@@ -7,11 +7,11 @@ from pathlib import Path
 
 import mindspore
 import numpy as np
-from corpusmill.speech.folders import Description
-from corpusmill.speech.recogniser import Recogniser
 
 from corpusmill.speech import exported
 from corpusmill.speech.export import export_model
+from corpusmill.speech.folders import Description
+from corpusmill.speech.recogniser import Recogniser
 from corpusmill.speech.settings import Architecture
 from corpusmill.speech.store import Store
 from corpusmill.speech.transcripts import Labels
