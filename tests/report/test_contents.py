@@ -100,7 +100,7 @@ def test_a_transcripts_errors_are_marked_and_rare_ones_are_shown(finished):
 
 
 def test_damaged_files_are_named_and_the_rest_is_shown(finished):
-    damaged = ["receipts/speech/m/features.json", "tasks/m/scores.tsv", "corpora/nli/ledger.json"]
+    damaged = ["receipts/speech/m/data.json", "tasks/m/scores.tsv", "corpora/nli/ledger.json"]
     for path in [*damaged, "tasks/m/predictions/nli-dev.jsonl"]:
         (finished.results / path).write_text("{\n[\n")
     (finished.results / "corpora/pairs/dropped.jsonl").unlink()

@@ -20,14 +20,15 @@ def stamps(project):
 def test_a_trainer_is_shown_as_it_runs_and_after_a_kill(tmp_path):
     training = Training(root := tmp_path / "results")
     with training.halted(26):
+        training.plan("speech/train.py", steps=30)  # A plan that names an outside script is not trusted.
         running = Page.of(root)
     for page, state in ((running, "running"), (Page.of(root), "waiting")):
         assert page.summary.startswith(f"0 of 1 steps done 1 {state}")
         (card,) = page.texts("//section[@id='training']//article")
         assert "25 of 30 updates, 2 legs" in card
         assert "dev score 0 at 20" in card
-    training.plan(steps=30, seed=2)
-    assert Page.of(root).find("//section[@id='training']") == []
+    training.plan("speech/train.py", steps=30, seed=2)
+    assert Page.of(root).find("//section/@id") == ["time", "lineage", "setup"]
 
 
 def test_beside_another_run_it_is_written_and_nothing_else_is(finished):

@@ -14,6 +14,7 @@ from corpusmill.core.steps import Results, Step
 from corpusmill.workflow.config import Config
 from corpusmill.workflow.loading import resolved_text
 
+PROBE = str(Path(__file__).with_name("probe_trainer.py"))
 STEP = "speech/m/train"
 # So that Weights & Biases contacts nobody, and writes nothing outside the test's folder.
 OFFLINE = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
@@ -27,8 +28,7 @@ class Training:
         write_text(root / "config.resolved.yaml", resolved_text(Config(wandb=wandb)))
         self.plan(steps=30)
 
-    def plan(self, **settings):
-        script = str(Path(__file__).with_name("probe_trainer.py"))
+    def plan(self, script=PROBE, **settings):
         settings = {"seed": 1, "leg_steps": 10} | settings
         step = Step(STEP, script, 1, {"best": "speech/m/best"}, settings=settings, stage="train")
         write_json(self.results.plan(STEP), step.plan(DigestCache(self.results.root)))

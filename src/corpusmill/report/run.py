@@ -46,12 +46,12 @@ class Run:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.lineage = lineage = Lineage(results)
-        self.unreadable = [
-            f"receipts/{step}.json" for step in lineage.damaged if step not in lineage.left_over
-        ]
+        # Not `left_over`: an outdated receipt would keep the removed models and shards that it once read.
+        called_for = set(lineage.outline["steps"] if lineage.outline else (*lineage.order, *lineage.damaged))
+        self.unreadable = [f"receipts/{step}.json" for step in lineage.damaged if step in called_for]
         self.steps: dict[str, Node] = {}
         """Parents first."""
-        for name in (name for name in lineage.order if name not in lineage.left_over):
+        for name in (name for name in lineage.order if name in called_for):
             parents = tuple(parent for parent in lineage.parents(name) if parent in self.steps)
             receipt = lineage.receipts.get(name)
             self.steps[name] = Node(name, self._state(name, receipt), lineage.plan(name), receipt, parents)

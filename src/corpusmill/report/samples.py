@@ -83,7 +83,7 @@ def _spread(numbers: list[int], count: int) -> list[int]:
 
 
 def _is_wrong(row: Row) -> bool | None:
-    if "right" in row:
+    if isinstance(row.get("right"), bool):
         return not row["right"]
     if row.get("label") is not None and "prediction" in row:
         return bool(row["label"] != row["prediction"])

@@ -1,14 +1,15 @@
 """Each model's scores beside their baselines, and the one that stands for the model."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from corpusmill.core.baselines import BASELINE, with_baselines
 from corpusmill.core.scores import Score, read_scores
 from corpusmill.report.run import Run, State, most_pressing
 
-LOWER_IS_BETTER = ("wer", "cer", "loss", "perplexity", "adjusted_perplexity", "average_rank", "ce-mean-words")
-PERCENTAGES = ("chrf", "bleu", "wer", "cer", "accuracy", "f1", "top_", "pool_top_")
+LOWER_IS_BETTER = ("wer", "cer", "loss", "perplexity", "average_rank")
+PERCENTAGE = re.compile(r"(chrf|bleu|wer|cer|accuracy|f1|top_\d+)$")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Row:
 
     @property
     def lower_is_better(self) -> bool:
-        return self.score.metric in LOWER_IS_BETTER
+        return self.score.metric.endswith(LOWER_IS_BETTER)
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,4 @@ def models(run: Run) -> list[Model]:
 
 def _scale(metric: str, scores: list[Score]) -> float:
     ends = [max(score.high, score.value) for score in scores if score.metric == metric]
-    return max([*filter(math.isfinite, ends), 100 if metric.startswith(PERCENTAGES) else 1e-9])
+    return max([*filter(math.isfinite, ends), 100 if PERCENTAGE.search(metric) else 1e-9])
