@@ -19,7 +19,7 @@ import yaml
 
 from benchmarks.peers import install_peer, timed
 from corpusmill.core import environments
-from corpusmill.core.files import read_json_lines, remove
+from corpusmill.core.files import read_json, read_json_lines, remove
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.machine import describe_machine
 from corpusmill.speech.store import Store
@@ -37,6 +37,7 @@ from lhotse import *
 from lhotse.recipes import prepare_librispeech
 
 torch.set_num_threads(1)
+speeds = json.loads(sys.argv[2])
 started, totals = time.process_time(), [0, 0]
 extractor = Fbank(FbankConfig(frame_length=0.02, num_filters=64, window_type="hanning", remove_dc_offset=False))
 for split, corpus in json.loads(sys.argv[1]).items():
@@ -57,6 +58,8 @@ for split, corpus in json.loads(sys.argv[1]).items():
     cuts = CutSet.from_manifests(recordings, supervisions)
     if any(recording.sampling_rate != 16000 for recording in recordings):
         cuts = cuts.resample(16000)
+    for speed, original in [(speed, cuts) for speed in speeds if speed != 1 and split == "train"]:
+        cuts = cuts + original.perturb_speed(speed)
     cuts = cuts.compute_and_store_features(extractor, out / "features", num_jobs=1, progress_bar=False)
     cuts.to_file(out / "cuts.jsonl.gz")
     totals = [totals[0] + len(cuts), totals[1] + sum(cut.num_frames for cut in cuts)]
@@ -87,13 +90,13 @@ def like_librispeech(folder: Path, an4: Path, hours: float) -> dict[str, Any]:
     return corpora
 
 
-def compare(folder: Path, corpora: dict[str, Any], peer: Path, rounds: int) -> None:
+def compare(folder: Path, corpora: dict[str, Any], speeds: list[float], peer: Path, rounds: int) -> None:
     model = {
         "train": "train",
         "dev": "dev",
         "mels": 64,
         "normalisation": "per_mel",
-        "speeds": [1.0],
+        "speeds": speeds,
         "shards": 1,
     }
     model |= {"max_duration": 60, "stride": 1, "drop_leaks": False}  # So that both keep every utterance.
@@ -102,27 +105,35 @@ def compare(folder: Path, corpora: dict[str, Any], peer: Path, rounds: int) -> N
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     variables |= dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     command = [Path(sys.executable).with_name("corpusmill"), "run", "data", "--cores", "1"]
-    times: dict[str, list[float]] = {"lhotse": [], "lhotse, less its imports": [], "corpusmill run data": []}
+    names = (
+        "lhotse",
+        "lhotse, less its imports",
+        "corpusmill run, with Snakemake",
+        "corpusmill's steps alone",
+    )
+    times: dict[str, list[float]] = {name: [] for name in names}
     for _ in range(rounds):
         remove(folder / "results")
         remove(folder / "lhotse")
-        theirs = timed([peer, "-c", PEER, json.dumps(corpora)], folder, variables)
+        theirs = timed([peer, "-c", PEER, json.dumps(corpora), json.dumps(speeds)], folder, variables)
         working, utterances, frames = json.loads(theirs.output.splitlines()[-1])
-        ours = timed(command, folder, variables)
-        for taken, seconds in zip(
-            times.values(), (theirs.cpu_seconds, working, ours.cpu_seconds), strict=True
-        ):
-            taken.append(seconds)
-    store = Store(*(folder / "results/speech/m/data" / name for name in ("features/0", "eval/dev")))
-    # Centred windows give corpusmill up to one more frame for each utterance.
-    if len(store) != utterances or not 0 <= store.lengths.sum() - frames <= utterances:
-        sys.exit(
-            f"lhotse has {utterances} utterances of {frames} frames, and we {len(store)} of {store.lengths.sum()}."
+        whole = timed(command, folder, variables).cpu_seconds
+        steps = sum(
+            read_json(receipt)["cpu_seconds"] for receipt in (folder / "results/receipts").rglob("*.json")
         )
-    print(f"  {utterances:,} utterances, {frames / 360_000:.2f} hours")
+        for taken, seconds in zip(times.values(), (theirs.cpu_seconds, working, whole, steps), strict=True):
+            taken.append(seconds)
+    stores = [Store(folder / "results/speech/m/data" / name) for name in ("features/0", "eval/dev")]
+    counts = np.concatenate([store.frames.ravel() for store in stores])
+    # Centred windows give corpusmill up to one more frame for each utterance.
+    if len(counts) != utterances or not 0 <= counts.sum() - frames <= utterances:
+        sys.exit(
+            f"lhotse has {utterances} utterances of {frames} frames; we, {len(counts)} of {counts.sum()}."
+        )
+    print(f"  {utterances:,} utterances and {frames / 360_000:.2f} hours, counting each speed")
     for name, taken in times.items():
         spread, speed = f"({min(taken):.2f} to {max(taken):.2f})", median(times["lhotse"]) / median(taken)
-        print(f"  {name:28}{median(taken):7.2f} s {spread:18}{speed:5.2f} times lhotse's speed", flush=True)
+        print(f"  {name:32}{median(taken):7.2f} s {spread:18}{speed:5.2f} times lhotse's speed", flush=True)
 
 
 def main() -> None:
@@ -130,6 +141,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with {an4,fsdd}/{train,dev}.jsonl")
     parser.add_argument("--corpora", nargs="+", default=["fsdd", "an4", "long"])
     parser.add_argument("--hours", type=float, default=10, help="of `long`, which is made from AN4")
+    parser.add_argument("--speeds", type=float, nargs="+", default=[0.9, 1.0, 1.1], help="with 1 among them")
     parser.add_argument("--rounds", type=int, default=3, help="the commands take turns; the median is given")
     arguments = parser.parse_args()
 
@@ -145,7 +157,7 @@ def main() -> None:
             }
             if name == "long":
                 corpora = like_librispeech(Path(scratch), data / "an4", arguments.hours)
-            compare(Path(scratch), corpora, peer, arguments.rounds)
+            compare(Path(scratch), corpora, arguments.speeds, peer, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import soxr
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corpusmill.core.digests import digest_file
@@ -24,6 +24,8 @@ PRE_EMPHASIS = 0.97
 LOG_FLOOR = 2.0**-24
 # So many frames are transformed at a time: they fit in the processor's cache, however long the audio.
 BLOCK = 128
+# So many mels are computed at a time, from only the bins under their triangles.
+BAND = 8
 
 
 def mel_filters(rate: int, fft: int, mels: int) -> NDArray[np.float64]:
@@ -44,18 +46,38 @@ class _Spectra:
     """Centred Hann windows of 20 ms every 10 ms, to mel energies, in buffers that one thread reuses."""
 
     def __init__(self, rate: int, hop: int, mels: int) -> None:
-        self._window = np.hanning(2 * hop)
-        fft = 1 << (len(self._window) - 1).bit_length()
-        self._filters = np.ascontiguousarray(mel_filters(rate, fft, mels).T)
+        self._hop, self._window = hop, np.hanning(2 * hop)
+        fft = 1 << (2 * hop - 1).bit_length()
+        self._signal = np.empty((BLOCK + 1) * hop)
+        self._frames = sliding_window_view(self._signal, 2 * hop)[::hop]
         self._padded = np.zeros((BLOCK, fft))
         self._spectra = np.empty((BLOCK, fft // 2 + 1), np.complex128)
+        # A row for each bin's real part and one for its imaginary part, so that the product adds them.
+        filters = np.repeat(mel_filters(rate, fft, mels).T, 2, axis=0)
+        self._bands = []
+        for columns in (slice(first, first + BAND) for first in range(0, mels, BAND)):
+            used = np.flatnonzero(filters[:, columns].any(axis=1))
+            rows = slice(used[0], used[-1] + 1) if len(used) else slice(1)
+            self._bands.append((rows, columns, filters[rows, columns].copy()))
 
-    def energies(self, frames: NDArray[np.float64], out: NDArray[np.float64]) -> None:
-        padded, spectra = self._padded[: len(frames)], self._spectra[: len(frames)]
-        np.multiply(frames, self._window, out=padded[:, : len(self._window)])
-        parts = np.fft.rfft(padded, out=spectra).view(np.float64).ravel()
+    def energies(self, samples: NDArray[np.float32], first: int, out: NDArray[np.float64]) -> None:
+        """Of as many frames from `first` on as `out` has rows."""
+        count = len(out)
+        self._emphasise(samples, (first - 1) * self._hop, self._signal[: (count + 1) * self._hop])
+        np.multiply(self._frames[:count], self._window, out=self._padded[:count, : 2 * self._hop])
+        parts = np.fft.rfft(self._padded[:count], out=self._spectra[:count]).view(np.float64)
         np.square(parts, out=parts)
-        np.matmul((parts[::2] + parts[1::2]).reshape(len(frames), -1), self._filters, out=out)
+        for rows, columns, filters in self._bands:
+            np.matmul(parts[:, rows], filters, out=out[:, columns])
+
+    @staticmethod
+    def _emphasise(samples: NDArray[np.float32], start: int, out: NDArray[np.float64]) -> None:
+        """From `start` on, with silence around the utterance."""
+        low, high = max(start, 1), min(start + len(out), len(samples))
+        out[: low - start] = out[high - start :] = 0
+        out[low - start : high - start] = samples[low:high] - PRE_EMPHASIS * samples[low - 1 : high - 1]
+        if start <= 0:
+            out[-start] = samples[0]
 
 
 _spectra = cache(_Spectra)
@@ -63,19 +85,15 @@ _spectra = cache(_Spectra)
 
 def log_mels(samples: NDArray[np.float32], settings: Features) -> NDArray[np.float64]:
     """Frames by mels. In double precision, so that the processor's rounding does not reach the store."""
-    hop, spectra = settings.hop, _spectra(settings.sample_rate, settings.hop, settings.mels)
-    signal = np.zeros(len(samples) + 2 * hop)
-    signal[hop] = samples[0]
-    signal[hop + 1 : -hop] = samples[1:] - PRE_EMPHASIS * samples[:-1]
-    frames = as_strided(signal, (1 + len(samples) // hop, 2 * hop), (hop * signal.itemsize, signal.itemsize))
-    mels = np.empty((len(frames), settings.mels))
-    for start in range(0, len(frames), BLOCK):
-        spectra.energies(frames[start : start + BLOCK], mels[start : start + BLOCK])
+    spectra = _spectra(settings.sample_rate, settings.hop, settings.mels)
+    mels = np.empty((1 + len(samples) // settings.hop, settings.mels))
+    for first in range(0, len(mels), BLOCK):
+        spectra.energies(samples, first, mels[first : first + BLOCK])
     mels += LOG_FLOOR
     np.log(mels, out=mels)
-    axis = 0 if settings.normalisation == "per_mel" else None
-    mels -= mels.mean(axis)
-    mels /= np.sqrt(np.square(mels).mean(axis)) + 1e-5
+    values = mels if settings.normalisation == "per_mel" else mels.reshape(-1, 1)
+    values -= values.mean(0)
+    values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)) + 1e-5
     return mels
 
 

@@ -76,7 +76,8 @@ class Labels:
 
     def collapse(self, path: Iterable[int]) -> str:
         """The text of a CTC path."""
-        return collapse(path, self.symbols)
+        kept = (self.symbols[code] for code, _ in groupby(path) if code != self.blank)
+        return " ".join("".join(kept).split())
 
     @cached_property
     def _recipe(self) -> "_Recipe":
@@ -130,7 +131,3 @@ def normalise(text: str, labels: Labels | None = None) -> str:
 def frames_needed(text: str) -> int:
     """A frame per label, and a blank between equal neighbours. With fewer, the CTC loss is infinite."""
     return len(text) + sum(left == right for left, right in pairwise(text))
-
-
-def collapse(path: Iterable[int], labels: Sequence[str]) -> str:
-    return " ".join("".join(labels[index] for index, _ in groupby(path) if labels[index] != BLANK).split())
