@@ -39,19 +39,19 @@ from lhotse.recipes import prepare_librispeech
 torch.set_num_threads(1)
 speeds = json.loads(sys.argv[2])
 started, totals = time.process_time(), [0, 0]
-extractor = Fbank(FbankConfig(frame_length=0.02, num_filters=64, window_type="hanning", remove_dc_offset=False))
+config = FbankConfig(frame_length=0.02, num_filters=64, window_type="hanning", remove_dc_offset=False)
 for split, corpus in json.loads(sys.argv[1]).items():
     path, out = Path(corpus["path"]), Path("lhotse", split)
     out.mkdir(parents=True)
     if corpus["format"] == "librispeech":
-        made = prepare_librispeech(path.parent, dataset_parts=path.name, output_dir=out, normalize_text="lower")
+        made = prepare_librispeech(path.parent, None, path.name, output_dir=out, normalize_text="lower")
         recordings, supervisions = made[path.name].values()
     else:
         rows = [json.loads(line) for line in path.open()]
         found = [Recording.from_file(path.parent / row["audio_filepath"]) for row in rows]
         recordings = RecordingSet.from_recordings(found)
         supervisions = SupervisionSet.from_segments(
-            SupervisionSegment(one.id, one.id, 0, one.duration, text=row["text"].lower(), speaker=row["speaker"])
+            SupervisionSegment(one.id, one.id, 0, one.duration, text=row["text"], speaker=row["speaker"])
             for one, row in zip(found, rows)
         )
         validate_recordings_and_supervisions(recordings, supervisions)
@@ -60,7 +60,7 @@ for split, corpus in json.loads(sys.argv[1]).items():
         cuts = cuts.resample(16000)
     for speed, original in [(speed, cuts) for speed in speeds if speed != 1 and split == "train"]:
         cuts = cuts + original.perturb_speed(speed)
-    cuts = cuts.compute_and_store_features(extractor, out / "features", num_jobs=1, progress_bar=False)
+    cuts = cuts.compute_and_store_features(Fbank(config), out / "features", num_jobs=1, progress_bar=False)
     cuts.to_file(out / "cuts.jsonl.gz")
     totals = [totals[0] + len(cuts), totals[1] + sum(cut.num_frames for cut in cuts)]
 print(json.dumps([time.process_time() - started, *totals]))

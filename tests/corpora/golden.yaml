@@ -1,5 +1,5 @@
 # step: [revision, digest of its outputs on the tests' tiny project]
-corpora/digits: [2, "c7f85a7e3bdd4a1e"]
+corpora/digits: [3, "39ad3b28a691646a"]
 corpora/nli: [1, "2c356b5331b22762"]
 corpora/pairs: [2, "46fe7b9a4c95ceeb"]
 corpora/stories: [1, "850ab64b0fe52767"]

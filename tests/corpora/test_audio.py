@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 
-from corpusmill.corpora import mp3
+from corpusmill.corpora import flac, mp3
 from corpusmill.corpora.audio import BadAudio, read_audio
+from corpusmill.corpora.listening import with_audio
+from corpusmill.corpora.records import Drop, Record
 
 CODECS = [
     ("WAV", "PCM_16", 44100, 2),
@@ -77,3 +81,39 @@ def test_samples_that_are_not_numbers_are_refused(tmp_path):
     soundfile.write(path := tmp_path / "a.wav", [0.1, np.nan], 8000, "FLOAT")
     with pytest.raises(BadAudio, match="audio_unreadable"):
         read_audio(path, None)
+
+
+@given(st.binary(max_size=300), st.integers(0, 10**6))
+def test_the_folded_crc_agrees_with_the_bitwise_one(message, flipped):
+    crc = 0
+    for byte in message:
+        crc ^= byte << 8
+        for _ in range(8):
+            crc = crc << 1 ^ (0x18005 if crc & 0x8000 else 0)
+    frame = message + crc.to_bytes(2)
+    assert flac.passes_crc(frame * 3)
+    damaged = int.from_bytes(frame) ^ (3 << flipped % (8 * len(frame) - 1))
+    assert not flac.passes_crc(damaged.to_bytes(len(frame)))
+
+
+def heard(path):
+    (entry,) = with_audio([Record("m:1", {"audio_filepath": str(path), "duration": None})])
+    return entry.reason if isinstance(entry, Drop) else (entry.data["duration"], entry.data["samples_digest"])
+
+
+def test_a_flac_files_checksums_give_what_decoding_gives(tmp_path):
+    samples = (noise(16000) * 2**15).astype(np.int16)
+    soundfile.write(path := tmp_path / "a.flac", samples, 16000)
+    soundfile.write(tmp_path / "a.wav", samples, 16000)
+    whole, expected = path.read_bytes(), heard(tmp_path / "a.wav")
+    assert flac.intact_stream(whole).samples == 48000
+    for content in (whole, whole + b"TAG" + bytes(125), whole[:26] + bytes(16) + whole[42:]):
+        path.write_bytes(content)
+        assert heard(path) == expected
+
+    ends = (end for end in range(len(whole) // 2, len(whole)) if whole[end : end + 2] == b"\xff\xf8")
+    between_frames = next(whole[:end] for end in ends if flac.intact_stream(whole[:end]))
+    flipped = whole[:9000] + bytes([whole[9000] ^ 5]) + whole[9001:]
+    for content in (between_frames, flipped, whole[:-1], whole[:60], whole[:-9000] + bytes(9000)):
+        path.write_bytes(content)
+        assert heard(path) in ("audio_truncated", "audio_unreadable")

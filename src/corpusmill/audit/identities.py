@@ -23,8 +23,8 @@ class Identity(NamedTuple):
 
 def identity(data: dict[str, Any]) -> Identity | None:
     """Of a row of JSON. Case, spacing and labels hide no leak."""
-    if "samples_xxh128" in data:  # The same samples in any container, or cut out of any file.
-        return Identity("audio", data["samples_xxh128"])
+    if "samples_digest" in data:  # The same samples in any container, or cut out of any file.
+        return Identity("audio", data["samples_digest"])
     if "audio_sha256" in data:
         return Identity("audio", f"{data['audio_sha256']}:{data.get('offset', 0.0)}:{data['duration']}")
     if "input_ids" in data:

@@ -1,17 +1,21 @@
-"""Decode each utterance that a manifest names, for its real duration and the digests of its audio."""
+"""Check each utterance that a manifest names, for its real duration and the digests of its audio."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128
 
 from corpusmill.core.digests import digest_file
+from corpusmill.corpora import flac
 from corpusmill.corpora.audio import BadAudio, read_audio, seconds
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.utterances import segment
@@ -25,7 +29,12 @@ BATCH = 32
 
 def digest_samples(samples: NDArray[np.float32], rate: int) -> str:
     """The same for the same sound in any lossless container, whether cut from a longer file or not."""
-    return xxh3_128(samples.data, seed=rate).hexdigest()
+    scaled = samples * np.float32(2**15)
+    with np.errstate(invalid="ignore"):
+        integers = scaled.astype("<i2")
+    if np.array_equal(integers, scaled):  # Then it is the digest that a FLAC file would state.
+        return f"{rate}:{hashlib.md5(integers.data, usedforsecurity=False).hexdigest()}"
+    return f"{rate}:{xxh3_128(samples.data).hexdigest()}"
 
 
 def with_audio(entries: Iterable[Record | Drop], threads: int = 1) -> Iterator[Record | Drop]:
@@ -51,21 +60,34 @@ def with_audio(entries: Iterable[Record | Drop], threads: int = 1) -> Iterator[R
             yield from future.result()
 
 
+def _decoded(path: Path, data: dict[str, Any]) -> tuple[float, str]:
+    samples, rate = read_audio(path, segment(data), data.get("channel"))
+    return seconds(len(samples), rate), digest_samples(samples, rate)
+
+
+def _stated_by_flac(path: Path) -> tuple[float, str] | None:
+    """The same from the header of a file whose frames are intact, and whose last sample is there."""
+    with suppress(BadAudio, OSError):
+        if path.suffix == ".flac" and path.is_file() and (stream := flac.intact_stream(path.read_bytes())):
+            read_audio(path, ((stream.samples - 1) / stream.rate, None))
+            return seconds(stream.samples, stream.rate), f"{stream.rate}:{stream.md5}"
+    return None
+
+
 def _heard(record: Record, digest_recording: Callable[[Path], str]) -> Record | Drop:
     source, data, repairs = record
     data.pop("text_filepath", None)
     path, stated, is_segment = Path(data["audio_filepath"]), data["duration"], "offset" in data
     try:
-        samples, rate = read_audio(path, segment(data), data.get("channel"))
+        duration, digest = (None if is_segment else _stated_by_flac(path)) or _decoded(path, data)
     except BadAudio as fault:
         return Drop(source, str(fault), data)
-    duration = seconds(len(samples), rate)
     if stated is not None and abs(stated - duration) > DURATION_TOLERANCE:
         if is_segment and stated - duration > min(OVERSHOOT, OVERSHOOT_SHARE * stated):
             return Drop(source, "audio_truncated", data)  # The text is of a span that the file does not hold.
         repairs += ("wrong_duration",)
     digests = {
         "audio_sha256": digest_recording(path) if is_segment else digest_file(path),
-        "samples_xxh128": digest_samples(samples, rate),
+        "samples_digest": digest,
     }
     return Record(source, data | {"duration": duration, **digests}, repairs)

@@ -39,7 +39,7 @@ def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     return Step(
         name=f"corpora/{name}",
         script="corpora/read.py",
-        revision=2 if corpus.kind in (*SENTENCE_KINDS, "utterances") else 1,
+        revision=3 if corpus.kind == "utterances" else 2 if corpus.kind in SENTENCE_KINDS else 1,
         settings=settings,
         raw=raw,
         referenced=referenced,

@@ -44,7 +44,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         Step(
             name=f"{home}/eval/{corpus}",
             script="speech/eval_set.py",
-            revision=3,
+            revision=4,
             settings=model.part(Features) | spelling | place,
             inputs={"records": records_of([corpus])},
             outputs={"features": features, "manifest": f"{home}/data/manifests/{corpus}.jsonl"},
@@ -59,7 +59,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         model.part(Checking) | spelling | place | {"held_out": model.held_out, "drop_leaks": model.drop_leaks}
     )
     check = replace(
-        data_step(home, model, revision=3, settings=settings, outputs=outputs),
+        data_step(home, model, revision=4, settings=settings, outputs=outputs),
         # Even where leaks are kept, they are reported.
         inputs={"train": records_of(model.train), "held_out": records_of(model.held_out)},
         raw={"labels": labels_file} if labels_file else {},

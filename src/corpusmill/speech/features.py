@@ -119,11 +119,9 @@ def _as_checked(utterance: dict[str, Any]) -> tuple[NDArray[np.float32], int]:
     path = Path(utterance["audio_filepath"])
     with suppress(BadAudio):
         audio = read_audio(path, segment(utterance), utterance.get("channel"))
-        # A lossy codec's last bits may differ on another machine, and then the file's own digest decides.
-        if (
-            digest_samples(*audio) == utterance["samples_xxh128"]
-            or digest_file(path) == utterance["audio_sha256"]
-        ):
+        # A long recording is not digested for each segment, unless a lossy codec's last bits differ here.
+        is_same = "offset" in utterance and digest_samples(*audio) == utterance["samples_digest"]
+        if is_same or digest_file(path) == utterance["audio_sha256"]:
             return audio
     raise UserError(
         f"{os.path.normpath(path)} has changed or gone since its corpus was read. Run again once it is "

@@ -110,14 +110,14 @@ class HeldOut(Tally):
 
     def add(self, source: str, data: dict[str, Any]) -> None:
         super().add(source, data)
-        self._sounds.add(data["samples_xxh128"])
+        self._sounds.add(data["samples_digest"])
         self._spans[data["audio_sha256"]].append((data.get("offset", 0), data["duration"]))
 
     def holds(self, data: dict[str, Any]) -> bool:
         """Whether a training utterance has the same samples as one here, or overlaps one in the same file."""
         start, duration = data.get("offset", 0), data["duration"]
         spans = self._spans.get(data["audio_sha256"], [])
-        is_leak = data["samples_xxh128"] in self._sounds or any(
+        is_leak = data["samples_digest"] in self._sounds or any(
             min(start + duration, other + length) - max(start, other)
             > min(TOUCHING, duration / 2, length / 2)
             for other, length in spans
