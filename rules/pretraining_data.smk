@@ -30,11 +30,11 @@ rule build_wordpiece_vocabulary:
         "{params.launch} {input.plan:q} --threads {threads}"
 
 
-# These write a file for each part or shard, and so each step has a rule of its own.
-for step in mill.steps("pretraining/deal.py", "pretraining/cut.py"):
+# What these write depends on the count of shards, and so each step has a rule of its own.
+for step in mill.steps("pretraining/deal.py", "pretraining/cut.py", "pretraining/unigrams.py"):
 
     rule:
-        """Deal the documents into parts, or tokenise a part and scatter its rows over the shards."""
+        """Deal the documents into parts, cut a part into rows for each shard, or add up the parts' pieces."""
         name:
             step.replace("/", ".")
         input:
@@ -48,21 +48,6 @@ for step in mill.steps("pretraining/deal.py", "pretraining/cut.py"):
             launch=mill.launch,
         shell:
             "{params.launch} {input.plan:q} --threads {threads}"
-
-
-rule count_unigrams:
-    """How often the training text uses each piece."""
-    input:
-        unpack(mill.inputs("pretraining/{name}/unigrams")),
-    output:
-        unigrams=mill.result("pretraining/{name}/data/unigrams.json"),
-        receipt=mill.receipt("pretraining/{name}/unigrams"),
-    log:
-        mill.log("pretraining/{name}/unigrams"),
-    params:
-        launch=mill.launch,
-    shell:
-        "{params.launch} {input.plan:q} --threads {threads}"
 
 
 rule write_training_shard:

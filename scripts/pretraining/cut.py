@@ -2,11 +2,11 @@
 
 from corpusmill.core.job import Job, run
 from corpusmill.pretraining.cutting import cut_part
-from corpusmill.pretraining.data_settings import Cutting, Sharding
+from corpusmill.pretraining.plain_settings import plain_settings
 
 
 def main(job: Job) -> None:
-    cut_part(job, job.settings(Cutting), job.settings(Sharding))
+    cut_part(job, plain_settings(job))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """Write the records of a dev or test corpus."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.pretraining.data_settings import Instances
+from corpusmill.pretraining.plain_settings import plain_settings
 from corpusmill.pretraining.shards import write_evaluation_records
 
 
 def main(job: Job) -> None:
-    write_evaluation_records(job, job.settings(Instances))
+    write_evaluation_records(job, plain_settings(job))
 
 
 if __name__ == "__main__":

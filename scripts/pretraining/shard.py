@@ -1,12 +1,12 @@
 """Write one shard of training records."""
 
 from corpusmill.core.job import Job, run
-from corpusmill.pretraining.data_settings import Masking
+from corpusmill.pretraining.plain_settings import plain_settings
 from corpusmill.pretraining.shards import write_shard
 
 
 def main(job: Job) -> None:
-    write_shard(job, job.settings(Masking))
+    write_shard(job, plain_settings(job))
 
 
 if __name__ == "__main__":

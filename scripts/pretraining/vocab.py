@@ -1,11 +1,12 @@
 """Check or train the WordPiece vocabulary."""
 
 from corpusmill.core.job import Job, run
+from corpusmill.pretraining.plain_settings import plain_settings
 from corpusmill.pretraining.vocab import build_vocabulary
 
 
 def main(job: Job) -> None:
-    build_vocabulary(job)
+    build_vocabulary(job, plain_settings(job))
 
 
 if __name__ == "__main__":

@@ -182,13 +182,14 @@ def test_each_document_is_spread_over_the_shards_in_random_order(tmp_path, monke
         sizes.append(len(origins))
     assert max(sizes) - min(sizes) <= 2
     assert sum(sizes) == sum(project.counts[f"cut/0000{part}"]["records"] for part in (0, 1))
+    assert sum(project.json("pretraining/m/data/unigrams.json")) == 19 * 900
     records = project.records()
     is_false = [first[0] // 1000 != second[0] // 1000 for first, second in segments(records)]
     assert is_false == records["next_sentence_labels"][:, 0].tolist()
 
     project.settings["shards"] = 1
     left = sorted(path.name for path in project.make().data.glob("[ct]*/**/*.*"))
-    assert left == ["00000.runs", "00000.tfrecord", "unigrams.json"]
+    assert left == ["00000.runs", "00000.tfrecord"]
 
 
 def test_merged_runs_give_every_row_once_and_favour_no_run(tmp_path):

@@ -1,8 +1,10 @@
 """Documents and supplied records to rows, and the step that scatters those over the shards."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +13,6 @@ from corpusmill.core.files import write_json
 from corpusmill.core.job import Job
 from corpusmill.core.randomness import generator
 from corpusmill.corpora.records import Record, read_records
-from corpusmill.pretraining.data_settings import Cutting, Sharding
 from corpusmill.pretraining.documents import in_groups, is_document
 from corpusmill.pretraining.instances import RowMaker, Rows
 from corpusmill.pretraining.runs import append_run
@@ -19,7 +20,11 @@ from corpusmill.pretraining.spans import choose_spans
 from corpusmill.pretraining.supplied import supplied_features, unmasked_text
 from corpusmill.pretraining.tfrecord import RecordEncoder, record_layout
 from corpusmill.pretraining.tokens import Places, tokenise
+from corpusmill.pretraining.unigrams import write_unigrams
 from corpusmill.pretraining.wordpiece import Encoder, Pieces, read_vocabulary
+
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Cutting
 
 # The text that is in memory at once. A false next sentence comes from the same group.
 GROUP_CHARACTERS = 4_000_000
@@ -76,17 +81,20 @@ class Cutter:
         return Cut(FINISHED, len(records), lambda chosen: [finished[chosen]])
 
 
-def cut_part(job: Job, settings: Cutting, sharding: Sharding) -> None:
+def cut_part(job: Job, settings: Cutting) -> None:
     """Each group's rows are shuffled and dealt round, so every shard has an equal share of all the text."""
-    shards = [job.output(f"{shard:05d}") for shard in range(sharding.shards)]
+    shards = [job.output(f"{shard:05d}") for shard in range(job.setting("shards"))]
     for shard in shards:
         shard.touch()
     cutter, random = Cutter(job, settings), generator(job.setting("seed"), "cut", job.setting("part"))
     dealt = 0
-    for cut in cutter.cuts(read_records(job.input("documents")), sharding.dupe_factor, random):
+    for cut in cutter.cuts(read_records(job.input("documents")), job.setting("dupe_factor"), random):
         order = random.permutation(cut.size)
         for index, shard in enumerate(shards):
             share = order[(index - dealt) % len(shards) :: len(shards)]
             append_run(shard, cut.kind, len(share), cut.rows(share))
         dealt += cut.size
-    write_json(job.output("counts"), cutter.unigrams.tolist())
+    if "unigrams" in job.plan["outputs"]:  # The only part, so its counts are the whole text's.
+        write_unigrams(job, cutter.unigrams.tolist())
+    else:
+        write_json(job.output("counts"), cutter.unigrams.tolist())

@@ -20,6 +20,7 @@ from corpusmill.pretraining.data_settings import (
     Sharding,
     Vocabulary,
 )
+from corpusmill.pretraining.plain_settings import spelt_out
 
 # Each part of the text leaves a file for each shard, so parts must be far fewer than shards.
 SHARDS_PER_PART, MOST_PARTS = 16, 32
@@ -72,7 +73,7 @@ def data_steps(
         name=f"{home}/vocab",
         script="pretraining/vocab.py",
         revision=2,
-        settings=model.part(Casing if any(given) else Vocabulary),
+        settings=spelt_out(model, Casing if any(given) else Vocabulary),
         raw={"vocab": _vocabulary_files(given.raw, key, around)} if given.raw else {},
         inputs={"vocab": [given.result]} if given.result else {} if given.raw else {"documents": [documents]},
         outputs={"vocab": paths.vocab},
@@ -83,7 +84,7 @@ def data_steps(
             name=f"{home}/eval/{corpus}",
             script="pretraining/eval_set.py",
             revision=2,
-            settings=model.part(Instances) | {"format": formats[corpus]},
+            settings=spelt_out(model, Instances) | {"format": formats[corpus]},
             inputs={"documents": records_of([corpus]), "vocab": [paths.vocab]},
             outputs={"records": path},
         )
@@ -105,28 +106,29 @@ def _shard_steps(home: str, model: Data, documents: str, paths: DataPaths) -> It
             outputs=texts,
         )
     for index, part in enumerate(parts):
+        counts = {"counts": f"{cuts}/{part}/unigrams.json"} if parts[1:] else {"unigrams": paths.unigrams}
         yield Step(
             name=f"{home}/cut/{part}",
             script="pretraining/cut.py",
-            revision=1,
-            settings=model.part(Cutting, Sharding) | {"seed": model.seed, "part": index},
+            revision=2,
+            settings=spelt_out(model, Cutting, Sharding) | {"seed": model.seed, "part": index},
             inputs={"documents": [texts[part]], "vocab": [paths.vocab]},
-            outputs={"counts": f"{cuts}/{part}/unigrams.json"}
-            | {shard: f"{cuts}/{part}/{shard}.runs" for shard in shards},
+            outputs=counts | {shard: f"{cuts}/{part}/{shard}.runs" for shard in shards},
         )
-    yield Step(
-        name=f"{home}/unigrams",
-        script="pretraining/unigrams.py",
-        revision=1,
-        inputs={"counts": [f"{cuts}/{part}/unigrams.json" for part in parts], "vocab": [paths.vocab]},
-        outputs={"unigrams": paths.unigrams},
-    )
+    if parts[1:]:
+        yield Step(
+            name=f"{home}/unigrams",
+            script="pretraining/unigrams.py",
+            revision=1,
+            inputs={"counts": [f"{cuts}/{part}/unigrams.json" for part in parts], "vocab": [paths.vocab]},
+            outputs={"unigrams": paths.unigrams},
+        )
     for index, shard in enumerate(shards):
         yield Step(
             name=f"{home}/shard/{shard}",
             script="pretraining/shard.py",
             revision=3,
-            settings=model.part(Masking) | {"seed": model.seed, "shard": index, "shards": model.shards},
+            settings=spelt_out(model, Masking) | {"seed": model.seed, "shard": index, "shards": model.shards},
             inputs={"runs": [f"{cuts}/{part}/{shard}.runs" for part in parts], "vocab": [paths.vocab]},
             outputs={"records": paths.shards[index]},
         )

@@ -15,12 +15,13 @@ from corpusmill.core.job import Job
 from corpusmill.corpora.filters import fingerprint, fold
 from corpusmill.corpora.fingerprints import Seen
 from corpusmill.corpora.ledger import Ledger
-from corpusmill.corpora.records import Drop, Record, read_records, record_line, write_records
+from corpusmill.corpora.records import Drop, Record, read_records, record_line
 
 GROUP_CHARACTERS = 200_000
 # What a record takes in memory besides its text, and what a supplied one takes, in characters.
 RECORD_WEIGHT, SUPPLIED_WEIGHT = 200, 2_000
 OPENING_WORDS = 8
+LEVEL = 1  # At zstd's usual level, compressing is much of these steps' time.
 
 
 def is_document(record: Record) -> bool:
@@ -76,8 +77,9 @@ class Leaks:
 
 def select_documents(job: Job) -> None:
     remedy = "Check that `dev` and `test` are not copies of `train`."
-    with Ledger(job, what="The training data", remedy=remedy) as ledger:
-        write_records(job.output("documents"), _kept(job, ledger))
+    ledger = Ledger(job, what="The training data", remedy=remedy)
+    with ledger, create_zst(job.output("documents"), LEVEL) as file:
+        file.writelines(map(record_line, _kept(job, ledger)))
 
 
 def _kept(job: Job, ledger: Ledger) -> Iterator[Record]:
@@ -106,7 +108,9 @@ def _kept(job: Job, ledger: Ledger) -> Iterator[Record]:
 
 def deal_documents(job: Job) -> None:
     with ExitStack() as stack:
-        parts = [stack.enter_context(create_zst(job.output(part), 1)) for part in sorted(job.plan["outputs"])]
+        parts = [
+            stack.enter_context(create_zst(job.output(part), LEVEL)) for part in sorted(job.plan["outputs"])
+        ]
         for part in parts:
             part.write(b"")  # A part that gets no document must still be a zstd frame.
         groups = in_groups(read_records(job.input("documents")), GROUP_CHARACTERS)

@@ -1,19 +1,23 @@
 """From spans to unmasked rows, which is how records travel to their shard, and from rows to features."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from corpusmill.pretraining.data_settings import Masking
 from corpusmill.pretraining.masking import choose_positions
 from corpusmill.pretraining.spans import Spans
 from corpusmill.pretraining.tfrecord import Features
 from corpusmill.pretraining.tokens import Places, Tokens
 from corpusmill.pretraining.wordpiece import Pieces
+
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Masking
 
 Rows = NDArray[Any]
 # A batch of this many positions stays in the processor's cache.
@@ -70,7 +74,7 @@ def features_of(rows: Rows, settings: Masking, pieces: Pieces, random: Generator
 
     is_text = is_real.copy()
     is_text[:, 0] = is_text[each, rows["first"] - 1] = is_text[each, rows["length"] - 1] = False
-    positions = choose_positions(is_text, pieces.begins_word[ids], rows["length"], settings, random)
+    positions = choose_positions(ids, is_text, rows["length"], settings, pieces, random)
     is_chosen = positions > 0
     originals = ids[each[:, None], positions]
     fate = random.random(positions.shape)

@@ -1,21 +1,33 @@
 """The choice of the pieces that a model must predict, for many records at once."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from corpusmill.pretraining.data_settings import Masking
 from corpusmill.pretraining.spans import Flags
 from corpusmill.pretraining.tokens import Places
+from corpusmill.pretraining.wordpiece import Pieces
+
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Masking
 
 ALBERT_NGRAM = 3
 LAST = np.iinfo(np.uint32).max
 
 
 def choose_positions(
-    is_text: Flags, begins_word: Flags, lengths: Places, settings: Masking, random: Generator
+    ids: NDArray[np.integer],
+    is_text: Flags,
+    lengths: Places,
+    settings: Masking,
+    pieces: Pieces,
+    random: Generator,
 ) -> Places:
-    """Each record's chosen positions in order, padded with 0. The flags are by record and position."""
+    """Each record's chosen positions in order, padded with 0. `is_text` is by record and position."""
     most, is_albert = settings.max_predictions_per_seq, settings.model_type == "albert"
     wanted = np.clip(np.round(lengths * settings.masked_lm_prob).astype(np.int64), 1, most)
     whole_words = is_albert if settings.whole_word_mask is None else settings.whole_word_mask
@@ -26,7 +38,7 @@ def choose_positions(
 
     # A segment begins a unit even where it was cut inside a word, and so does whatever is not text.
     forced = ~(is_text & np.roll(is_text, 1, axis=1))
-    begins = forced | begins_word if whole_words else np.ones_like(forced)
+    begins = forced | pieces.begins_word[ids] if whole_words else np.ones_like(forced)
     if ngram > 1:
         begins = forced | _ngram_starts(begins, ngram, random)
     return _padded(_fill(begins, is_text, wanted, most, random), most)

@@ -1,18 +1,25 @@
 """Rows to TFRecord files: the training shards, and one file per evaluation corpus."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
+from numpy.typing import NDArray
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import remove
 from corpusmill.core.job import Job
 from corpusmill.core.randomness import generator
 from corpusmill.pretraining.cutting import FINISHED, Cutter
-from corpusmill.pretraining.data_settings import Instances, Masking
 from corpusmill.pretraining.documents import read_corpus
-from corpusmill.pretraining.instances import batch_size, features_of, row_type
+from corpusmill.pretraining.instances import Rows, batch_size, features_of, row_type
 from corpusmill.pretraining.runs import merge_runs
 from corpusmill.pretraining.tfrecord import RecordEncoder, record_layout
 from corpusmill.pretraining.wordpiece import Pieces, read_vocabulary
+
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Instances, Masking
 
 # The more rows are drawn at once, the longer is each read from a run.
 BATCHES_PER_DRAW = 8
@@ -28,16 +35,25 @@ def write_shard(job: Job, settings: Masking) -> None:
             order = random.permutation(len(unmasked) + len(finished))
             for chosen in np.split(order, range(size, len(order), size)):
                 is_cut = chosen < len(unmasked)
-                records = np.empty(len(chosen), encoder.type)
-                records[~is_cut] = finished[chosen[~is_cut] - len(unmasked)]
+                records = finished[chosen[~is_cut] - len(unmasked)]
                 if is_cut.any():
-                    features = features_of(unmasked.take(chosen[is_cut]), settings, pieces, random)
-                    records[is_cut] = encoder.encode(features)
+                    rows = unmasked.take(chosen[is_cut])
+                    records = _interleave(
+                        encoder.encode(features_of(rows, settings, pieces, random)), records, is_cut
+                    )
                 file.write(records.data)
             count += len(order)
     job.count(records=count)
     if job.setting("shard") == 0:
         _remove_surplus(job)
+
+
+def _interleave(ones: Rows, others: Rows, is_one: NDArray[np.bool_]) -> Rows:
+    if not len(others):
+        return ones
+    rows = np.empty(len(is_one), ones.dtype)
+    rows[is_one], rows[~is_one] = ones, others
+    return rows
 
 
 def _remove_surplus(job: Job) -> None:
@@ -56,8 +72,9 @@ def _remove_surplus(job: Job) -> None:
             if path.stem.isdecimal() and int(path.stem) >= count:
                 remove(path)
     if parts == 1:
-        remove(receipts / "deal.json")
-        remove(data / "cuts/00000/documents.jsonl.zst")
+        for step, file in (("deal", "documents.jsonl.zst"), ("unigrams", "unigrams.json")):
+            remove(receipts / f"{step}.json")
+            remove(data / "cuts/00000" / file)
 
 
 def write_evaluation_records(job: Job, settings: Instances) -> None:

@@ -3,14 +3,18 @@
 All documents of a group, and all passes over each, advance together, one record per turn of a loop.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from corpusmill.pretraining.data_settings import Cutting
 from corpusmill.pretraining.tokens import Places, Tokens, distinct
+
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Cutting
 
 Flags = NDArray[np.bool_]
 # Google draws one target length for a whole pass over a document. A book would then be all short records,

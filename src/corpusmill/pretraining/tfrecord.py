@@ -4,16 +4,20 @@ A protocol buffer's integer may take more bytes than it needs. Here each takes a
 largest, so all records of a model have one size and one frame, and a batch of them is a matrix to fill in.
 """
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import google_crc32c
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.corpora.formats.tfrecord import FOOTER, HEADER, masked
-from corpusmill.pretraining.data_settings import Layout
+
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Layout
 
 Features = Mapping[str, NDArray[Any]]
 """By name, a row of values for each record."""

@@ -8,7 +8,10 @@ WARNED_UNKNOWN_SHARE, MAX_UNKNOWN_SHARE = 0.1, 0.5
 
 
 def sum_unigrams(job: Job) -> None:
-    counts = list(map(sum, zip(*map(read_json, job.inputs("counts")), strict=True)))
+    write_unigrams(job, list(map(sum, zip(*map(read_json, job.inputs("counts")), strict=True))))
+
+
+def write_unigrams(job: Job, counts: list[int]) -> None:
     if not any(counts):
         raise UserError("The training data has no word that the tokeniser keeps. Check that it is text.")
     unknown = counts[job.input("vocab").read_bytes().split(b"\n").index(b"[UNK]")] / sum(counts)

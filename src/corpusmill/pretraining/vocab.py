@@ -1,10 +1,12 @@
 """A WordPiece vocabulary, given or trained."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +15,6 @@ from corpusmill.core.files import read_json, write_text
 from corpusmill.core.job import Job
 from corpusmill.core.randomness import generator
 from corpusmill.corpora.records import Record, read_records
-from corpusmill.pretraining.data_settings import Casing, Vocabulary
 from corpusmill.pretraining.wordpiece import (
     LONG_WORD,
     SPECIAL,
@@ -24,19 +25,20 @@ from corpusmill.pretraining.wordpiece import (
     split_words,
 )
 
+if TYPE_CHECKING:
+    from corpusmill.pretraining.data_settings import Vocabulary
+
 WORD_START = "\u2581"
 # The distinct words that a vocabulary is learnt from: this many, or four for each piece if that is more.
 SAMPLED_WORDS = 100_000
 
 
-def build_vocabulary(job: Job) -> None:
+def build_vocabulary(job: Job, settings: Vocabulary) -> None:
     if given := job.raw("vocab") or job.inputs("vocab"):
-        lowercase = job.settings(Casing).lowercase
-        pieces = given_pieces(given, lowercase)
-        if lowercase and sum(piece.istitle() for piece in pieces) > len(pieces) / 20:
+        pieces = given_pieces(given, settings.lowercase)
+        if settings.lowercase and sum(piece.istitle() for piece in pieces) > len(pieces) / 20:
             job.say("warning: `vocab` is cased, but the text is lower-cased. Set `lowercase: false`.")
     else:
-        settings = job.settings(Vocabulary)
         words = count_words(read_records(job.input("documents")), max(SAMPLED_WORDS, 4 * settings.vocab_size))
         pieces = train_pieces(words, settings, job.scratch)
     write_text(job.output("vocab"), "".join(f"{piece}\n" for piece in pieces))
