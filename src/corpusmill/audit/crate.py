@@ -39,6 +39,8 @@ MEDIA_TYPES = {
     ".yaml": "application/yaml",
     ".md": "text/markdown",
     ".html": "text/html",
+    ".lock": "text/plain",
+    ".smk": "text/plain",
 }
 
 
@@ -134,9 +136,8 @@ class _Crate:
         return self._entities[identifier]
 
     def _file(self, source: Path, path: str) -> Any:
-        properties = {"name": path, "sha256": digest_file(source)}
-        if source.suffix in MEDIA_TYPES:
-            properties["encodingFormat"] = MEDIA_TYPES[source.suffix]
+        form = MEDIA_TYPES.get(source.suffix, "application/octet-stream")
+        properties = {"name": path, "sha256": digest_file(source), "encodingFormat": form}
         return self.crate.add_file(source, path, properties=properties, record_size=True)
 
     def _workflow(self) -> Any:

@@ -1,0 +1,114 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusmill.audit.identities import folded_lines
+from corpusmill.corpora.filters import fold
+from tests.audit.tampering import verified
+from tests.tasks.conftest import every_task, models, tasks  # noqa: F401
+from tests.translation.conftest import chain, moved_chain  # noqa: F401
+
+# ruff: noqa: F811 - fixtures of other folders
+
+
+def append(path, content):
+    path.write_bytes(path.read_bytes() + content)
+
+
+def line(project, name, number):
+    return (project.folder / "data" / name).read_bytes().splitlines(keepends=True)[number - 1]
+
+
+def leak_sentence(project):
+    append(project.folder / "data/train.en", line(project, "test.en", 3).upper().replace(b" ", b"  "))
+    append(project.folder / "data/train.de", line(project, "train.de", 3))
+    return "data/test.en:3"
+
+
+def leak_audio(project):
+    row = json.loads(line(project, "test.jsonl", 3))
+    project.write("data/copy.flac", (project.folder / "data" / row["audio_filepath"]).read_bytes())
+    append(project.folder / "data/train.jsonl", json.dumps(row | {"audio_filepath": "copy.flac"}).encode())
+    return "data/test.jsonl:3"
+
+
+def leak_document(project):
+    first = gzip.decompress((project.folder / "data/test.txt.gz").read_bytes()).split(b"\n\n")[0]
+    append(project.folder / "data/train.txt.gz", gzip.compress(b"\n\n" + first.upper()))
+    return "data/test.txt.gz:1"
+
+
+def leak_example(project):
+    append(project.folder / "data/train.tsv", line(project, "test.tsv", 3))
+    return "data/test.tsv:3"
+
+
+LEAKS = {
+    "translation": leak_sentence,
+    "speech": leak_audio,
+    "pretraining": leak_document,
+    "tasks": leak_example,
+}
+
+
+def leaks(found):
+    return [each for each in found if each.kind == "leak"]
+
+
+@pytest.mark.parametrize("family", LEAKS)
+def test_a_test_record_that_was_kept_for_training_is_found(finished, family):
+    source, step = LEAKS[family](finished), f"{family}/m/data"
+    finished.model(family)["drop_leaks"] = False
+    finished.build(step)
+    (found,) = leaks(verified(finished).problems)
+    assert found.step == step
+    assert f"has 1 record of {finished.model(family)['test'][0]}, a test corpus" in found.message
+    assert f"{source} is row {finished.receipt(step)['counts']['kept']}." in found.message
+
+
+def test_the_chain_agrees_and_its_made_text_is_searched_on_the_side_that_people_wrote(moved_chain):
+    found = verified(moved_chain)
+    assert (found.problems, found.notes) == ([], [])
+    for language in ("en", "de"):
+        append(moved_chain.folder / f"data/dev.{language}", line(moved_chain, f"mono.{language}", 2))
+    moved_chain.build("corpora/pairs-dev")
+    found = verified(moved_chain)
+    assert not leaks(found.problems)  # A dev corpus is no test.
+    assert {each.path.removeprefix("translation/m/data/") for each in leaks(found.notes)} == {
+        "mono_src.txt.zst",
+        "mono_trg.txt.zst",
+        "backtranslated/pairs.tsv.zst",
+        "distilled/pairs.tsv.zst",
+    }
+
+
+def test_every_task_agrees_and_questions_and_exams_are_searched(tasks):
+    found = verified(tasks)
+    assert (found.problems, found.notes) == ([], [])
+    question = json.loads((tasks.folder / "data/nq").read_text())[0]["question"]
+    append(tasks.folder / "data/questions", f"{question.rstrip('?').upper()}\t['a']\n".encode())
+    append(tasks.folder / "data/race-dev", line(tasks, "race", 1))
+    tasks.build("corpora/questions", "corpora/race-dev")
+    found = verified(tasks)
+    assert [each.step for each in leaks(found.problems)] == ["tasks/dpr/data"]
+    assert [each.step for each in leaks(found.notes)] == ["tasks/race/data"]
+
+
+def test_a_leak_into_the_model_that_another_starts_from_is_found_before_it_is_scored(tasks):
+    tasks.config["corpora"]["seen"] = {"format": "dpr-train", "path": "data/nq"}
+    tasks.config["tasks"]["open"] = {"task": "RETRIEVER-EVAL", "model": "tasks/dpr", "test": "seen"}
+    tasks.config["tasks"]["open"] |= {"passages": "passages", "seq_length": 24}
+    tasks.run("results/corpora/seen/records.zst")
+    (found,) = leaks(verified(tasks).problems)
+    assert (found.step, "tasks/open starts from" in found.message) == ("tasks/dpr/data", True)
+
+
+@given(
+    st.lists(st.text(st.one_of(st.characters(codec="utf-8"), st.sampled_from(" \xa0\u3000ßΣİ"))), min_size=1)
+)
+def test_folding_many_lines_at_once_is_folding_each(lines):
+    lines = [each.replace("\n", " ") for each in lines]
+    assert folded_lines("\n".join(lines)) == list(map(fold, lines))
