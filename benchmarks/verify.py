@@ -34,7 +34,11 @@ def build(folder: Path, multi30k: Path, pairs: int) -> list[Path]:
         draws = iter(random.Random(1).choices(lines, k=2 * pairs))
         with (folder / f"train.{language}").open("wb") as file:
             file.writelines(b"%b %b\n" % both for both in zip(draws, draws, strict=True))
-    paths = {"train": "train.{}", "dev": f"{multi30k}/val.{{}}.gz", "test": f"{multi30k}/test_2016_flickr.{{}}.gz"}
+    paths = {
+        "train": "train.{}",
+        "dev": f"{multi30k}/val.{{}}.gz",
+        "test": f"{multi30k}/test_2016_flickr.{{}}.gz",
+    }
     corpora = {
         name: {"format": "parallel", "path": {side: path.format(side) for side in LANGUAGES}}
         for name, path in paths.items()

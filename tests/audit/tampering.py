@@ -1,12 +1,20 @@
 """The faults that an audit must catch, and ways to ask it."""
 
 import hashlib
+import io
 import json
 import os
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 from corpusmill.audit.runs import find_run
 from corpusmill.audit.verify import verify
+from corpusmill.cli.main import main
+from corpusmill.core.lineage import RESOLVED, write_outline
 from corpusmill.core.receipts import write_receipt
+from corpusmill.workflow.graph import Graph
+from corpusmill.workflow.loading import load_config, resolved_text
+from corpusmill.workflow.plans import Plans
 
 TEACHER = "translation/m/teacher-0"
 
@@ -55,8 +63,32 @@ def problems(project, **options):
     return [(each.kind, each.step, each.path) for each in verified(project, **options).problems]
 
 
+def said(project, *arguments, succeeds=True, env=None):
+    """What `corpusmill audit` prints on both streams. It runs in this process, which saves its start-up."""
+    output = io.StringIO()
+    with (
+        chdir(project.folder),
+        patch.dict(os.environ, env or {}),
+        patch("sys.argv", ["corpusmill", "audit", *map(str, arguments)]),
+        redirect_stdout(output),
+        redirect_stderr(output if "--json" not in arguments else io.StringIO()),
+    ):
+        assert (main() == 0) == succeeds, output.getvalue()
+    return output.getvalue()
+
+
 def audit(project, *arguments, **options):
-    return json.loads(project.command("audit", *arguments, "--json", **options).stdout)
+    return json.loads(said(project, *arguments, "--json", **options))
+
+
+def build(project, *steps):
+    """`Project.build`, and what the driver writes besides."""
+    project.build(*steps)
+    with chdir(project.folder):
+        config = load_config([])
+        (config.folder.root / RESOLVED).write_text(resolved_text(config))
+        write_outline(config.folder, (graph := Graph(config)).steps)
+        Plans(graph, config.folder, graph.steps.values()).write()
 
 
 def snapshot(folder):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from corpusmill.audit.identities import folded_lines
 from corpusmill.corpora.filters import fold
-from tests.audit.tampering import verified
+from tests.audit.tampering import build, verified
 from tests.tasks.conftest import every_task, models, tasks  # noqa: F401
 from tests.translation.conftest import chain, moved_chain  # noqa: F401
 
@@ -101,9 +101,18 @@ def test_a_leak_into_the_model_that_another_starts_from_is_found_before_it_is_sc
     tasks.config["corpora"]["seen"] = {"format": "dpr-train", "path": "data/nq"}
     tasks.config["tasks"]["open"] = {"task": "RETRIEVER-EVAL", "model": "tasks/dpr", "test": "seen"}
     tasks.config["tasks"]["open"] |= {"passages": "passages", "seq_length": 24}
-    tasks.run("results/corpora/seen/records.zst")
+    build(tasks, "corpora/seen")
     (found,) = leaks(verified(tasks).problems)
     assert (found.step, "tasks/open starts from" in found.message) == ("tasks/dpr/data", True)
+
+
+def test_a_passage_is_found_though_it_is_trained_on_in_sentences(tasks):
+    tasks.write("data/held", line(tasks, "passages", 1) + line(tasks, "passages", 3))
+    tasks.config["corpora"]["held"] = {"format": "dpr-passages", "path": "data/held"}
+    tasks.config["tasks"] = {"cloze": tasks.config["tasks"]["ict"] | {"test": "held", "drop_leaks": False}}
+    build(tasks, "corpora/held", "tasks/cloze/data")
+    (found,) = leaks(verified(tasks).problems)
+    assert (found.step, "data/held:2 is row" in found.message) == ("tasks/cloze/data", True)
 
 
 @given(

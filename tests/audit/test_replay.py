@@ -1,8 +1,9 @@
+import json
 import shutil
 
 import pytest
 
-from tests.audit.tampering import TEACHER, audit, edit, flip, snapshot, verified, with_hook
+from tests.audit.tampering import TEACHER, audit, build, edit, flip, said, snapshot, verified, with_hook
 from tests.project import TRAINERS, Project
 
 ELSEWHERE = {"LC_ALL": "POSIX", "PYTHONCOERCECLOCALE": "0", "TZ": "Asia/Kathmandu", "PYTHONHASHSEED": "4242"}
@@ -22,7 +23,8 @@ def test_every_step_replays_as_identical_from_another_folder_locale_time_zone_an
     finished, tmp_path
 ):
     before = snapshot(finished.folder)
-    found = audit(Project(tmp_path / "reviewer"), "replay", finished.folder, "--into", "again", env=ELSEWHERE)
+    words = ["audit", "replay", finished.folder, "--into", "again", "--json"]
+    found = json.loads(Project(tmp_path / "reviewer").command(*words, env=ELSEWHERE).stdout)
     assert snapshot(finished.folder) == before
     assert statuses(found) == dict.fromkeys(finished.json("steps.json")["steps"], "identical")
     assert [each for each in found["steps"] if each["files"] or each["remark"]] == []
@@ -53,35 +55,35 @@ def test_data_only_trains_nothing_and_names_a_changed_line_and_a_step_that_fails
     (project.folder / "data").rename(tmp_path / "data")
     for corpus in project.config["corpora"].values():
         corpus["path"] = {language: f"../../{path}" for language, path in corpus["path"].items()}
-    project.run("out/first/translation/m/data/train.tsv.zst")
+    build(project, "translation/m/data")
     edit(tmp_path / "data/train.en", "the", "a")
     (tmp_path / "data/test.de").write_text("Eine Zeile.\n")
-    said = project.command("audit", "replay", "--data-only", succeeds=False).stdout
-    assert "different    corpora/pairs\n               why: raw file ../../data/train.en" in said
-    assert "B (../../data/train.en:1)" in said
-    assert "identical    corpora/pairs-dev\n" in said
-    assert "The sides differ in length" in said
-    assert "not replayed translation/m/data\n" in said
-    assert said.endswith("The runs first part at corpora/pairs.\n")
+    text = said(project, "replay", "--data-only", succeeds=False)
+    assert "different    corpora/pairs\n               why: raw file ../../data/train.en" in text
+    assert "B (../../data/train.en:1)" in text
+    assert "identical    corpora/pairs-dev\n" in text
+    assert "The sides differ in length" in text
+    assert "not replayed translation/m/data\n" in text
+    assert text.endswith("The runs first part at corpora/pairs.\n")
 
 
-def test_first_legs_are_checked_from_the_results_alone(trained, tmp_path):
+def test_first_legs_are_checked_from_the_results_alone_and_other_threads_are_equivalent(
+    trained, tmp_path, capfd
+):
     shutil.copytree(trained.results, tmp_path / "handed", ignore=shutil.ignore_patterns("checkpoints"))
     reviewer, before = Project(tmp_path), snapshot(tmp_path / "handed")
-    done = reviewer.command("audit", "replay", "translation/m", "handed", "--legs", "2")
-    assert done.stderr.count(" committed at step ") == 2
-    assert f"identical    {TEACHER}/train\n               2 of 3 legs, up to update 40\n" in done.stdout
-    assert snapshot(tmp_path / "handed") == before
-    assert (
-        "A replay needs the raw files" in reviewer.command("audit", "replay", "handed", succeeds=False).stderr
+    words = ["replay", "translation/m", "handed", "--legs", "1"]
+    assert f"identical    {TEACHER}/train\n               1 of 3 legs, up to update 20\n" in said(
+        reviewer, *words
     )
+    assert capfd.readouterr().err.count(" committed at step ") == 1
 
-
-def test_other_threads_are_named_and_equivalent(finished):
-    (found,) = audit(finished, "replay", "translation", "--legs", "1", "--threads", "2")["steps"]
+    (found,) = audit(reviewer, *words, "--threads", "2")["steps"]
     assert (found["status"], found["leg"]["number"]) == ("equivalent", 1)
     assert {"kind": "hardware", "name": "threads", "a": 1, "b": 2} in found["causes"]
     assert "each leg's mean loss, by 2%" in found["remark"]
+    assert snapshot(tmp_path / "handed") == before
+    assert "A replay needs the raw files" in said(reviewer, "replay", "handed", succeeds=False)
 
 
 def test_another_seed_in_the_resolved_config_and_a_tampered_input_are_caught_by_legs(finished):
@@ -108,7 +110,7 @@ def test_another_seed_in_the_resolved_config_and_a_tampered_input_are_caught_by_
     ],
 )
 def test_a_replay_that_cannot_be_is_refused(finished, arguments, message):
-    assert message in finished.command("audit", "replay", *arguments, succeeds=False).stderr
+    assert message in said(finished, "replay", *arguments, succeeds=False)
 
 
 def test_anothers_commands_run_only_if_trusted(tmp_path):
@@ -116,7 +118,7 @@ def test_anothers_commands_run_only_if_trusted(tmp_path):
     author.write("kaldi/wav.scp", "one cat data/audio/m1.flac |\n")
     author.write("kaldi/text", "one one\n")
     author.config = {"corpora": {"c": {"format": "kaldi", "path": "kaldi", "allow_commands": True}}}
-    author.run("data")
+    build(author, "corpora/c")
     assert verified(author).agrees
     reviewer = Project(tmp_path / "reviewer")
     assert "add --trust" in audit(reviewer, "replay", author.folder, succeeds=False)["error"]

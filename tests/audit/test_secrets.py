@@ -92,6 +92,7 @@ def test_no_secret_reaches_a_receipt_log_config_report_or_the_terminal(project):
     project.config["wandb"] = {"mode": "offline", "group": "https://me:inTheConfig@host.invalid"}
     variables = SECRETS | with_hook(project, "corpora/read.py", CARELESS)
     done = project.run("data", "--keep-going", succeeds=False, env=variables)
+    project.command("report", env=SECRETS)
     kept = {path: path.read_bytes() for path in project.results.rglob("*") if path.is_file()}
     for name in (
         "receipts/corpora/good.json",

@@ -6,7 +6,7 @@ from corpusmill.audit.line_trace import trace_line
 from corpusmill.audit.runs import find_run
 from corpusmill.audit.trace import trace_result
 from corpusmill.core.errors import UserError
-from tests.audit.tampering import audit
+from tests.audit.tampering import audit, said
 
 
 def fates(project, subject):
@@ -25,14 +25,12 @@ def test_a_model_leads_back_through_the_model_that_it_started_from(finished):
 
 
 def test_one_score_leads_back_without_the_others(finished):
-    said = finished.command(
-        "audit", "trace", "scores.tsv", "--metric", "wer", "--corpus", "digits-test"
-    ).stdout
-    assert said.startswith("speech/m jasper digits-test test wer: ")
-    assert "\nspeech/m/predict/digits-test  (" in said
-    assert "raw       data/train.jsonl" in said
-    assert "\nspeech/m/predict/digits-dev  (" not in said
-    assert "translation/m" not in said
+    text = said(finished, "trace", "scores.tsv", "--metric", "wer", "--corpus", "digits-test")
+    assert text.startswith("speech/m jasper digits-test test wer: ")
+    assert "\nspeech/m/predict/digits-test  (" in text
+    assert "raw       data/train.jsonl" in text
+    assert "\nspeech/m/predict/digits-dev  (" not in text
+    assert "translation/m" not in text
 
 
 def test_a_gap_is_named_and_so_is_a_wrong_name(finished):
@@ -64,8 +62,8 @@ def test_each_fate_of_a_pair_by_either_side(finished):
         ("corpora/pairs-test", "kept"),
         ("translation/m/score", "scored", "test"),
     ]
-    said = finished.command("audit", "trace", "data/train.de:5").stdout
-    assert said.endswith("translation/m/data: dropped (duplicate)\n")
+    text = said(finished, "trace", "data/train.de:5")
+    assert text.endswith("translation/m/data: dropped (duplicate)\n")
 
     (finished.folder / "data/train.de").unlink()
     assert "shows only in the raw file" in trace_line(find_run(finished.folder), "train.en:2").fates[0].remark

@@ -10,7 +10,19 @@ from filelock import FileLock
 from corpusmill.audit.runs import find_run
 from corpusmill.audit.verify import verify
 from corpusmill.core.errors import UserError
-from tests.audit.tampering import TEACHER, audit, edit, flip, forge, problems, raise_score, snapshot, verified
+from tests.audit.tampering import (
+    TEACHER,
+    audit,
+    build,
+    edit,
+    flip,
+    forge,
+    problems,
+    raise_score,
+    said,
+    snapshot,
+    verified,
+)
 from tests.project import Project
 
 SHARD = "pretraining/m/data/train/00000.tfrecord"
@@ -71,9 +83,9 @@ def test_an_edited_score_is_caught_however_far_the_edit_is_covered_up(finished):
     recorded = finished.receipt("tasks/m/score")["outputs"]["scores"]["sha256"]
     digest = verified(finished).digest
     raise_score(finished, "tasks/m")
-    said = finished.command("audit", "verify", succeeds=False).stdout
-    assert "changed         tasks/m/scores.tsv [tasks/m/score]" in said
-    assert said.endswith("NOT VERIFIED: 1 problem.\n")
+    text = said(finished, "verify", succeeds=False)
+    assert "changed         tasks/m/scores.tsv [tasks/m/score]" in text
+    assert text.endswith("NOT VERIFIED: 1 problem.\n")
 
     edit(finished.results / receipt, recorded, hashlib.sha256(table.read_bytes()).hexdigest())
     stale = ("stale", "scores", "tasks/m/scores.tsv")
@@ -140,19 +152,26 @@ def test_a_ledger_must_add_up_even_if_its_receipt_fits(finished, change, faults)
 def test_results_that_were_handed_over_alone_say_so_plainly(trained, tmp_path):
     reviewer = Project(tmp_path)
     shutil.copytree(trained.results, tmp_path / "handed over")
-    said = reviewer.command("audit", "verify", "handed over", succeeds=False).stdout
-    assert "No raw file is in" in said
-    assert said.endswith("NOT VERIFIED: the raw files are not here. All else agrees.\n")
+    text = said(reviewer, "verify", "handed over", succeeds=False)
+    assert "No raw file is in" in text
+    assert text.endswith("NOT VERIFIED: the raw files are not here. All else agrees.\n")
     assert [each["kind"] for each in audit(reviewer, "verify", "handed over", "--without-raw")["notes"]] == [
         "raw_unchecked"
     ]
     assert verify(find_run(tmp_path / "handed over", project=trained.folder)).agrees
 
 
+def test_results_in_the_projects_own_folder_leave_the_users_files_alone(project):
+    project.write("text.txt", "A line.\n")
+    project.write("notes/mine.txt", "")
+    project.write("corpora/c/extra", "")
+    project.config = {"results": ".", "corpora": {"c": {"format": "text", "path": "text.txt"}}}
+    build(project, "corpora/c")
+    assert [each.path for each in verified(project).problems] == ["corpora/c/extra"]
+
+
 def test_a_folder_without_results_is_refused(project):
-    found = project.command("audit", "verify", "--json", succeeds=False)
-    assert "There are no receipts in results" in json.loads(found.stdout)["error"]
-    assert "Traceback" not in found.stderr
+    assert "There are no receipts in results" in audit(project, "verify", succeeds=False)["error"]
     with pytest.raises(UserError, match="is not a folder"):
         find_run(project.folder / "absent")
 
@@ -176,9 +195,9 @@ def test_the_target_mends_nothing_and_steps_of_an_earlier_config_are_only_noted(
     del finished.config["corpora"]["spare"]
     flip(finished.results / "corpora/spare/ledger.json")
     flip(finished.folder / "data/train.en")
-    said = finished.run("audit", succeeds=False).stdout
-    assert "data/train.en [corpora/pairs]" in said
-    assert "corpora/spare/ledger.json [corpora/spare]" in said
+    text = finished.run("audit", succeeds=False).stdout
+    assert "data/train.en [corpora/pairs]" in text
+    assert "corpora/spare/ledger.json [corpora/spare]" in text
 
 
 def test_the_target_builds_a_first_run_and_a_transcript_behind_a_manifest_counts(tmp_path):

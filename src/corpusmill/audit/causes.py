@@ -50,17 +50,13 @@ def causes(a: Receipt, b: Receipt) -> list[Cause]:
 
 
 def plan_causes(a: Plan, b: Plan) -> Iterator[Cause]:
-    one, other = (_flat(plan["settings"]) | _spread(plan) for plan in (a, b))
+    one, other = (_flat(plan["settings"]) | {"workers": plan.get("workers", 1)} for plan in (a, b))
     yield from _values("setting", one, other, UNSET)
     yield from _files("raw", a["raw"], b["raw"])
     yield from _values(
         "raw", *({"(referenced)": plan.get("referenced", {}).get("sha256")} for plan in (a, b))
     )
     yield from _values("revision", *({key: plan[key] for key in ("revision", "script")} for plan in (a, b)))
-
-
-def _spread(plan: Plan) -> dict[str, Any]:
-    return {key: plan.get(key, 1) for key in ("workers", "nodes")}
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -99,7 +95,11 @@ def _surroundings(a: Mapping[str, Any], b: Mapping[str, Any]) -> Iterator[Cause]
 
     def hardware(ran_on: Mapping[str, Any]) -> dict[str, Any]:
         machine = {key: value for key, value in ran_on.get("machine", {}).items() if key != "host"}
-        return {key: ran_on.get(key) for key in ("threads", "device")} | machine
+        return (
+            {key: ran_on.get(key) for key in ("threads", "device")}
+            | {"nodes": ran_on.get("nodes", 1)}
+            | machine
+        )
 
     def packages(ran_on: Mapping[str, Any]) -> dict[str, Any]:
         own = {key: ran_on.get(key) for key in ("corpusmill", "site_environment")}

@@ -89,7 +89,12 @@ class _Crate:
             for url, name in PROFILES.items()
         ]
         workflow = self._workflow()
-        receipts = run.receipts
+        self._results(verified, with_models)
+        steps = [self._step(step, receipt) for step, receipt in run.receipts.items()]
+        crate.root_dataset["mentions"] = [self._whole_run(workflow), *steps]
+
+    def _results(self, verified: Verification, with_models: bool) -> None:
+        run, receipts = self._run, self._run.receipts
         kept = [RESOLVED, OUTLINE, "report.html", *(f"receipts/{step}.json" for step in receipts)]
         for path in (path for receipt in receipts.values() for path in written_files(receipt)):
             if path.endswith(SMALL_RESULTS) or (with_models and "/best/" in path):
@@ -98,11 +103,10 @@ class _Crate:
             if (run.root / path).is_file():
                 self._entities[path] = self._file(run.root / path, path)
         report = io.BytesIO(json_text(redacted(asdict(verified))).encode(errors="backslashreplace"))
-        crate.add_file(
-            report, "verification.json", properties={"name": "What `audit verify` found on export"}
-        )
+        self.crate.add_file(report, "verification.json", properties={"name": "What `audit verify` found"})
 
-        steps = [self._step(step, receipt) for step, receipt in receipts.items()]
+    def _whole_run(self, workflow: Any) -> Any:
+        receipts = self._run.receipts
         raw = [self._raw(file) for receipt in receipts.values() for file in raw_files(receipt)]
         config = [self._entities[RESOLVED]] if RESOLVED in self._entities else []
         outputs = (output for receipt in receipts.values() for output in receipt["outputs"].values())
@@ -117,17 +121,10 @@ class _Crate:
             for example in examples:
                 example["exampleOfWork"] = parameter
         times = [_times(receipt) for receipt in receipts.values() if "ended" in receipt]
-        span = (
-            {
-                "startTime": min(each["startTime"] for each in times),
-                "endTime": max(each["endTime"] for each in times),
-            }
-            if times
-            else {}
-        )
+        ends = {"startTime": min, "endTime": max}
+        span = {key: choose(each[key] for each in times) for key, choose in ends.items() if times}
         objects = list({each.id: each for each in (*config, *raw)}.values())
-        whole = self._action("#run", "The run", workflow, objects, results, span)
-        crate.root_dataset["mentions"] = [whole, *steps]
+        return self._action("#run", "The run", workflow, objects, results, span)
 
     def _add(self, identifier: str, kind: str, **properties: Any) -> Any:
         if identifier not in self._entities:

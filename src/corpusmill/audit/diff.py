@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpusmill.audit.causes import Cause, causes
 from corpusmill.audit.evidence import Place, first_difference, first_raw_line
-from corpusmill.audit.paired import ScoreDifference, Table, compare_scores
+from corpusmill.audit.paired import ScoreDifference, Table, compare_scores, scores_table
 from corpusmill.audit.runs import Run, digests_of
 from corpusmill.audit.stored import UNREADABLE
 from corpusmill.audit.tensors import (
@@ -117,7 +117,7 @@ def _compare(a: Run, b: Run, step: str) -> StepDifference:
     found.status = DIFFERENT
     if found.leg:
         found.tensor = first_tensor_of_leg(a, b, step, found.leg) or found.tensor
-    if (table := ours["plan"]["outputs"].get("scores")) in found.files and table.endswith("scores.tsv"):
+    if (table := scores_table(ours["plan"])) and table in found.files:
         with suppress(*UNREADABLE):
             tables: list[Table] = [
                 (read_scores(run.root / table), None if altered else receipt)

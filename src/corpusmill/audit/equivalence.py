@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from corpusmill.audit.causes import OF_THE_PLAN
 from corpusmill.audit.diff import DIFFERENT, EQUIVALENT, IDENTICAL, StepDifference
+from corpusmill.audit.paired import scores_table
 from corpusmill.audit.runs import Run
 
 LOSS_TOLERANCE = 0.02
 NUMBER_TOLERANCE = 1e-3
-# A replay changes these settings only where the machine leaves it no choice.
-OF_THE_MACHINE = ("device", "nodes")
 
 
 def mark_equivalent(original: Run, replayed: Run, steps: Mapping[str, StepDifference]) -> None:
@@ -30,28 +29,23 @@ def mark_equivalent(original: Run, replayed: Run, steps: Mapping[str, StepDiffer
 
 
 def _is_explained(original: Run, found: StepDifference, steps: Mapping[str, StepDifference]) -> bool:
-    kinds = {
-        "hardware" if cause.kind == "setting" and cause.name in OF_THE_MACHINE else cause.kind
-        for cause in found.causes
-    }
+    # A replay changes `device` only where the machine leaves it no choice.
+    kinds = {"hardware" if cause.name == "device" else cause.kind for cause in found.causes}
     if kinds & {*OF_THE_PLAN, "edited"}:
         return False
     if found.follows:
         return all(steps[parent].status == EQUIVALENT for parent in found.follows)
+    if "hardware" not in kinds or "input" in kinds:
+        return False
     # Text that no model made is the same on every machine.
-    is_exact = original.lineage.plan(found.step)["environment"] is None and found.tensor is None
-    return "hardware" in kinds and "input" not in kinds and not is_exact
+    return original.lineage.plan(found.step)["environment"] is not None or found.tensor is not None
 
 
 def _measures(
     original: Run, replayed: Run, found: StepDifference, later: list[StepDifference]
 ) -> Iterator[tuple[str, list[bool]]]:
     """Each tolerance, the most telling first, with whether each figure that it covers is within it."""
-    scored = [
-        each
-        for each in later
-        if "scores.tsv" in "".join(replayed.lineage.plan(each.step)["outputs"].values())
-    ]
+    scored = [each for each in later if scores_table(replayed.lineage.plan(each.step))]
     yield (
         "each score that depends on it, by half the width of its recorded 95% interval",
         [each.status == IDENTICAL or _scores_agree(each) for each in scored],

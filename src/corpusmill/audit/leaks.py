@@ -11,7 +11,7 @@ from corpusmill.audit.findings import Finding, counted, note
 from corpusmill.audit.identities import HeldOut, Identity, Split, folded_lines, sentence_kind
 from corpusmill.audit.ledgers import kept_file
 from corpusmill.audit.runs import Run
-from corpusmill.audit.stored import JSON_FORMS, line_blocks, rows
+from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
 from corpusmill.corpora.steps import records_of
 
 EXAMPLES_SHOWN = 3
@@ -34,6 +34,14 @@ def scored_entries(run: Run) -> list[str]:
 
 
 def search_for_leaks(run: Run, scoring: str, intact: Container[str]) -> Search:
+    try:
+        return _search(run, scoring, intact)
+    except UNREADABLE as error:
+        message = f"Its data fits the receipts, yet cannot be read ({type(error).__name__}: {error})."
+        return Search([Finding("leaks_unchecked", scoring, None, message)])
+
+
+def _search(run: Run, scoring: str, intact: Container[str]) -> Search:
     home, search, lineage = scoring.rpartition("/")[0], Search(), run.lineage
     behind = (step for step in lineage.with_ancestors([scoring]) if not step.startswith("corpora/"))
     sifted = [step for step in behind if step in run.receipts and "ledger" in lineage.plan(step)["outputs"]]

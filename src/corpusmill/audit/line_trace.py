@@ -118,46 +118,43 @@ def _in_corpus(
     run: Run, step: str, file: str, line: int, item: str | None, text: str | None
 ) -> Iterator[Fate]:
     receipt = run.receipts[step]
-    outputs, files = receipt["plan"]["outputs"], _sides(receipt, file)
-    here: list[tuple[bool, Row]] = []
-    before: tuple[int, bool, Row] | None = None
-    for is_kept, key in ((True, "records"), (False, "dropped")):
-        for row in rows(run.root / outputs[key]):
-            if (start := _line_of(row, files)) is None:
-                continue
-            if start > line and is_kept:
-                break
-            if start == line and row.sources[0].endswith(item or ""):
-                here.append((is_kept, row))
-            # A document goes on past a line that was dropped from it.
-            elif (
-                start < line
-                and (before is None or start >= before[0])
-                and (is_kept or not _is_line_of_document(row))
-            ):
-                before = start, is_kept, row
-    remark = None
-    if not here and before and not item and before[2].data and _spans(before[2], line - before[0], text):
-        here, remark = [before[1:]], f"the line is part of the record that starts at line {before[0]:,}"
-    if not here:
-        why = (
-            "a blank line, a header or markup" if text is not None else "the raw file is not here to say why"
-        )
+    files, remark = _sides(receipt, file), None
+    start, found = _nearest(run, receipt, files, line)
+    found = [(is_kept, row) for is_kept, row in found if row.sources[0].endswith(item or "")]
+    if start < line:
+        found = [(is_kept, row) for is_kept, row in found[-1:] if _spans(row, line - start, text)]
+        remark = f"the line is part of the record that starts at line {start:,}"
+    if not found:
+        why = "the raw file is not here to say why" if text is None else "a blank line, a header or markup"
         yield Fate(step, NO_RECORD, [], remark=f"no record starts at this line: {why}")
-    for is_kept, row in here:
+    for is_kept, row in found:
         if not is_kept:
             yield Fate(step, DROPPED, [row.data["reason"]], row.sources[0], row.data["record"], remark)
             continue
         repairs = row.repairs if row.repairs is not None else _sentence_repairs(run, receipt, files, row)
-        unknown = None if repairs is not None else "whether it was repaired shows only in the raw file"
-        yield Fate(
-            step,
-            REPAIRED if repairs else KEPT,
-            sorted({*(repairs or ())}),
-            row.sources[0],
-            row.data,
-            remark or unknown,
-        )
+        if repairs is None:
+            repairs, remark = (), "whether it was repaired shows only in the raw file"
+        yield Fate(step, REPAIRED if repairs else KEPT, sorted({*repairs}), row.sources[0], row.data, remark)
+
+
+def _nearest(run: Run, receipt: Receipt, files: list[str], line: int) -> tuple[int, list[tuple[bool, Row]]]:
+    """The last line up to `line` at which records start, and each of those with whether it was kept."""
+    nearest, found = 0, list[tuple[bool, Row]]()
+    for is_kept, key in ((True, "records"), (False, "dropped")):
+        for row in rows(run.root / receipt["plan"]["outputs"][key]):
+            start = _line_of(row, files) or 0
+            if start > line and is_kept:
+                break
+            # A document goes on past a line that was dropped from it.
+            if (
+                start
+                and nearest <= start <= line
+                and (is_kept or start == line or not _is_line_of_document(row))
+            ):
+                if start > nearest:
+                    nearest, found = start, []
+                found.append((is_kept, row))
+    return nearest, found
 
 
 def _is_line_of_document(drop: Row) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.core.lineage import Plan
 from corpusmill.core.receipts import Receipt
 from corpusmill.core.scores import Score, read_resampled
 
@@ -31,6 +32,10 @@ class ScoreDifference:
     p_value: float | None = None
     refused: str | None = None
     """Why there is no test."""
+
+
+def scores_table(plan: Plan) -> str | None:
+    return next((path for path in plan["outputs"].values() if path.endswith("scores.tsv")), None)
 
 
 def paired_test(

@@ -70,7 +70,7 @@ def replay(run: Run, request: Request, folder: Path) -> Comparison:
 
 def _rerun(run: Run, request: Request, plan: Plan, results: Results, chosen: Selection) -> Rerun:
     step, receipt = plan["step"], run.lineage.receipts.get(plan["step"])
-    threads = int(str(first_ran_on(receipt)["threads"])) if receipt else 1
+    threads = first_ran_on(receipt)["threads"] if receipt else 1
     threads = (request.threads if plan["environment"] else None) or threads
     return Rerun.like(receipt, plan, results, threads, chosen.parents.get(step, ()))
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from corpusmill.core.files import write_json
 from corpusmill.core.lineage import Plan
@@ -17,6 +18,7 @@ from corpusmill.core.machine import has_gpu
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.core.receipts import Receipt
 from corpusmill.core.steps import Results
+from corpusmill.core.tickets import RUN_VARIABLE
 
 POLL_SECONDS = 0.02
 
@@ -26,7 +28,7 @@ class Rerun:
     plan: Plan
     results: Results
     threads: int
-    """Of all its workers on this node."""
+    """Of all its workers together."""
     on_cpu: bool
     after: Sequence[str]
 
@@ -38,9 +40,7 @@ class Rerun:
         on_cpu = not has_gpu() or (receipt is not None and first_ran_on(receipt)["device"] == "cpu")
         if on_cpu and plan["settings"].get("device") == "gpu":
             plan = plan | {"settings": plan["settings"] | {"device": "cpu"}}
-        if int(os.environ.get("SLURM_JOB_NUM_NODES", 1)) < plan.get("nodes", 1):
-            plan = {key: value for key, value in plan.items() if key != "nodes"}
-        return cls(plan, results, threads * plan.get("workers", 1) // plan.get("nodes", 1), on_cpu, after)
+        return cls(plan, results, threads * plan.get("workers", 1), on_cpu, after)
 
     def start(self, work: Path) -> "subprocess.Popen[bytes]":
         file = self.results.plan(self.plan["step"])
@@ -53,13 +53,14 @@ class Rerun:
             str(file),
             f"--threads={self.threads}",
         ]
-        variables = os.environ | ({"CUDA_VISIBLE_DEVICES": "-1"} if self.on_cpu else {})
+        variables = {name: value for name, value in os.environ.items() if name != RUN_VARIABLE}
+        variables |= {"CUDA_VISIBLE_DEVICES": "-1"} if self.on_cpu else {}
         return subprocess.Popen(command, cwd=work, env=variables, stdout=2, preexec_fn=die_with_parent)
 
 
-def first_ran_on(receipt: Receipt) -> Mapping[str, object]:
+def first_ran_on(receipt: Receipt) -> Mapping[str, Any]:
     """A trainer's own entry may be that of a later job, which only published."""
-    ran_on: Mapping[str, object] = receipt["legs"][0]["ran_on"] if receipt.get("legs") else receipt["ran_on"]
+    ran_on: Mapping[str, Any] = receipt["legs"][0]["ran_on"] if receipt.get("legs") else receipt["ran_on"]
     return ran_on
 
 
@@ -69,13 +70,10 @@ def run_all(reruns: Mapping[str, Rerun], work: Path, cores: int) -> dict[str, st
     running: dict[str, subprocess.Popen[bytes]] = {}
     failures: dict[str, str] = {}
 
-    def weight(step: str) -> int:
-        return cores if reruns[step].plan["environment"] and not reruns[step].on_cpu else reruns[step].threads
-
     try:
         while True:
             for step, rerun in list(waiting.items()):
-                has_room = not running or sum(map(weight, [step, *running])) <= cores
+                has_room = not running or sum(reruns[each].threads for each in (step, *running)) <= cores
                 if has_room and all(parent in done or parent not in reruns for parent in rerun.after):
                     running[step] = waiting.pop(step).start(work)
             if not running:

@@ -131,7 +131,7 @@ def _project_of(root: Path, lineage: Lineage) -> Path:
     """The first of the likely places that has any of the raw files."""
     depth = len(Path(results_key(root / RESOLVED) or DEFAULT_RESULTS).parts)
     above = (root.resolve() if ".." in root.parts else root.absolute()).parents
-    places = [*above[depth - 1 : depth], *above[:1], Path.cwd()]
+    places = [*[root, *above][depth : depth + 1], *above[:1], Path.cwd()]
     raw = [Path(file["path"]) for receipt in lineage.receipts.values() for file in raw_files(receipt)]
     relative = [path for path in raw if not path.is_absolute()]
     return next((place for place in places if any((place / path).exists() for path in relative)), places[0])

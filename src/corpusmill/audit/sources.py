@@ -1,12 +1,13 @@
 """Whether the raw files, and the files that they point to, are still those that the steps read."""
 
 from collections.abc import Container, Iterator, Sequence
-from contextlib import chdir
+from contextlib import chdir, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from corpusmill.audit.findings import Claim, Finding, mismatch
 from corpusmill.audit.runs import Run, digests_of
-from corpusmill.audit.stored import Row, rows
+from corpusmill.audit.stored import UNREADABLE, rows
 from corpusmill.core.digests import digest_value
 from corpusmill.core.errors import UserError
 from corpusmill.core.lineage import Plan
@@ -21,17 +22,15 @@ def claimed_sources(run: Run, steps: Sequence[str], intact: Container[str]) -> l
     for step in steps:
         plan = run.receipts[step]["plan"]
         claims += [Claim(step, file["path"], file["sha256"]) for file in raw_files(run.receipts[step])]
-        if "audio_sha256" in next((row.data for row in _records(run, plan, intact)), ()):
-            heard = (row.data for row in _records(run, plan, intact))
-            claims += dict.fromkeys(
-                Claim(step, each["audio_filepath"], each["audio_sha256"]) for each in heard
-            )
+        if (records := plan["outputs"].get("records")) in intact and records.endswith("records.zst"):
+            with suppress(*UNREADABLE):  # Its ledger will then not add up.
+                claims += dict.fromkeys(_audio(step, run.root / records))
     return claims
 
 
-def _records(run: Run, plan: Plan, intact: Container[str]) -> Iterator[Row]:
-    path = plan["outputs"].get("records", "")
-    return rows(run.root / path) if path.endswith("records.zst") and path in intact else iter(())
+def _audio(step: str, records: Path) -> Iterator[Claim]:
+    for row in takewhile(lambda row: "audio_sha256" in row.data, rows(records)):
+        yield Claim(step, row.data["audio_filepath"], row.data["audio_sha256"])
 
 
 def check_sources(run: Run, claims: Sequence[Claim]) -> list[Finding]:
@@ -79,9 +78,5 @@ def _check_referenced(run: Run, plan: Plan, known: dict[Path, str | None]) -> It
         latest = max(here, key=lambda name: others[name].stat().st_ctime_ns, default=None)
         hints = [f"{gone[0]} is not there"] if gone else []
         hints += [f"{latest} was written last"] if latest else []
-        message = (
-            "A file that this corpus refers to, other than its kept audio, was changed, added or removed."
-        )
-        yield Finding(
-            "changed", plan["step"], None, f"{message} Of those, {' and '.join(hints)}." if hints else message
-        )
+        message = "A file that this corpus refers to, other than its kept audio, is not as it was"
+        yield Finding("changed", plan["step"], None, "; ".join([message, *hints]) + ".")

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from corpusmill.audit.paired import scores_table
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import UNREADABLE
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.receipts import raw_files
-from corpusmill.core.scores import Score, read_scores
+from corpusmill.core.scores import POOLED, Score, read_scores
 
 # Of a receipt, what says how a step went. The rest is in `plan`, or is too long to show.
 ACCOUNT = ("ran_on", "counts", "best_by", "best_step", "hub", "ended", "seconds")
@@ -56,9 +57,8 @@ def trace_result(run: Run, subject: str, metric: str | None = None, corpus: str 
 
 
 def _scores(run: Run, steps: list[str], metric: str | None, corpus: str | None) -> list[Score]:
-    paths = (path for step in steps for path in run.lineage.plan(step)["outputs"].values())
     scores: list[Score] = []
-    for path in (path for path in paths if path.endswith("scores.tsv")):
+    for path in filter(None, (scores_table(run.lineage.plan(step)) for step in steps)):
         try:
             scores += read_scores(run.root / path)
         except UNREADABLE:
@@ -86,7 +86,7 @@ def _behind(run: Run, steps: list[str], scores: list[Score]) -> list[str]:
         chosen = {score.corpus for score in scores}
         predictions = zip(corpora, plan["inputs"].get("predictions", ()), strict=False)
         others = {lineage.producer(path) for corpus, path in predictions if corpus not in chosen}
-        is_pooled = not chosen & {*corpora} or "pooled" in chosen
+        is_pooled = not chosen & {*corpora} or POOLED in chosen
         parents += [parent for parent in lineage.parents(step) if is_pooled or parent not in others]
     behind = {*lineage.with_ancestors(parents), *scoring}
     return [step for step in lineage.order if step in behind]

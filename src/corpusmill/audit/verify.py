@@ -1,13 +1,13 @@
 """`audit verify`: every file against its receipt, then the chain, the ledgers and the leaks."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusmill.audit.chain import check_config, check_links, check_receipts
-from corpusmill.audit.findings import Claim, Finding, counted, mismatch, note
+from corpusmill.audit.findings import Claim, Finding, mismatch, note
 from corpusmill.audit.leaks import scored_entries, search_for_leaks
 from corpusmill.audit.ledgers import check_ledger
 from corpusmill.audit.runs import READERS, Run, digests_of
@@ -60,9 +60,7 @@ def verify(run: Run, raw: bool = True) -> Verification:
         findings += [finding for each in (*sums, *(each.findings for each in searches)) for finding in each]
     findings += [*check_config(run), *_state(run, running)]
     if not raw:
-        findings.append(
-            note("raw_unchecked", None, None, f"{counted(len(sources), 'raw file')} went unchecked.")
-        )
+        findings.append(note("raw_unchecked", None, None, "The raw files were not checked."))
 
     outputs = {
         step: {key: output["sha256"] for key, output in receipt["outputs"].items()}
@@ -93,11 +91,19 @@ def _without_receipt(
 ) -> Iterator[Finding]:
     known = {claim.path for claim in written}
     given = {os.path.abspath(run.place(claim.path)) for claim in sources}  # noqa: PTH100 - links stay
+    # With `results: .` the user's own files lie beside the folders that steps write to.
+    shared = run.root.resolve() == run.project.resolve()
+    folders = {path.partition("/")[0] for path in known}
+    # A corpus's commands may have made audio that was then dropped.
+    made = tuple(
+        f"{step}/audio/" for step in run.receipts if run.lineage.plan(step)["settings"].get("allow_commands")
+    )
     for path in _visible_files(run.root):
         step = run.lineage.producer(path)
-        if path in known or step in running or (step is None and Path(path).match(GIVEN_CONFIG)):
+        if path in known or step in running or os.path.abspath(run.root / path) in given:  # noqa: PTH100
             continue
-        if os.path.abspath(run.root / path) not in given:  # noqa: PTH100
+        is_users = Path(path).match(GIVEN_CONFIG) or (shared and path.partition("/")[0] not in folders)
+        if step or not (is_users or path.startswith(made)):
             yield Finding("no_receipt", step, path, "No receipt names this file.")
 
 
@@ -117,13 +123,12 @@ def _state(run: Run, running: set[str]) -> Iterator[Finding]:
     lineage = run.lineage
     if not run.receipts:
         yield Finding("nothing_built", None, None, "No step has finished, so there is nothing to prove.")
-    groups: Mapping[tuple[str, str], set[str]] = {
+    finished = {*lineage.receipts, *lineage.damaged}
+    groups = {
         ("running", "Passed over, as a run is at work on them"): running,
-        ("unfinished", "Not yet built"): {*lineage.order}
-        - {*lineage.receipts, *lineage.damaged, *running}
-        - lineage.left_over,
+        ("unfinished", "Not yet built"): {*lineage.order} - finished - running - lineage.left_over,
         ("left_over", "Of an earlier config, so only their outputs were checked"): lineage.left_over
-        & lineage.receipts.keys(),
+        & finished,
     }
     for (kind, title), steps in groups.items():
         if named := [step for step in lineage.order if step in steps]:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -110,8 +110,12 @@ def _replay(given: Namespace) -> Outcome:
     # One's own project is trusted, as `corpusmill run` would trust it.
     trusted = given.trust or not (given.folder or given.project or holds_results(Path()))
     request = Request(given.target or "all", given.data_only, given.legs, given.cores, given.threads, trusted)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the folder is cleared away.
-    with nullcontext(into) if into else tempfile.TemporaryDirectory(prefix="corpusmill-replay-") as folder:
+    with ExitStack() as held:
+        # A scheduler's SIGTERM then ends the steps and clears the folder away.
+        held.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
+        folder = into or held.enter_context(tempfile.TemporaryDirectory(prefix="corpusmill-replay-"))
         found = replay(run, request, Path(folder).absolute())
     return found, wording.comparison(found, every_step=True)
 
@@ -164,7 +168,7 @@ def main(parser: ArgumentParser, words: list[str]) -> int:
     if given.json:
         print(json.dumps({"format_version": OUTPUT_VERSION, **redacted(asdict(found))}, indent=2))
     else:
-        hide, encoding = redactor(), sys.stdout.encoding
+        hide, encoding = redactor(), sys.stdout.encoding or "utf-8"
         for line in lines:
             print(hide(line).encode(encoding, "backslashreplace").decode(encoding))
     return 0 if found.agrees else 1
