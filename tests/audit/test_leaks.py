@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.audit.identities import folded_lines
+from corpusmill.audit.screening import Screen
 from corpusmill.corpora.filters import fold
 from tests.audit.tampering import build, verified
 from tests.tasks.conftest import every_task, models, tasks  # noqa: F401
@@ -115,9 +115,18 @@ def test_a_passage_is_found_though_it_is_trained_on_in_sentences(tasks):
     assert (found.step, "data/held:2 is row" in found.message) == ("tasks/cloze/data", True)
 
 
-@given(
-    st.lists(st.text(st.one_of(st.characters(codec="utf-8"), st.sampled_from(" \xa0\u3000ßΣİ"))), min_size=1)
+SENTENCES = st.one_of(
+    st.text("aB .@`", max_size=24),
+    st.text("aBcD.", min_size=6, max_size=20),
+    st.text(st.characters(codec="utf-8", exclude_characters="\t\n")),
+    st.text("aS \x1c\xa0\u3000ß\u212aﬁ", max_size=16),
 )
-def test_folding_many_lines_at_once_is_folding_each(lines):
-    lines = [each.replace("\n", " ") for each in lines]
-    assert folded_lines("\n".join(lines)) == list(map(fold, lines))
+
+
+@given(st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1), st.sampled_from([0, 1]), st.data())
+def test_the_screen_lets_no_known_sentence_pass(pairs, column, data):
+    folded = [fold(pair[column]) for pair in pairs]
+    known = data.draw(st.sets(st.sampled_from(folded)))
+    count, rows, keys = Screen(known).suspects("".join(f"{a}\t{b}\n" for a, b in pairs).encode(), column)
+    assert (count, keys) == (len(pairs), [folded[row] for row in rows])
+    assert {row for row, key in enumerate(folded) if key in known} <= set(rows)

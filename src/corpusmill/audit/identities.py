@@ -7,7 +7,6 @@ from corpusmill.corpora.filters import fold
 from corpusmill.corpora.formats.wikitext import TITLE
 from corpusmill.corpora.sentences import sentences
 
-OTHER_SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace() and chr(code) not in " \n"]
 OPENING_WORDS = 8
 DOCUMENT_KEYS = {"text", "wikitext"}
 
@@ -42,15 +41,6 @@ def identity(data: dict[str, Any]) -> Identity | None:
 
 def sentence_kind(language: str) -> str:
     return f"sentence in {language}"
-
-
-def folded_lines(text: str) -> list[str]:
-    """`fold` of each line, all at once: a training text may have hundreds of millions."""
-    for space in OTHER_SPACES:
-        text = text.replace(space, " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return list(map(str.strip, text.casefold().split("\n")))
 
 
 class HeldOut:

@@ -1,21 +1,31 @@
 """Whether any test record is in a model's training data. Both are read again; no ledger is believed."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpusmill.audit.findings import Finding, counted, note
-from corpusmill.audit.identities import HeldOut, Identity, Split, folded_lines, sentence_kind
+from corpusmill.audit.identities import HeldOut, Identity, Split, sentence_kind
 from corpusmill.audit.ledgers import kept_file
 from corpusmill.audit.runs import Run
+from corpusmill.audit.screening import Screen
 from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
 from corpusmill.corpora.steps import records_of
 
 EXAMPLES_SHOWN = 3
 ROWS_AT_ONCE = 1000
+
+
+class Group(NamedTuple):
+    """Neighbouring rows of one kind. Those that may be held out have their places in it, and their keys."""
+
+    kind: str
+    size: int
+    places: Sequence[int]
+    keys: list[str]
 
 
 @dataclass
@@ -74,37 +84,33 @@ def _held_out(run: Run, scoring: str, intact: Container[str]) -> HeldOut:
     return held_out
 
 
-def _groups(file: Path, settings: Mapping[str, Any], held_out: HeldOut) -> Iterator[tuple[str, list[str]]]:
-    """The rows' keys, many of one kind at a time.
-
-    Plain text names nothing, so its step's settings give the `language` of one `column`, or the `src`.
-    """
+def _groups(file: Path, settings: Mapping[str, Any], held_out: HeldOut) -> Iterator[Group]:
+    """Plain text names nothing, so its step's settings give the `language` of one `column`, or the `src`."""
     if file.name.endswith(JSON_FORMS):
         found = (held_out.identify(row.data) or Identity("unknown", "") for row in rows(file))
         for kind, run in groupby(found, attrgetter("kind")):
             while keys := [each.key for each in islice(run, ROWS_AT_ONCE)]:
-                yield kind, keys
+                yield Group(kind, len(keys), range(len(keys)), keys)
     elif language := settings.get("language") or settings.get("src"):
+        screen = Screen(held_out.places.get(kind := sentence_kind(language), ()))
         for block in line_blocks(file):
-            width = block.count(b"\t", 0, block.index(b"\n")) + 1
-            column = block[:-1].replace(b"\t", b"\n").split(b"\n")[settings.get("column", 0) :: width]
-            yield sentence_kind(language), folded_lines(b"\n".join(column).decode())
+            yield Group(kind, *screen.suspects(block, settings.get("column", 0)))
 
 
 def _hits(
-    groups: Iterator[tuple[str, list[str]]], held_out: HeldOut, to_the_end: bool
+    groups: Iterator[Group], held_out: HeldOut, to_the_end: bool
 ) -> tuple[set[str], dict[tuple[Split, str], dict[str, int]]]:
     """The kinds that were met; and by corpus and kind, each leaked record's source with its first row."""
     hits: dict[tuple[Split, str], dict[str, int]] = {}
     kinds, passed = set(), 0
-    for kind, keys in groups:
+    for kind, size, places, keys in groups:
         kinds.add(kind)
         if not (known := held_out.places.get(kind, {})) and not to_the_end:
             break  # Such as the documents behind a model whose test records are questions.
-        for number, key in enumerate(keys, passed + 1) if not known.keys().isdisjoint(keys) else ():
+        for place, key in zip(places, keys, strict=True) if not known.keys().isdisjoint(keys) else ():
             for split, source in known.get(key, {}).items():
-                hits.setdefault((split, kind), {}).setdefault(source, number)
-        passed += len(keys)
+                hits.setdefault((split, kind), {}).setdefault(source, passed + place + 1)
+        passed += size
     return kinds, hits
 
 
