@@ -54,6 +54,7 @@ base: &base
   albert: &albert
     vocab_size: 30000
     max_seq_length: 512
+    max_predictions_per_seq: 80
     embedding_size: 128
     dropout: 0
     optimizer: lamb
