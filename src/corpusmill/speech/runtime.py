@@ -15,6 +15,7 @@ from corpusmill.core.job import Job
 
 # One to dispatch operators, and one that only runs kernels.
 FEWEST_THREADS = 2
+LONGEST_WAIT_SECONDS = 3600
 
 
 def start_mindspore(job: Job) -> None:
@@ -33,6 +34,9 @@ def start_mindspore(job: Job) -> None:
             f"`device: cpu`. It said: {error}"
         ) from error
     if job.workers > 1:
+        # The others wait while the first commits a leg, and MindSpore would give up within a minute or so.
+        for limit in ("MS_CPU_COMM_OP_TIMEOUT", "MS_NODE_TIMEOUT"):
+            os.environ.setdefault(limit, str(LONGEST_WAIT_SECONDS))
         communication.init()
         assert communication.get_rank() == job.rank
     # oneDNN divides its sums by the cores that it sees at its first convolution, whatever MindSpore is told.

@@ -15,6 +15,7 @@ from safetensors.numpy import load_file
 from corpusmill.core.job import Job
 from corpusmill.core.legs import Update
 from corpusmill.speech.batches import Batch, Batches, Buckets
+from corpusmill.speech.data_settings import FRAMES_PER_SECOND
 from corpusmill.speech.folders import WEIGHTS, Description
 from corpusmill.speech.jasper import Jasper, initialise, save_parameters, set_parameters
 from corpusmill.speech.pretrained import Weights, pretrained_folder, relabelled
@@ -25,7 +26,6 @@ from corpusmill.speech.store import Store
 from corpusmill.speech.transcripts import Labels
 from corpusmill.speech.updates import SumOverWorkers, Updater
 
-FRAMES_PER_SECOND = 100
 UPDATES_READ_AHEAD = 4
 
 
