@@ -63,7 +63,6 @@ full: &full
   batch_size: 32
   learning_rate: 0.0005
   warmup_steps: 8000
-  hold_steps: 300000
   decay_steps: 1000000
   decay_power: 2
   final_rate_share: 0.01
@@ -83,6 +82,5 @@ full: &full
     - {channels: 640, kernel: 21, dropout: 0.3}
     - {channels: 768, kernel: 25, dropout: 0.3}
   repeats: 3
-  hold_steps: 120000
   decay_steps: 600000
   steps: 600000
