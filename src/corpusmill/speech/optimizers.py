@@ -75,4 +75,4 @@ class NovoGrad(nn.Cell):  # type: ignore[misc]
         self(scalar(factor), scalar(rate), *gradients)
 
 
-OPTIMIZERS = {"adamw": AdamW, "novograd": NovoGrad}
+OPTIMIZERS: dict[str, type[AdamW | NovoGrad]] = {"adamw": AdamW, "novograd": NovoGrad}

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import jiwer
 import numpy as np
 from mindspore import Tensor
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from corpusmill.core.job import Job
@@ -27,6 +29,19 @@ from corpusmill.speech.transcripts import Labels
 from corpusmill.speech.updates import SumOverWorkers, Updater
 
 UPDATES_READ_AHEAD = 4
+
+
+def _errors(references: list[str], hypotheses: list[str]) -> NDArray[np.float32]:
+    """For words and for characters: how many are wrong, and how many the references have."""
+    if not references:  # There are more workers than dev utterances.
+        return np.zeros((2, 2), np.float32)
+    found: list[Any] = [
+        jiwer.process_words(references, hypotheses),
+        jiwer.process_characters(references, hypotheses),
+    ]
+    counts = [(each.insertions, each.hits) for each in found]
+    missed = [[each.substitutions + each.deletions] for each in found]
+    return np.array(counts, np.float32) + np.array(missed, np.float32)
 
 
 class JasperTrainer:
@@ -90,17 +105,9 @@ class JasperTrainer:
         self._average_statistics()
         set_parameters(self._recogniser.weights, self._values())
         own = range(self._job.rank, len(self._dev), self._job.workers)
-        references, hypotheses = (
-            [self._dev.text(index) for index in own],
-            self._recogniser.transcribe(self._dev, own),
+        counts = _errors(
+            [self._dev.text(index) for index in own], self._recogniser.transcribe(self._dev, own)
         )
-        counts = np.zeros((2, 2), np.float32)
-        for row, align in zip(
-            counts, (jiwer.process_words, jiwer.process_characters) if own else (), strict=False
-        ):
-            found = align(references, hypotheses)
-            missed = found.substitutions + found.deletions
-            row[:] = missed + found.insertions, missed + found.hits
         if self._sum is not None:
             counts = self._sum(Tensor(counts))[0].asnumpy()
         wer, cer = (100 * errors / max(total, 1) for errors, total in counts.tolist())
