@@ -124,9 +124,7 @@ def status(job: str) -> str:
         return "success" if ended.read_text().strip() == "0" else "failed"
     if missed.exists():
         waited = time.time() - float(missed.read_text())
-        return (
-            "failed" if waited > float(os.environ.get("CORPUSMILL_LATENCY", LATENCY_SECONDS)) else "running"
-        )
+        return "failed" if waited > LATENCY_SECONDS else "running"
     if not is_listed(scheduler(), number):
         write_text(missed, str(time.time()))
     return "running"

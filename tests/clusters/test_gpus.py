@@ -1,0 +1,74 @@
+"""A workstation with two cards, played by a stand-in for nvidia-smi."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
+
+from corpusmill.core import environments
+from corpusmill.core.errors import UserError
+from corpusmill.core.gpus import cards
+from corpusmill.core.machine import visible_gpus
+from tests.clusters.cluster import TWO_CARDS, program
+from tests.project import Project
+
+
+@pytest.fixture
+def workstation(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{program(tmp_path, 'nvidia-smi', TWO_CARDS).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    visible_gpus.cache_clear()
+    yield
+    visible_gpus.cache_clear()
+
+
+def taken(count, named=()):
+    with cards("step", count, named, scheduled=False) as variables:
+        return variables["CUDA_VISIBLE_DEVICES"]
+
+
+def test_jobs_get_different_cards_and_one_that_needs_both_waits(workstation):
+    with ThreadPoolExecutor() as pool:
+        with cards("first", 1, (), scheduled=False) as first:
+            assert (first["CUDA_VISIBLE_DEVICES"], taken(1)) == ("GPU-aaaa", "GPU-bbbb")
+            both = pool.submit(taken, 2)
+            assert not wait([both], timeout=0.3).done
+            assert taken(1) == "GPU-bbbb"  # The one that waits holds nothing.
+        assert both.result() == "GPU-aaaa,GPU-bbbb"
+
+
+def test_the_users_choice_of_cards_stands(workstation, monkeypatch):
+    assert taken(2, named=[1, 0]) == "GPU-bbbb,GPU-aaaa"
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    visible_gpus.cache_clear()
+    assert taken(1) == "GPU-bbbb"
+    with pytest.raises(UserError, match="needs 2 GPUs, and sees 1"):
+        taken(2)
+
+
+def test_asking_for_a_gpu_where_there_is_none_fails_before_any_step(frameworks, tmp_path):
+    project = Project(tmp_path, "translation")
+    project.model("translation")["device"] = "gpu"
+    output = project.run(env={"CUDA_VISIBLE_DEVICES": ""}, succeeds=False).stderr
+    assert "`device: gpu` is set, but nvidia-smi finds no GPU" in output
+    assert not list(project.results.glob("receipts/**/*.json"))
+
+
+@pytest.mark.parametrize(
+    ("family", "step"),
+    [("translation", "teacher-0/train"), ("speech", "train"), ("pretraining", "train"), ("tasks", "train")],
+)
+def test_a_card_that_the_framework_cannot_use_is_an_error(
+    workstation, trained, tmp_path, monkeypatch, family, step
+):
+    for name in ("marian", "mindspore", "tensorflow", "torch"):  # Their builds for CPUs, to download nothing.
+        python = environments.ensure(environments.choose_lock(name, "cpu"))
+        monkeypatch.setenv(f"CORPUSMILL_PYTHON_{name.upper()}", str(python))
+    project = Project(tmp_path / "project", family)
+    project.model(family)["device"] = "gpu"
+    if family == "tasks":
+        project.model(family)["model"] = str(trained.results / "pretraining/m/best")
+    with pytest.raises(UserError, match=r"GPU|CUDA"):
+        project.build(f"{family}/m/{step}")
+    assert not list(project.results.glob("checkpoints/**/step-*"))
