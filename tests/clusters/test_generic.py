@@ -53,7 +53,7 @@ def test_a_job_is_submitted_and_is_missed_when_its_time_limit_ends_it(tmp_path, 
 
 def test_a_model_is_trained_through_the_profile(trained, tmp_path):
     project = Project(tmp_path / "project", "translation")
-    queue = f"#!/bin/sh\ncat > {tmp_path}/job-$$\n(cd / && sh {tmp_path}/job-$$) > {tmp_path}/log 2>&1 &\necho $$.head\n"
+    queue = f"#!/bin/sh\ncd {tmp_path}\ncat > job-$$\nsh job-$$ > log 2>&1 &\necho $$.head\n"
     program(tmp_path / "bin", "qsub", queue)
     program(tmp_path / "bin", "qstat", "#!/bin/sh\necho 'job_state = R'\n")
     best = "translation/m/teacher-0/best"

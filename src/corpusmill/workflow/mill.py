@@ -75,6 +75,13 @@ class Mill(ABC):
         base = "conda" if uses_conda(self._workflow) else "python"
         return shlex.join([sys.executable, "-P", "-m", "corpusmill.core.software", *need, base])
 
+    def no_conda(self, wildcards: Any) -> None:
+        """For a rule that runs in the driver's own environment, as data steps do."""
+        return None
+
+    def rule_name(self, step: str) -> str:
+        return step.replace("/", ".")
+
     def conda_to_prepare(self, wildcards: Any) -> str:
         return str(conda_file(wildcards.environment, wildcards.device))
 
