@@ -8,6 +8,8 @@ rule audit:
     log:
         mill.log("audit"),
     localrule: True
+    conda:
+        mill.no_conda
     params:
         command=[*VERIFY, mill.result("")],
     shell:

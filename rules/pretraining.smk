@@ -7,6 +7,11 @@ rule check_checkpoint:
         receipt=mill.receipt("pretraining/{name}/check"),
     log:
         mill.log("pretraining/{name}/check"),
+    conda:
+        mill.conda("pretraining/{name}/check")
+    threads: mill.threads("pretraining/{name}/check")
+    resources:
+        **mill.resources("pretraining/{name}/check"),
     params:
         launch=mill.launch,
     shell:
@@ -22,7 +27,11 @@ rule train_encoder:
         receipt=mill.receipt("pretraining/{name}/train"),
     log:
         mill.log("pretraining/{name}/train"),
+    conda:
+        mill.conda("pretraining/{name}/train")
     threads: mill.threads("pretraining/{name}/train")
+    resources:
+        **mill.resources("pretraining/{name}/train"),
     params:
         launch=mill.launch,
     shell:
@@ -38,6 +47,11 @@ rule predict_masked_words:
         receipt=mill.receipt("pretraining/{name}/predict/{corpus}"),
     log:
         mill.log("pretraining/{name}/predict/{corpus}"),
+    conda:
+        mill.conda("pretraining/{name}/predict/{corpus}")
+    threads: mill.threads("pretraining/{name}/predict/{corpus}")
+    resources:
+        **mill.resources("pretraining/{name}/predict/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -53,6 +67,11 @@ rule score_masked_words:
         receipt=mill.receipt("pretraining/{name}/score"),
     log:
         mill.log("pretraining/{name}/score"),
+    conda:
+        mill.conda("pretraining/{name}/score")
+    threads: mill.threads("pretraining/{name}/score")
+    resources:
+        **mill.resources("pretraining/{name}/score"),
     params:
         launch=mill.launch,
     shell:

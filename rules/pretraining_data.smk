@@ -9,6 +9,11 @@ rule select_documents:
         receipt=mill.receipt("pretraining/{name}/data"),
     log:
         mill.log("pretraining/{name}/data"),
+    conda:
+        mill.conda("pretraining/{name}/data")
+    threads: mill.threads("pretraining/{name}/data")
+    resources:
+        **mill.resources("pretraining/{name}/data"),
     params:
         launch=mill.launch,
     shell:
@@ -24,6 +29,11 @@ rule build_wordpiece_vocabulary:
         receipt=mill.receipt("pretraining/{name}/vocab"),
     log:
         mill.log("pretraining/{name}/vocab"),
+    conda:
+        mill.conda("pretraining/{name}/vocab")
+    threads: mill.threads("pretraining/{name}/vocab")
+    resources:
+        **mill.resources("pretraining/{name}/vocab"),
     params:
         launch=mill.launch,
     shell:
@@ -36,7 +46,7 @@ for step in mill.steps("pretraining/deal.py", "pretraining/cut.py", "pretraining
     rule:
         """Deal the documents into parts, cut a part into rows for each shard, or add up the parts' pieces."""
         name:
-            step.replace("/", ".")
+            mill.rule_name(step)
         input:
             unpack(mill.inputs(step)),
         output:
@@ -44,6 +54,11 @@ for step in mill.steps("pretraining/deal.py", "pretraining/cut.py", "pretraining
             receipt=mill.receipt(step),
         log:
             mill.log(step),
+        conda:
+            mill.conda(step)
+        threads: mill.threads(step)
+        resources:
+            **mill.resources(step),
         params:
             launch=mill.launch,
         shell:
@@ -59,6 +74,11 @@ rule write_training_shard:
         receipt=mill.receipt("pretraining/{name}/shard/{shard}"),
     log:
         mill.log("pretraining/{name}/shard/{shard}"),
+    conda:
+        mill.conda("pretraining/{name}/shard/{shard}")
+    threads: mill.threads("pretraining/{name}/shard/{shard}")
+    resources:
+        **mill.resources("pretraining/{name}/shard/{shard}"),
     params:
         launch=mill.launch,
     shell:
@@ -74,6 +94,11 @@ rule write_evaluation_records:
         receipt=mill.receipt("pretraining/{name}/eval/{corpus}"),
     log:
         mill.log("pretraining/{name}/eval/{corpus}"),
+    conda:
+        mill.conda("pretraining/{name}/eval/{corpus}")
+    threads: mill.threads("pretraining/{name}/eval/{corpus}")
+    resources:
+        **mill.resources("pretraining/{name}/eval/{corpus}"),
     params:
         launch=mill.launch,
     shell:

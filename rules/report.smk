@@ -12,6 +12,8 @@ rule report:
     log:
         mill.log("report"),
     localrule: True
+    conda:
+        mill.no_conda
     params:
         command=upkeep.COMMAND,
     shell:

@@ -7,6 +7,11 @@ rule gather_scores:
         receipt=mill.receipt("scores"),
     log:
         mill.log("scores"),
+    conda:
+        mill.conda("scores")
+    threads: mill.threads("scores")
+    resources:
+        **mill.resources("scores"),
     params:
         launch=mill.launch,
     shell:

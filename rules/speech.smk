@@ -7,7 +7,11 @@ rule train_jasper:
         receipt=mill.receipt("speech/{name}/train"),
     log:
         mill.log("speech/{name}/train"),
+    conda:
+        mill.conda("speech/{name}/train")
     threads: mill.threads("speech/{name}/train")
+    resources:
+        **mill.resources("speech/{name}/train"),
     params:
         launch=mill.launch,
     shell:

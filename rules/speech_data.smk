@@ -11,6 +11,11 @@ rule check_utterances:
         receipt=mill.receipt("speech/{name}/data"),
     log:
         mill.log("speech/{name}/data"),
+    conda:
+        mill.conda("speech/{name}/data")
+    threads: mill.threads("speech/{name}/data")
+    resources:
+        **mill.resources("speech/{name}/data"),
     params:
         launch=mill.launch,
     shell:
@@ -26,6 +31,11 @@ rule compute_training_features:
         receipt=mill.receipt("speech/{name}/features/{shard}"),
     log:
         mill.log("speech/{name}/features/{shard}"),
+    conda:
+        mill.conda("speech/{name}/features/{shard}")
+    threads: mill.threads("speech/{name}/features/{shard}")
+    resources:
+        **mill.resources("speech/{name}/features/{shard}"),
     params:
         launch=mill.launch,
     shell:
@@ -42,6 +52,11 @@ rule compute_evaluation_features:
         receipt=mill.receipt("speech/{name}/eval/{corpus}"),
     log:
         mill.log("speech/{name}/eval/{corpus}"),
+    conda:
+        mill.conda("speech/{name}/eval/{corpus}")
+    threads: mill.threads("speech/{name}/eval/{corpus}")
+    resources:
+        **mill.resources("speech/{name}/eval/{corpus}"),
     params:
         launch=mill.launch,
     shell:

@@ -7,6 +7,11 @@ rule check_language_model:
         receipt=mill.receipt("speech/{name}/language-model"),
     log:
         mill.log("speech/{name}/language-model"),
+    conda:
+        mill.conda("speech/{name}/language-model")
+    threads: mill.threads("speech/{name}/language-model")
+    resources:
+        **mill.resources("speech/{name}/language-model"),
     params:
         launch=mill.launch,
     shell:
@@ -22,6 +27,11 @@ rule export_jasper:
         receipt=mill.receipt("speech/{name}/export"),
     log:
         mill.log("speech/{name}/export"),
+    conda:
+        mill.conda("speech/{name}/export")
+    threads: mill.threads("speech/{name}/export")
+    resources:
+        **mill.resources("speech/{name}/export"),
     params:
         launch=mill.launch,
     shell:
@@ -37,7 +47,11 @@ rule compute_log_probs:
         receipt=mill.receipt("speech/{name}/listen/{corpus}"),
     log:
         mill.log("speech/{name}/listen/{corpus}"),
+    conda:
+        mill.conda("speech/{name}/listen/{corpus}")
     threads: mill.threads("speech/{name}/listen/{corpus}")
+    resources:
+        **mill.resources("speech/{name}/listen/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -53,6 +67,11 @@ rule tune_beam_search:
         receipt=mill.receipt("speech/{name}/tune"),
     log:
         mill.log("speech/{name}/tune"),
+    conda:
+        mill.conda("speech/{name}/tune")
+    threads: mill.threads("speech/{name}/tune")
+    resources:
+        **mill.resources("speech/{name}/tune"),
     params:
         launch=mill.launch,
     shell:
@@ -68,6 +87,11 @@ rule transcribe:
         receipt=mill.receipt("speech/{name}/predict/{corpus}"),
     log:
         mill.log("speech/{name}/predict/{corpus}"),
+    conda:
+        mill.conda("speech/{name}/predict/{corpus}")
+    threads: mill.threads("speech/{name}/predict/{corpus}")
+    resources:
+        **mill.resources("speech/{name}/predict/{corpus}"),
     params:
         launch=mill.launch,
     shell:
@@ -83,6 +107,11 @@ rule score_transcripts:
         receipt=mill.receipt("speech/{name}/score"),
     log:
         mill.log("speech/{name}/score"),
+    conda:
+        mill.conda("speech/{name}/score")
+    threads: mill.threads("speech/{name}/score")
+    resources:
+        **mill.resources("speech/{name}/score"),
     params:
         launch=mill.launch,
     shell:
