@@ -104,7 +104,7 @@ def compare(folder: Path, corpora: dict[str, Any], speeds: list[float], peer: Pa
     # An installed program has its bytecode, and a checkout writes it on first use.
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     variables |= dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    command = [Path(sys.executable).with_name("corpusmill"), "run", "data", "--cores", "1"]
+    command = [str(Path(sys.executable).with_name("corpusmill")), "run", "data", "--cores", "1"]
     names = (
         "lhotse",
         "lhotse, less its imports",

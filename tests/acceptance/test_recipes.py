@@ -25,7 +25,7 @@ def test_multi30k(cook):
 def test_fsdd(cook):
     score = cook("fsdd")["jasper", "test", "wer"]
     assert score.n == 300
-    assert score.value <= 5
+    assert score.value <= 3
 
 
 def test_wikitext_and_mnli_from_it(cook):

@@ -75,9 +75,8 @@ class Mill(ABC):
         base = "conda" if uses_conda(self._workflow) else "python"
         return shlex.join([sys.executable, "-P", "-m", "corpusmill.core.software", *need, base])
 
-    def no_conda(self, wildcards: Any) -> None:
+    def no_conda(self, wildcards: Any) -> None:  # noqa: B027
         """For a rule that runs in the driver's own environment, as data steps do."""
-        return None
 
     def rule_name(self, step: str) -> str:
         return step.replace("/", ".")
