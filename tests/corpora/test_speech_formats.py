@@ -12,12 +12,14 @@ import numpy as np
 import pytest
 import soundfile
 
+from corpusmill.core import digests
 from corpusmill.core.compression import zstd
 from corpusmill.core.digests import DigestCache, digest_file
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.audio_commands import with_commands_run
 from corpusmill.corpora.listening import with_audio
 from corpusmill.corpora.records import Drop, read_records
+from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.steps import read_step, reader
 
@@ -135,6 +137,45 @@ def test_every_file_behind_a_corpus_is_in_its_plan(folder, form):
         assert plan() != clean, file
         file.write_bytes(content)
     assert plan() == clean
+
+
+# Where a file could also be, and would then be preferred.
+RIVALS = {"librispeech": "1-2-a.flac", "commonvoice": "clips/1-2-a.wav", "kaldi": "../1-2-b.wav"}
+
+
+@pytest.mark.parametrize("form", CLEAN)
+def test_manifests_are_parsed_again_exactly_when_they_may_name_other_files(folder, form, monkeypatch):
+    monkeypatch.setattr(digests, "SETTLED_AFTER_NS", 0)
+    manifest = write(folder, CLEAN[form])
+    corpus, results = Corpus(format=form.split()[0], path=str(manifest)), Path("results")
+    read, parsed = reader(corpus.format).read, []
+    monkeypatch.setattr(reader(corpus.format), "read", lambda *a, **k: parsed.append(a) or read(*a, **k))
+
+    def is_parsed():
+        expected, cache = read_step("c", corpus, results), ReferenceCache(results)
+        parsed.clear()
+        assert read_step("c", corpus, results, cache) == expected
+        cache.save()
+        return bool(parsed)
+
+    assert [is_parsed(), is_parsed()] == [True, False]
+    manifest.write_text(manifest.read_text().replace("1-2-a", "other-a") + "\n")
+    assert [is_parsed(), is_parsed()] == [True, False]
+    write(folder, CLEAN[form])
+    (folder / "1-2-b.wav").unlink()
+    is_parsed()
+    if form in RIVALS:
+        (folder / RIVALS[form]).parent.mkdir(exist_ok=True)
+        (folder / RIVALS[form]).touch()
+        assert [is_parsed(), is_parsed()] == [True, False]
+
+    manifest.write_bytes(gzip.compress(b"cut short")[:-6])
+    assert [is_parsed(), is_parsed()] == [True, True]
+
+    write(folder, CLEAN[form])
+    # A manifest this young could change again and keep its times.
+    monkeypatch.setattr(digests, "SETTLED_AFTER_NS", 10**12)
+    assert [is_parsed(), is_parsed()] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from corpusmill.cli.options import add_configfile
 from corpusmill.core.locks import is_held
 from corpusmill.core.progress import read_progress
 from corpusmill.core.steps import Results, Step
+from corpusmill.corpora.references import ReferenceCache
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
@@ -18,7 +19,7 @@ from corpusmill.workflow.tables import print_scores, print_table
 
 def status(configfiles: Sequence[Path]) -> None:
     config = load_config(configfiles)
-    graph, results = Graph(config), config.folder
+    graph, results = Graph(config, ReferenceCache(config.folder.root)), config.folder
     plans = Plans(graph, results, graph.steps.values())
     rows = [_row(step, results, plans) for step in graph.steps.values() if step.stage == "train"]
     print_table(("model", "state", "leg", "step", "best on dev", "cluster job", ""), rows, sys.stdout)

@@ -1,13 +1,16 @@
 """SHA-256 of files, folders and JSON values."""
 
+import errno
 import hashlib
 import json
+import os
+import stat
 import time
 from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import files_under, read_json, write_json
+from corpusmill.core.files import files_under, read_json, write_text
 
 CACHE_VERSION = 1
 # A file this young could change again within its clock's resolution, so its digest is not cached.
@@ -35,31 +38,75 @@ def describe(path: Path) -> dict[str, Any]:
     return {"sha256": digest_value(files), "files": files}
 
 
+def _stamp(status: os.stat_result) -> list[int]:
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+
+
+def _is_settled(status: os.stat_result) -> bool:
+    return time.time_ns() - status.st_ctime_ns > SETTLED_AFTER_NS
+
+
+def settled_stamp(path: str) -> list[int] | None:
+    """What any later change of the file will change. None if that cannot be promised."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return _stamp(status) if _is_settled(status) else None
+
+
+def read_cache(path: Path, version: int) -> dict[str, Any]:
+    """Empty if it is missing, damaged or of another version."""
+    try:
+        stored = read_json(path)
+        return dict(stored["files"]) if stored["format_version"] == version else {}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def write_cache(path: Path, version: int, entries: dict[str, Any]) -> None:
+    write_text(path, json.dumps({"format_version": version, "files": entries}, separators=(",", ":")))
+
+
 class DigestCache:
     """Digests of raw files, kept while a file's size, times and inode stay the same."""
 
     def __init__(self, results: Path) -> None:
         self._path = results / "plans" / ".digests.json"
+        self._stored = read_cache(self._path, CACHE_VERSION)
         self._used: dict[str, list[Any]] = {}
-        try:
-            stored = read_json(self._path)
-            self._stored = stored["files"] if stored["format_version"] == CACHE_VERSION else {}
-        except (OSError, ValueError):
-            self._stored = {}
 
     def digest(self, path: str) -> str:
-        file = Path(path)
         try:
-            stat = file.stat()
-            stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
-            known = self._used.get(path) or self._stored.get(path)
-            digest = known[-1] if known and known[:-1] == stamp else digest_file(file)
+            return self._digest(path, Path(path).stat())
         except OSError as error:
-            raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-        if time.time_ns() - stat.st_ctime_ns > SETTLED_AFTER_NS:
-            self._used[path] = [*stamp, digest]
+            raise _unreadable(path, error) from error
+
+    def digest_if_file(self, path: str) -> str | None:
+        try:
+            status = os.stat(path)  # noqa: PTH116 - pathlib is slow for a million clips
+            return self._digest(path, status) if stat.S_ISREG(status.st_mode) else None
+        except ValueError:
+            return None
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                return None
+            raise _unreadable(path, error) from error
+
+    def _digest(self, path: str, status: os.stat_result) -> str:
+        stamp, is_settled = _stamp(status), _is_settled(status)
+        known = self._used.get(path) or self._stored.get(path)
+        if not known or known[:-1] != stamp:
+            known = [*stamp, digest_file(Path(path))]
+        if is_settled:
+            self._used[path] = known
+        digest: str = known[-1]
         return digest
 
     def save(self) -> None:
         if self._used != self._stored:
-            write_json(self._path, {"format_version": CACHE_VERSION, "files": self._used})
+            write_cache(self._path, CACHE_VERSION, self._used)
+
+
+def _unreadable(path: str, error: OSError) -> UserError:
+    return UserError(f"{path} cannot be read: {error.strerror}.")

@@ -1,8 +1,9 @@
 """The step that reads a corpus, and the step that each family builds on it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,6 +13,7 @@ from corpusmill.core.models import Trained
 from corpusmill.core.steps import Step
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.paths import find_files, pair_files
+from corpusmill.corpora.references import Listing, ReferenceCache
 from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
 from corpusmill.corpora.utterances import files_behind
 
@@ -26,7 +28,7 @@ def records_of(corpora: Iterable[str]) -> list[str]:
     return [f"corpora/{name}/records.zst" for name in corpora]
 
 
-def read_step(name: str, corpus: Corpus, results: Path) -> Step:
+def read_step(name: str, corpus: Corpus, results: Path, cache: ReferenceCache | None = None) -> Step:
     key = f"corpora.{name}.path"
     settings, form = corpus.part(Reading), reader(corpus.format)
     if isinstance(corpus.path, dict):
@@ -35,11 +37,15 @@ def read_step(name: str, corpus: Corpus, results: Path) -> Step:
         raw = {"files": find_files(corpus.path, key, results, getattr(form, "IN_A_FOLDER", None))}
     if hasattr(form, "raw_files"):
         raw = form.raw_files(raw["files"], key)
-    referenced = list(dict.fromkeys(_referenced(corpus, raw["files"]))) if corpus.kind == "utterances" else []
+    revision = 3 if corpus.kind == "utterances" else 2 if corpus.kind in SENTENCE_KINDS else 1
+    referenced: list[str] = []
+    if corpus.kind == "utterances":
+        find = partial(_referenced, corpus, raw["files"])
+        referenced = cache.files([revision, settings], chain(*raw.values()), find) if cache else find().files
     return Step(
         name=f"corpora/{name}",
         script="corpora/read.py",
-        revision=3 if corpus.kind == "utterances" else 2 if corpus.kind in SENTENCE_KINDS else 1,
+        revision=revision,
         settings=settings,
         raw=raw,
         referenced=referenced,
@@ -48,12 +54,16 @@ def read_step(name: str, corpus: Corpus, results: Path) -> Step:
     )
 
 
-def _referenced(corpus: Corpus, manifests: list[str]) -> Iterator[str]:
+def _referenced(corpus: Corpus, manifests: list[str]) -> Listing:
     """A manifest's fault is left for its step to report, so that it stops no other corpus."""
-    with suppress(UserError):
+    files: dict[str, None] = {}
+    try:
         for manifest in manifests:
             for entry in reader(corpus.format).read(Path(manifest), corpus.encoding, **corpus.options):
-                yield from files_behind(entry)
+                files |= dict.fromkeys(files_behind(entry))
+    except UserError:
+        return Listing(list(files), is_whole=False)
+    return Listing(list(files), is_whole=True)
 
 
 def data_step(

@@ -15,6 +15,7 @@ from corpusmill.core.files import write_if_changed
 from corpusmill.core.lineage import RESOLVED, write_outline
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.steps import Step
+from corpusmill.corpora.references import ReferenceCache
 from corpusmill.workflow import preparation
 from corpusmill.workflow.demands import row_of
 from corpusmill.workflow.dispatch import Dispatcher
@@ -41,7 +42,8 @@ class Driver(Mill):
         else:
             self.config = check_config(given, "the module's config")
         super().__init__(workflow, self.config.folder)
-        self.graph = Graph(self.config)
+        self._references = ReferenceCache(self._results.root)
+        self.graph = Graph(self.config, self._references)
         self.dispatcher = Dispatcher(workflow, self.config, self.graph)
         self._asked: tuple[tuple[str, int], dict[str, Any]] | None = None
         Driver.latest = self
@@ -52,6 +54,7 @@ class Driver(Mill):
         plans = Plans(self.graph, self._results, self.graph.steps.values())
         if self._take_folder():
             plans.write()
+            self._references.save()
         if not self._workflow.output_settings.dryrun:
             write_if_changed(self._results.root / RESOLVED, resolved_text(self.config))
             write_outline(self._results, self.graph.steps)

@@ -7,6 +7,7 @@ from typing import Self
 from corpusmill.core.environments import unavailable
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps import Step, Surroundings
+from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.steps import read_step
 from corpusmill.workflow.config import FAMILIES, Config
 
@@ -14,12 +15,12 @@ TARGETS = ("all", "data", *FAMILIES)
 
 
 class Graph:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, cache: ReferenceCache | None = None) -> None:
         self.steps: dict[str, Step] = {}
         self.producers: dict[str, Step] = {}
         self.models = [home for home, _ in config.models()]
         root = config.folder.root
-        corpora = {name: read_step(name, corpus, root) for name, corpus in config.corpora.items()}
+        corpora = {name: read_step(name, corpus, root, cache) for name, corpus in config.corpora.items()}
         around = Surroundings(root, dict(config.models()), corpora)
         self._add(corpora.values())
         for home, model in config.models():

@@ -1,11 +1,11 @@
 """`commonvoice`: a TSV beside `clips`. Columns are found by name, and quotes mean nothing."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.corpora.lookups import is_file
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.utterances import utterance
 
@@ -41,4 +41,4 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
 def _clip(folder: Path, name: str) -> Path:
     """The first releases name a clip without its suffix."""
     places = (folder / "clips" / name, folder / "clips" / f"{name}.mp3", folder / name)
-    return next((place for place in places if os.path.isfile(place)), places[0])  # noqa: PTH113 - never raises
+    return next(filter(is_file, places), places[0])

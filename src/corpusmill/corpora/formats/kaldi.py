@@ -1,6 +1,5 @@
 """`kaldi`: a data folder of wav.scp and text, and optionally segments and utt2spk."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,14 +9,13 @@ from typing import Any, NamedTuple
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
 from corpusmill.corpora.audio_commands import Command
+from corpusmill.corpora.lookups import is_file
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.utterances import as_seconds, utterance
 
 IN_A_FOLDER = "wav.scp"
 BESIDE = ("text", "segments", "utt2spk")
-# Unlike pathlib's, it does not raise on a word that is too long for a name.
-is_file = os.path.isfile
 
 
 class Line(NamedTuple):

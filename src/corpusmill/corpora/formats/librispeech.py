@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpusmill.core.lines import read_lines
+from corpusmill.corpora.lookups import children
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.utterances import utterance
@@ -14,7 +15,7 @@ SUFFIXES = (".flac", ".wav", ".opus", ".ogg", ".mp3")
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    beside = list(path.parent.iterdir())
+    beside = children(path.parent)
     audio = {file.stem: file for suffix in SUFFIXES[::-1] for file in beside if file.suffix.lower() == suffix}
     seen = set()
     for number, line in enumerate(read_lines(path, encoding), 1):
