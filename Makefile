@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint acceptance setup
+.PHONY: demo test lint acceptance docs setup
 
 demo: setup
 	$(BIN)/corpusmill run --cores 2
@@ -13,11 +13,15 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile rules
 
 acceptance: setup
 	@test -n "$$CORPUSMILL_TEST_DATA" || { echo "Set CORPUSMILL_TEST_DATA: see docs/figures.md" >&2; exit 1; }
 	$(BIN)/python -m pytest -m acceptance -s --basetemp .acceptance
+
+docs: setup
+	$(BIN)/corpusmill schema --markdown > docs/configuration.md
 
 setup: .venv/ready
 

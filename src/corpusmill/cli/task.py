@@ -3,20 +3,13 @@
 import re
 import sys
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import yaml
-from pydantic import ValidationError
-
-from corpusmill.cli.run import run
+from corpusmill.cli.flag_runs import add_run_flags, run_config, split_words, take_run_flags
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.files import write_if_changed
 from corpusmill.tasks.data_paths import KEYS
 from corpusmill.tasks.settings import TASKS
-from corpusmill.workflow.config import Config
-from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import explain
 
 PATH_HELP = {
     "train_data": "training files or folders",
@@ -25,6 +18,12 @@ PATH_HELP = {
     "qa_data_dev": "questions and answers to search for, as dev",
     "qa_data_test": "questions and answers to search for, as test",
     "evidence_data_path": "the passages to search",
+}
+PATH_FLAGS = {
+    "train": "train_data",
+    "dev": "valid_data",
+    "test": "valid_data",
+    "passages": "evidence_data_path",
 }
 OTHER_NAMES = {"learning_rate": ["--lr"], "batch_size": ["--global-batch-size"], "clip_norm": ["--clip-grad"]}
 
@@ -65,39 +64,22 @@ def task_config(given: dict[str, Any]) -> dict[str, Any]:
     return {"results": results, "tasks": {name or task.lower(): given}}
 
 
-def _checked(config: dict[str, Any]) -> Config:
-    """With errors in the flags' own names."""
-    (name,) = config["tasks"]
-    flags = {
-        "train": "train_data",
-        "dev": "valid_data",
-        "test": "valid_data",
-        "passages": "evidence_data_path",
-    }
-    try:
-        checked = Config.model_validate(config)
-        Graph(checked)
-    except (ValidationError, UserError) as error:
-        text = "\n".join(map(explain, error.errors())) if isinstance(error, ValidationError) else str(error)
-        text = re.sub(r"^corpora\.\S+\.path: ", "", text.replace("this key", "this flag"))
-        key = re.compile(rf"^tasks\.{re.escape(name)}\.(\w+)", re.MULTILINE)
-        raise UserError(key.sub(lambda found: _flag(flags.get(found[1], found[1])), text)) from None
-    return checked
+def _in_flags(name: str, text: str) -> str:
+    text = re.sub(r"^corpora\.\S+\.path: ", "", text)
+    key = re.compile(rf"^tasks\.{re.escape(name)}\.(\w+)", re.MULTILINE)
+    return key.sub(lambda found: _flag(PATH_FLAGS.get(found[1], found[1])), text)
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
     parser.usage = "corpusmill task --task NAME --model MODEL [flags] [-- Snakemake's flags]"
     _add_flags(parser)
-    parser.add_argument("--cores", default="all", metavar="N")
-    parser.add_argument("-n", "--dry-run", action="store_true")
-    own = words.index("--") if "--" in words else len(words)
-    arguments, unknown = parser.parse_known_args(words[:own])
+    add_run_flags(parser)
+    own, snakemakes = split_words(words)
+    arguments, unknown = parser.parse_known_args(own)
     if unknown:
         known = set(re.findall(r"--[a-z][a-z0-9-]+", parser.format_help()))
         raise UserError(f"There is no flag {unknown[0]}. {suggest(unknown[0], known)}")
     given = vars(arguments)
-    flags = ["--cores", given.pop("cores"), *["--dry-run"] * given.pop("dry_run"), *words[own + 1 :]]
+    flags = [*take_run_flags(given), *snakemakes]
     config = task_config(given)
-    file: Path = _checked(config).folder.root / "tasks" / next(iter(config["tasks"])) / "config.yaml"
-    write_if_changed(file, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-    run([file], flags)
+    run_config(config, flags, partial(_in_flags, *config["tasks"]))

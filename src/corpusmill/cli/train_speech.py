@@ -3,23 +3,19 @@
 import os
 import re
 from argparse import SUPPRESS, ArgumentParser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
-from corpusmill.cli.run import run
+from corpusmill.cli.flag_runs import add_run_flags, run_config, split_words, take_run_flags
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_if_changed
 from corpusmill.core.lines import read_lines
 from corpusmill.core.machine import visible_gpus
 from corpusmill.corpora.paths import at_home, find_files
 from corpusmill.corpora.settings import KINDS
 from corpusmill.speech.settings import Speech
-from corpusmill.workflow.config import Config
-from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import explain
 
 FORMATS = [name for name, kind in KINDS.items() if kind == "utterances"]
 # The keys whose flags have the original's names.
@@ -59,8 +55,7 @@ def _add_flags(parser: ArgumentParser) -> None:
     add("--device_id", type=int, metavar="N", help="the GPU to use, unless distributed")
     add("--results", "--ckpt_path", default="results", metavar="FOLDER", help="default: results")
     add("--name", default="jasper", help="of the model's folder in the results (default: jasper)")
-    add("--cores", default="all", metavar="N")
-    parser.add_argument("-n", "--dry-run", action="store_true")
+    add_run_flags(parser)
     for key in sorted(Speech.model_fields.keys() - FLAGS.keys()):
         about = (Speech.model_fields[key].description or "").replace("%", "%%")
         add(f"--{key}", type=_value, default=SUPPRESS, metavar="X", help=about)
@@ -104,20 +99,11 @@ def speech_config(given: dict[str, Any]) -> dict[str, Any]:
     return {"results": results, "corpora": corpora, "speech": {name: model}}
 
 
-def _checked(config: dict[str, Any]) -> Config:
-    """With errors in the flags' own names."""
-    try:
-        checked = Config.model_validate(config)
-        Graph(checked)
-    except (ValidationError, UserError) as error:
-        text = "\n".join(map(explain, error.errors())) if isinstance(error, ValidationError) else str(error)
-        name = re.escape(next(iter(config["speech"])))
-        key = re.compile(rf"^(?:speech\.{name}\.(\w+)|corpora\.{name}-([a-z]+)[-\d]*\.path)", re.MULTILINE)
-        text = key.sub(lambda found: FLAGS.get(found[1] or found[2], [f"--{found[1]}"])[0], text)
-        raise UserError(
-            text.replace("this key", "this flag").replace("`pretrained`", FLAGS["pretrained"][0])
-        ) from None
-    return checked
+def _in_flags(name: str, text: str) -> str:
+    name = re.escape(name)
+    key = re.compile(rf"^(?:speech\.{name}\.(\w+)|corpora\.{name}-([a-z]+)[-\d]*\.path)", re.MULTILINE)
+    text = key.sub(lambda found: FLAGS.get(found[1] or found[2], [f"--{found[1]}"])[0], text)
+    return text.replace("`pretrained`", FLAGS["pretrained"][0])
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
@@ -125,15 +111,13 @@ def main(parser: ArgumentParser, words: list[str]) -> int:
         "corpusmill train-speech --train_manifest PATH --val_manifest PATH [flags] [-- Snakemake's]"
     )
     _add_flags(parser)
-    own = words.index("--") if "--" in words else len(words)
-    given = vars(parser.parse_args(words[:own]))
-    flags = ["--cores", given.pop("cores"), *["--dry-run"] * given.pop("dry_run"), *words[own + 1 :]]
+    own, snakemakes = split_words(words)
+    given = vars(parser.parse_args(own))
+    flags = [*take_run_flags(given), *snakemakes]
     if (gpu := given.pop("device_id")) is not None and not given["is_distributed"]:
         _choose_gpu(gpu)
-    name, config = given["name"], speech_config(given)
-    file = _checked(config).folder.root / "speech" / name / "config.yaml"
-    write_if_changed(file, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-    run([file], flags)
+    config = speech_config(given)
+    run_config(config, flags, partial(_in_flags, *config["speech"]))
 
 
 def _choose_gpu(place: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from corpusmill.cli.flag_runs import split_words
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json
 from corpusmill.core.launch import run_step
@@ -155,9 +156,9 @@ def _build(single: Single) -> None:
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
     _add_arguments(parser)
-    split = words.index("--") if "--" in words else len(words)
-    flags = read_flags(words[split + 1 :])
-    single = _single(parser.parse_args(words[:split]), flags)
+    own, marians = split_words(words)
+    flags = read_flags(marians)
+    single = _single(parser.parse_args(own), flags)
     single.refuse_to_overwrite_inputs()
     if flags.passed_over:
         print(f"Training in legs has no use for {', '.join(flags.passed_over)}.", file=sys.stderr)

@@ -20,9 +20,3 @@ def generator(*position: int | str) -> np.random.Generator:
 @lru_cache(maxsize=2)
 def epoch_order(seed: int, epoch: int, size: int) -> NDArray[np.int64]:
     return generator(seed, "epoch", epoch).permutation(size)
-
-
-def batch_indices(seed: int, step: int, batch_size: int, size: int) -> list[int]:
-    """The examples of update `step`, counted from 0. Each is seen once an epoch, and every batch is full."""
-    positions = range(step * batch_size, (step + 1) * batch_size)
-    return [int(epoch_order(seed, position // size, size)[position % size]) for position in positions]
