@@ -2,7 +2,7 @@
 # so its scores show that the workflow works, and say nothing about real language.
 #
 # Every section is optional, and paths are relative to the folder you run in.
-# `corpusmill init RECIPE` starts from a real corpus instead: multi30k, fsdd, wikitext or mnli.
+# `corpusmill init RECIPE` starts from a real corpus instead; the recipes folder has them.
 
 seed: 1
 results: results

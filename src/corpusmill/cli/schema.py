@@ -1,13 +1,15 @@
-"""`corpusmill schema`: the config model as JSON Schema."""
+"""`corpusmill schema`: the config model as JSON Schema, or as a page of the manual."""
 
 import sys
 from argparse import ArgumentParser
 
 from corpusmill.core.files import json_text
 from corpusmill.workflow.config import Config
+from corpusmill.workflow.reference import reference
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
-    parser.parse_args(words)
-    sys.stdout.write(json_text(Config.model_json_schema()))
+    parser.add_argument("--markdown", action="store_true", help="print every key as tables, for people")
+    markdown = parser.parse_args(words).markdown
+    sys.stdout.write(reference() if markdown else json_text(Config.model_json_schema()))
     return 0

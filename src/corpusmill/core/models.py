@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import yaml
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.machine import Device
@@ -39,7 +39,6 @@ class Entry(Settings):
 
     presets: ClassVar[Path]
     corpus_kind: ClassVar[str]
-    has_workers: ClassVar[bool] = False
     spans_nodes: ClassVar[bool] = True
 
     preset: str = "laptop"
@@ -49,6 +48,7 @@ class Entry(Settings):
     test: Names = Field(default_factory=list)
     """Scored, and never chooses anything."""
     device: Device = "auto"
+    """`auto` is a GPU if there is one. `gpu` fails where there is none."""
     threads: PositiveInt = 1
     """CPU threads of each worker. They change a model's last bits."""
     workers: PositiveInt = 1
@@ -70,13 +70,6 @@ class Entry(Settings):
     @classmethod
     def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         return preset | given
-
-    @field_validator("workers")
-    @classmethod
-    def _can_spread(cls, count: int) -> int:
-        if count > 1 and not cls.has_workers:
-            raise ValueError("this release trains this family's models in one process. Set it to 1.")
-        return count
 
     @model_validator(mode="after")
     def _check_nodes(self) -> Self:
@@ -128,6 +121,7 @@ class Trained(Entry, Training):
     """An entry with training corpora."""
 
     train: Names = Field(default_factory=list)
+    """The corpora to learn from."""
     drop_leaks: bool = True
     """Drop training records that are also in the dev or a test corpus."""
 
@@ -149,6 +143,7 @@ class Model(Trained):
     """An entry that is always trained, and chosen on one dev corpus."""
 
     train: Annotated[Names, Field(min_length=1)]
+    """The corpora to learn from."""
     dev: Name
     """Chooses the best model, and is scored."""
 

@@ -9,8 +9,11 @@ class Optimizer(Settings):
     """Clipping, and a rate that warms up linearly, holds, and decays as a polynomial."""
 
     batch_size: PositiveInt
+    """The examples of one update, over all workers."""
     learning_rate: PositiveFloat
+    """At the end of the warm-up."""
     warmup_steps: NonNegativeInt
+    """Updates over which the rate rises in a line."""
     hold_steps: NonNegativeInt = 0
     """Updates at the full rate, between the warm-up and the decay."""
     decay_steps: PositiveInt | None
@@ -20,7 +23,9 @@ class Optimizer(Settings):
     final_rate_share: Share
     """The share of `learning_rate` that remains from `decay_steps` on."""
     weight_decay: NonNegativeFloat
+    """Decoupled from the gradient. Norms and biases have none."""
     clip_norm: PositiveFloat
+    """The most that the gradients' joint norm may be."""
 
     def rate(self, step: int) -> float:
         """The learning rate of update `step`, counted from 0."""

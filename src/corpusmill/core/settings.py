@@ -86,3 +86,4 @@ class Training(Settings):
     patience: PositiveInt | None = None
     """Stop after this many legs without a new best."""
     device: Device = "auto"
+    """`auto` is a GPU if there is one. `gpu` fails where there is none."""

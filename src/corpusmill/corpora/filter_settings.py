@@ -15,12 +15,19 @@ class Filters(Settings):
     drop_empty: bool | None = None
     """Off, a test set keeps its empty lines. A model never trains on them."""
     min_words: PositiveInt | None = None
+    """A shorter side drops the record."""
     max_words: PositiveInt | None = None
+    """A longer side drops the record."""
     max_ratio: Ratio | None = None
+    """The most that one side's words may outnumber the other's."""
     drop_identical: bool | None = None
+    """Drop a pair whose sides are the same."""
     drop_wrong_language: bool | None = None
+    """Drop a record that is surely in another language."""
     drop_duplicates: bool | None = None
+    """Drop a record whose text came earlier."""
     drop_leaks: bool | None = None
+    """Drop a record that is also in a model's dev or test corpus."""
 
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
@@ -37,13 +44,17 @@ class ModelFilters(Settings):
     """For all of a model's training text, except where a corpus has `filters` of its own."""
 
     min_words: PositiveInt = 1
+    """A shorter side drops the pair."""
     max_words: PositiveInt
     """A longer side drops the pair. Chinese, Japanese, Korean and the like are measured by characters."""
     max_ratio: Ratio
     """The most that one side's words may outnumber the other's."""
     drop_identical: bool = True
+    """Drop a pair whose sides are the same."""
     drop_wrong_language: bool = True
+    """Drop a record that is surely in another language."""
     drop_duplicates: bool = True
+    """Drop a record whose text came earlier, in any corpus."""
     drop_leaks: bool = True
     """Drop training records that are also in the dev or a test corpus."""
 

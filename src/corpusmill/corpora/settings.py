@@ -47,6 +47,7 @@ Paths = Annotated[
 
 class Reading(Settings):
     format: Annotated[str, Field(json_schema_extra={"enum": list(KINDS)})]
+    """How the files are laid out."""
     encoding: str = "utf-8"
     """For the files that have no byte order mark and are not UTF-8."""
     max_dropped: Share = 0.5

@@ -18,6 +18,7 @@ def _lower(value: Any) -> Any:
 
 class ModelType(Settings):
     model_type: Annotated[Literal["bert", "albert", "electra"], BeforeValidator(_lower)] = "bert"
+    """Decides the records, the network and its losses."""
 
 
 class Casing(Settings):
@@ -32,7 +33,9 @@ class Vocabulary(Casing):
 
 class Layout(ModelType):
     max_seq_length: Annotated[int, Field(ge=8)]
+    """The pieces of a record, with `[CLS]` and `[SEP]`."""
     max_predictions_per_seq: PositiveInt
+    """The most masked pieces of a record. ELECTRA ignores it."""
 
 
 class Cutting(Layout, Casing):
@@ -42,6 +45,7 @@ class Cutting(Layout, Casing):
 
 class Masking(Layout):
     masked_lm_prob: Annotated[float, Field(gt=0, le=1)] = 0.15
+    """The share of a record's pieces to predict."""
     whole_word_mask: bool | None = None
     """Mask all pieces of a word or none. Unset, it is on for ALBERT alone."""
     max_ngram: PositiveInt | None = None

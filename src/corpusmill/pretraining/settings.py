@@ -23,10 +23,15 @@ class Architecture(ModelType):
     embedding_size: PositiveInt | None = None
     """Of ALBERT and ELECTRA; null for `hidden_size`."""
     hidden_size: PositiveInt | None = None
+    """The width of each layer."""
     num_hidden_layers: PositiveInt | None = None
+    """The encoder's depth."""
     num_attention_heads: PositiveInt | None = None
+    """They must divide `hidden_size`."""
     intermediate_size: PositiveInt | None = None
+    """The width of the feed-forward layers."""
     max_position_embeddings: PositiveInt | None = None
+    """The longest input that the model can ever take, in pieces."""
     generator_size: Annotated[float, Field(gt=0, le=1)] | None = None
     """The width of a new ELECTRA generator, as a share of the discriminator's."""
 
@@ -45,11 +50,15 @@ class Updating(Optimizer):
     """`batch_size` counts the records of one update, over all workers and micro-batches."""
 
     optimizer: Literal["adamw", "lamb"] = "adamw"
+    """LAMB suits batches of thousands."""
     adam_beta2: Annotated[float, Field(gt=0, lt=1)] = 0.999
+    """The decay of the squared gradients' average, in either optimizer."""
     adam_epsilon: PositiveFloat = 1e-6
+    """Added to the root of that average."""
     micro_batch_size: PositiveInt | None = None
     """A worker accumulates its share of a batch in pieces of this size; null for all at once."""
     dropout: Dropout
+    """Of hidden states and of attention."""
     discriminator_weight: PositiveFloat | None = None
     """Of ELECTRA's discriminator's loss, against its generator's."""
     precision: Literal["float32", "bfloat16", "float16"] = "float32"
@@ -69,7 +78,6 @@ def shape_conflict(settings: Architecture, start: Any, name: str) -> tuple[str, 
 
 class Pretraining(Updating, Start, Architecture, Data):
     presets = Path(__file__).with_name("presets.yaml")
-    has_workers = True
 
     model: Annotated[str, Field(min_length=1)] | None = None
     """To start from: pretraining/NAME, else a folder, else a name on the Hugging Face hub."""

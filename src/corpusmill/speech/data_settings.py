@@ -24,6 +24,7 @@ class Rate(Settings):
 
 class Features(Rate):
     mels: PositiveInt
+    """The bands of each frame."""
     normalisation: Literal["per_mel", "utterance"]
     """Of each mel over time, as published, or of all together, which keeps a short word's spectrum."""
 

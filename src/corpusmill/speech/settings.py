@@ -16,9 +16,13 @@ Beta = Annotated[float, Field(ge=0, lt=1)]
 
 class Block(Settings):
     channels: PositiveInt
+    """Of each convolution's output."""
     kernel: PositiveInt
+    """In frames. It must be odd."""
     dilation: PositiveInt = 1
+    """The frames from one of the kernel's taps to the next."""
     dropout: Dropout = 0
+    """After each ReLU."""
 
     @field_validator("kernel")
     @classmethod
@@ -30,11 +34,13 @@ class Block(Settings):
 
 class Architecture(Features, Stride):
     prologue: Block
+    """The first convolution, which has the `stride`."""
     blocks: Annotated[list[Block], Field(min_length=1)]
     """Jasper's B. Each block has a residual connection from every earlier one."""
     repeats: PositiveInt
     """Jasper's R: convolutions per block."""
     epilogue: list[Block]
+    """The convolutions between the blocks and the output layer."""
 
     @property
     def layers(self) -> list[Block]:
@@ -46,9 +52,13 @@ class Masking(Settings):
     """SpecAugment."""
 
     frequency_masks: NonNegativeInt
+    """Bands that SpecAugment blanks in each training utterance."""
     frequency_mask_width: NonNegativeInt
+    """The widest band, in mels."""
     time_masks: NonNegativeInt
+    """Spans that SpecAugment blanks in each training utterance."""
     time_mask_width: NonNegativeInt
+    """The longest span, in frames."""
     time_mask_share: Share
     """No time mask is longer than this share of its utterance."""
 
@@ -63,6 +73,7 @@ class Learning(Optimizer):
     accumulation_steps: PositiveInt = 1
     """Each worker takes its share of an update in this many passes, which need less memory."""
     optimizer: Literal["adamw", "novograd"] = "adamw"
+    """The presets' rates are AdamW's. NovoGrad needs one several times as high."""
     betas: tuple[Beta, Beta] | None = None
     """Unset, 0.9 and 0.98 for AdamW, and 0.95 and 0.98 for NovoGrad."""
     precision: Literal["auto", "float32", "float16"] = "auto"
@@ -72,7 +83,6 @@ class Learning(Optimizer):
 class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "utterances"
-    has_workers = True
 
     pretrained: Annotated[str, Field(min_length=1)] | None = None
     """The model to start from or to score: speech/NAME, else a folder such as an earlier run's `best`."""

@@ -20,6 +20,7 @@ class Batching(Settings):
     eval_micro_batch_size: PositiveInt
     """Examples that a worker scores at once."""
     device: Device = "auto"
+    """`auto` is a GPU if there is one. `gpu` fails where there is none."""
 
 
 class Tuning(Batching, Optimizer):
@@ -51,7 +52,6 @@ class Tuning(Batching, Optimizer):
 
 class TaskEntry(Batching, Entry):
     presets = Path(__file__).with_name("presets.yaml")
-    has_workers = True
 
     task: str
     model: Annotated[str, Field(min_length=1)]

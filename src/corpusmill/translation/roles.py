@@ -52,6 +52,7 @@ class Runtime(Settings):
     """Which Marian runs, and where. No finished work depends on it."""
 
     device: Device = "auto"
+    """`auto` is a GPU if there is one. `gpu` fails where there is none."""
     gpus: list[NonNegativeInt] = Field(default_factory=list)
     """CUDA's numbers of the GPUs to use. By default the first `workers`."""
     marian_dir: Annotated[str, Field(min_length=1)] | None = None
@@ -60,17 +61,25 @@ class Runtime(Settings):
 
 class Network(Settings):
     best_model_metric: Metric = "chrf"
+    """The dev score that chooses the best leg."""
     architecture: Literal["transformer", "ssru", "s2s"] = "transformer"
     """`ssru` is a transformer whose decoder is recurrent, and `s2s` a GRU with attention."""
     encoder_layers: PositiveInt
+    """The encoder's depth."""
     decoder_layers: PositiveInt
+    """The decoder's depth."""
     dim: PositiveInt
+    """The width of embeddings and layers."""
     ffn_dim: PositiveInt
     """For `s2s`, the width of the recurrent state."""
     heads: PositiveInt
+    """Of attention. They must divide `dim`."""
     dropout: Dropout
+    """The share of activations dropped in training."""
     label_smoothing: Share
+    """The share of each target's probability that is spread over all pieces."""
     exponential_smoothing: Share
+    """The rate of the weights' running average, which is what is scored; 0 for none."""
     max_length: Annotated[int, Field(ge=2)]
     """In pieces. Longer sentences are cut for training."""
     batch_size: PositiveInt
@@ -78,11 +87,15 @@ class Network(Settings):
     optimizer_delay: PositiveInt = 1
     """Each batch is computed in this many parts, which saves memory."""
     learning_rate: PositiveFloat
+    """At the end of the warm-up."""
     warmup_steps: PositiveInt
+    """Updates over which the rate rises in a line."""
     inverse_sqrt_steps: PositiveInt
     """The update from which the rate falls with the inverse square root."""
     clip_norm: NonNegativeFloat
+    """The most that the gradients' norm may be; 0 for no limit."""
     valid_beam_size: PositiveInt
+    """For the validation after each leg."""
     workspace: PositiveInt
     """Marian's working memory, in MB."""
     modifiers: dict[Modifier, Share] = Field(default_factory=dict)
@@ -101,6 +114,7 @@ class Network(Settings):
 
 class Decoding(Settings):
     beam_size: PositiveInt
+    """For scoring, back-translation and `corpusmill translate`."""
     decode_batch_size: PositiveInt
     """Sentences that are translated together."""
     decoder_options: Annotated[dict[str, Scalar | list[Scalar]], _free_in("decode")] = Field(
@@ -159,12 +173,19 @@ class Quantization(Settings):
     model_config = ConfigDict(json_schema_extra=_presets_fill_every_key)
 
     steps: PositiveInt
+    """The most updates."""
     leg_steps: PositiveInt
+    """Updates between validations and checkpoints."""
     batch_size: PositiveInt
+    """Pairs per update, over all devices."""
     optimizer_delay: PositiveInt = 1
+    """Each batch is computed in this many parts."""
     learning_rate: PositiveFloat
+    """At the end of the warm-up."""
     warmup_steps: PositiveInt
+    """Updates over which the rate rises in a line."""
     inverse_sqrt_steps: PositiveInt
+    """The update from which the rate falls with the inverse square root."""
 
 
 class Student(Role):

@@ -18,7 +18,9 @@ MOST_TEACHERS = 64
 
 class Languages(Settings):
     src: Name
+    """The language to translate from, as the corpora name it."""
     trg: Name
+    """The language to translate into."""
 
 
 class Cleaning(ModelFilters, Languages):
@@ -49,7 +51,6 @@ def _as_is(given: Any) -> Any:
 class Translation(Role, Vocabulary, Cleaning, Trained):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "sentence pairs"
-    has_workers = True
     spans_nodes = False
 
     dev: Name | None = None

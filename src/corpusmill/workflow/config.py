@@ -29,9 +29,13 @@ class Families(Settings):
     """Each field is named after the package that has its `steps`."""
 
     translation: dict[Name, Translation] = Field(default_factory=dict)
+    """Marian models, by name."""
     speech: dict[Name, Speech] = Field(default_factory=dict)
+    """Jasper models, by name."""
     pretraining: dict[Name, Pretraining] = Field(default_factory=dict)
+    """BERT, ALBERT and ELECTRA models, by name."""
     tasks: dict[Name, Task] = Field(default_factory=dict)
+    """Downstream tasks, by name."""
 
 
 FAMILIES = tuple(Families.model_fields)
@@ -41,20 +45,28 @@ class WeightsAndBiases(Settings):
     """It is in no step's plan, so changing it retrains nothing. The key comes from `wandb login`."""
 
     project: str = Field(default="corpusmill", pattern=r"^[^/\\#?%:]{1,128}$")
+    """Holds a run for each training job."""
     entity: str | None = None
+    """The user or team. Defaults to that of the key."""
     group: str | None = None
+    """For every run."""
     tags: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(default_factory=list)
+    """For every run."""
     mode: Literal["online", "offline"] | None = None
     """Defaults to WANDB_MODE, or else to online."""
 
 
 class Config(Families):
     seed: NonNegativeInt = DEFAULT_SEED
+    """For each model that has none of its own."""
     results: str = Field(default="results", min_length=1)
     """The folder that everything is written to."""
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
+    """The raw data, by name."""
     cluster: Cluster = Field(default_factory=Cluster)
+    """The site's account, partitions and limits."""
     resources: dict[str, Resources] = Field(default_factory=dict)
+    """Memory and run time, by a pattern of steps' names."""
     wandb: WeightsAndBiases | None = None
     """Also log training metrics to Weights & Biases. Needs `corpusmill[wandb]`."""
 

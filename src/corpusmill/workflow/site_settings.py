@@ -30,11 +30,13 @@ class Cluster(Settings):
     """Read only under a cluster's profile."""
 
     account: Word | None = None
+    """Passed over where Slurm keeps no accounts."""
     partition: Word | None = None
     """Or queue. Unset, it is the scheduler's default."""
     gpu_partition: Word | None = None
     """For the jobs that use GPUs, if they need another."""
     gpu_model: Annotated[str, Field(pattern=r"^[\w.]+$")] | None = None
+    """In the scheduler's words, such as a100."""
     device: Literal["cpu", "gpu"] | None = None
     """What `device: auto` means. Unset, it is `gpu` if `gpu_partition` or `gpu_model` is given."""
     max_runtime: Minutes | None = None

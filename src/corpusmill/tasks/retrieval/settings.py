@@ -36,6 +36,7 @@ class Searching(Embedding):
     faiss_topk_retrievals: PositiveInt = 100
     """The passages that are retrieved for each question."""
     faiss_use_gpu: bool = False
+    """Search on a GPU."""
 
 
 class Pools(Settings):

@@ -1,0 +1,132 @@
+"""The manual's configs, commands, code and links are those of the product."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from itertools import pairwise
+from textwrap import dedent
+from types import ModuleType
+
+import pytest
+import yaml
+from snakemake.cli import get_argument_parser
+
+from corpusmill.cli.main import COMMANDS, _dispatch
+from corpusmill.core.errors import UserError
+from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.settings import KINDS
+from corpusmill.workflow.config import FAMILIES, Config, Families
+from corpusmill.workflow.graph import TARGETS
+from corpusmill.workflow.reference import reference
+from tests.project import BIN, CHECKOUT, TRAINERS, Project
+
+PAGES = {page.name: page for page in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")))}
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def blocks(page, language):
+    return [text for kind, text in FENCED.findall(PAGES[page].read_text()) if kind == language]
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [line.partition("  #")[0].strip() for line in lines if line.startswith("corpusmill ")]
+
+
+def test_the_configuration_page_is_that_of_the_config_model():
+    assert PAGES["configuration.md"].read_text() == reference(), "Run `make docs`."
+    assert not re.findall(r"^\| (`\w+`).*\|  \|$", reference(), re.MULTILINE), "These keys need a docstring."
+
+
+@pytest.mark.parametrize(
+    "text", [pytest.param(text, id=page) for page in PAGES for text in blocks(page, "yaml")]
+)
+def test_a_config_is_valid_once_it_has_the_corpora_that_it_names(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = yaml.safe_load(dedent(text))
+    if text.startswith(" "):  # Keys for the translation entry that the page began with.
+        entry = {"src": "en", "trg": "de", "train": "a", "dev": "b", "mono_trg": "c"}
+        given = {"translation": {"m": entry | given}}
+    for entry in given.get("speech", {}).values():
+        if entry.get("pretrained") == "archive/best":  # A folder is read as the config is.
+            entry["pretrained"] = "speech/base"
+    sections = {
+        key: {name: {"seed": 1} | given[key][name] for name in given.get(key, ())} for key in FAMILIES
+    }
+    corpora = given.setdefault("corpora", {})
+    for _, entries in Families.model_validate(sections):
+        for use in (use for entry in entries.values() for use in entry.uses()):
+            form = next(form for form, kind in KINDS.items() if kind in use.kinds)
+            path = {"en": "a", "de": "b"} if form == "parallel" else "a"
+            corpora.setdefault(use.corpus, {"format": form, "path": path})
+    assert Config.model_validate(given).corpora.keys() == corpora.keys()
+
+
+@pytest.mark.parametrize("line", sorted({line for page in PAGES for line in commands(page)}))
+def test_a_command_is_understood(line, tmp_path, monkeypatch):
+    """Each is given in an empty folder, so past its parser it can only miss a file."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "execve", lambda *command: None)
+    name, *words = shlex.split(re.sub(r"[][]", "", re.split(r" [|<>] ", line)[0]))[1:]
+    if name in ("run", "check", "prepare"):
+        parsed = get_argument_parser().parse_args([word for word in words if word != "--profile"])
+        profiles = {word for before, word in pairwise(words) if before == "--profile"}
+        assert all((CHECKOUT / "profiles" / profile).is_dir() for profile in profiles)
+        assert set(parsed.targets or ()) - profiles <= {*TARGETS, "report", "audit"}
+        return
+    try:
+        assert _dispatch([name, *words]) in ((0,) if name == "init" else (0, 1))
+    except UserError as error:
+        assert re.search(r"no config\.yaml|no file|no receipts|not a folder|does not exist", str(error))
+
+
+def test_every_command_is_listed():
+    assert set(re.findall(r"`corpusmill ([\w-]+)", PAGES["running.md"].read_text())) == set(COMMANDS)
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(re.findall(r"\(docs/([\w-]+\.md)", PAGES["README.md"].read_text())) == {*PAGES} - {"README.md"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", FENCED.sub("", PAGES[page].read_text())):
+        path, _, anchor = link.partition("#")
+        target = PAGES[page].parent / (path or page)
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", FENCED.sub("", target.read_text()), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}, (
+                link
+            )
+
+
+def test_the_page_on_your_own_data_can_be_followed_up_to_training(tmp_path):
+    project = Project(tmp_path, *TRAINERS)
+    (tmp_path / "MNLI").mkdir()
+    shutil.move(tmp_path / "data/train.tsv", tmp_path / "MNLI/train.tsv")
+    shutil.move(tmp_path / "data/dev.tsv", tmp_path / "MNLI/dev_matched.tsv")
+    sides = ((tmp_path / f"data/dev.{language}").read_text().splitlines() for language in ("en", "de"))
+    project.write("data/dev.tsv", "".join(f"{en}\t{de}\n" for en, de in zip(*sides, strict=True)))
+    project.config = {}
+    for part in map(yaml.safe_load, blocks("own-data.md", "yaml")):
+        project.config |= {key: project.config.get(key, {}) | section for key, section in part.items()}
+    project.save_config()
+    lines = commands("own-data.md")
+    env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    for line in lines[: lines.index("corpusmill run")]:
+        done = subprocess.run(line, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0 and done.stdout + done.stderr, done.stdout + done.stderr
+    assert "kept" in done.stdout
+
+
+def test_the_example_of_a_new_format_reads_its_file(tmp_path):
+    module = ModuleType("titled")
+    exec(*blocks("extending.md", "python"), vars(module))
+    (file := tmp_path / "a.txt").write_bytes(b"One\tsome\ttext\r\nTwo\n" + b"Three\tmore\n" * 50)
+    assert list(module.read(file, "utf-8"))[:2] == [
+        Record(f"{file}:1", {"text": "some text"}, ("tab",)),
+        Drop(f"{file}:2", "missing_text", "Two"),
+    ]
