@@ -1,6 +1,7 @@
 """What is done to whole columns must equal the plain way of doing it line by line."""
 
 import sys
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given
@@ -46,6 +47,13 @@ def test_seen_is_a_set(batches):
         expected = [value in plain or value in batch[:place] for place, value in enumerate(batch)]
         assert seen.add(np.array(batch, np.uint64)).tolist() == expected
         plain += batch
+
+
+@given(st.lists(st.text("ab", max_size=6), max_size=200))
+def test_seen_is_a_set_of_texts(texts):
+    seen = Seen()
+    with patch("corpusmill.corpora.fingerprints.WAITING", 3):
+        assert list(map(seen.add_text, texts)) == [text in texts[:place] for place, text in enumerate(texts)]
 
 
 def test_lines_end_with_their_last_record(tmp_path):

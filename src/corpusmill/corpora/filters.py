@@ -5,6 +5,7 @@ from hashlib import blake2b
 from typing import Any
 
 from corpusmill.core.job import Job
+from corpusmill.corpora.fingerprints import Seen
 from corpusmill.corpora.ledger import Filter, account
 from corpusmill.corpora.records import Record, read_records
 
@@ -21,17 +22,9 @@ def fingerprint(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=12).digest()
 
 
-def duplicates(identity: Identity) -> Filter:
-    seen: set[bytes] = set()
-
-    def check(data: dict[str, Any]) -> str | None:
-        digest = fingerprint(identity(data))
-        if digest in seen:
-            return "duplicate"
-        seen.add(digest)
-        return None
-
-    return check
+def duplicates(identity: Identity, reason: str = "duplicate") -> Filter:
+    seen = Seen()
+    return lambda data: reason if seen.add_text(identity(data)) else None
 
 
 def leaks(identity: Identity, held_out: Iterable[Record]) -> Filter:

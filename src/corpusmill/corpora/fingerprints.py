@@ -1,5 +1,6 @@
 """The memory of deduplication: eight bytes a record, where a Python set would take about seventy."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,8 @@ from corpusmill.corpora.columns import Column, Mask
 Hashes = NDArray[np.uint64]
 # Odd, so that multiplying by it loses nothing.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Fingerprints that come one by one wait in a Python set, until there are this many to make a run of.
+WAITING = 4096
 
 
 def fingerprints(columns: Sequence[Column]) -> Hashes:
@@ -22,10 +25,25 @@ def fingerprints(columns: Sequence[Column]) -> Hashes:
 
 
 class Seen:
-    """A set of fingerprints, as sorted runs that merge while they are of like size, so that few remain."""
+    """A set of fingerprints, as sorted runs that merge while they are of like size, so that few remain.
+
+    Fill one by `add` or by `add_text`, not by both.
+    """
 
     def __init__(self) -> None:
         self._runs: list[Hashes] = []
+        self._waiting: set[int] = set()
+
+    def add_text(self, text: str) -> bool:
+        """Whether it had been seen."""
+        own = xxh3_64_intdigest(text.encode())
+        if own in self._waiting or any(_holds(run.data, own) for run in self._runs):
+            return True
+        self._waiting.add(own)
+        if len(self._waiting) >= WAITING:
+            self.add(np.fromiter(self._waiting, np.uint64))
+            self._waiting.clear()
+        return False
 
     def add(self, hashes: Hashes) -> Mask:
         """Flag those that had been seen, in this call or an earlier one."""
@@ -41,3 +59,9 @@ class Seen:
         repeats = np.ones(len(hashes), bool)
         repeats[places] = False
         return repeats
+
+
+def _holds(run: memoryview, own: int) -> bool:
+    """For one value, `bisect` is quicker than a call to numpy."""
+    place = bisect_left(run, own)
+    return place < len(run) and run[place] == own

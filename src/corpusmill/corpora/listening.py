@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ DURATION_TOLERANCE = 0.05
 # A segment may end this many seconds after its file, as in Kaldi, if that is a small share of it.
 OVERSHOOT, OVERSHOOT_SHARE = 0.5, 0.1
 BATCH = 32
+# Long recordings whose digests are remembered. A manifest may list their segments in any order.
+RECORDINGS = 16_384
 
 
 def digest_samples(samples: NDArray[np.float32], rate: int) -> str:
@@ -39,7 +41,7 @@ def digest_samples(samples: NDArray[np.float32], rate: int) -> str:
 
 def with_audio(entries: Iterable[Record | Drop], threads: int = 1) -> Iterator[Record | Drop]:
     """In the same order. libsndfile and the digests work outside the interpreter's lock."""
-    digest_recording = cache(digest_file)
+    digest_recording = lru_cache(RECORDINGS)(digest_file)
 
     def check(batch: list[Record | Drop]) -> list[Record | Drop]:
         return [_heard(entry, digest_recording) if isinstance(entry, Record) else entry for entry in batch]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.dpr_rows import Row, read_rows
@@ -36,15 +35,9 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
 
 def across_files() -> Filter:
     """Predictions name a passage by its id, so only the first may have it."""
-    seen: set[int | str] = set()
+    from corpusmill.corpora.filters import duplicates  # Loading a workflow does without numpy.
 
-    def check(data: dict[str, Any]) -> str | None:
-        if data["id"] in seen:
-            return "duplicate_id"
-        seen.add(data["id"])
-        return None
-
-    return check
+    return duplicates(lambda data: str(data["id"]), "duplicate_id")
 
 
 def _passage(source: str, row: dict[str, str]) -> Record | Drop:
