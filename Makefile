@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint acceptance docs setup
+.PHONY: demo test lint acceptance docs bench setup
 
 demo: setup
 	$(BIN)/corpusmill run --cores 2
@@ -22,6 +22,10 @@ acceptance: setup
 
 docs: setup
 	$(BIN)/corpusmill schema --markdown > docs/configuration.md
+
+# ONLY names some of them, and FLAGS goes to those: make bench ONLY=idle FLAGS="--rounds 3"
+bench: setup
+	$(BIN)/python -m benchmarks $(ONLY) $(FLAGS)
 
 setup: .venv/ready
 

@@ -5,21 +5,21 @@ Times are CPU seconds, user and system, of each command and all its children. Ne
 
 import argparse
 import os
-import random
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import yaml
 
+from benchmarks.corpora import LANGUAGES, joined_lines, multi30k
 from benchmarks.peers import install_peer, timed
+from benchmarks.projects import CORPUSMILL, scratch, write_config
+from benchmarks.ratios import Ratio
 from corpusmill.core.compression import create_zst, open_zst
 from corpusmill.core.files import read_json, remove
-from corpusmill.core.lines import read_lines
 from corpusmill.core.machine import describe_machine
 
-LANGUAGES = ("en", "de")
 MAX_WORDS, MAX_RATIO = 150, 3
 OURS = "results/translation/m/data/train.tsv.zst"
 THEIRS = "opusfilter.tsv.zst"
@@ -40,18 +40,15 @@ done
 """
 
 
-def write_inputs(folder: Path, multi30k: Path, pairs: int, check_language: bool) -> None:
-    """Each pair is two random ones of Multi30k, joined."""
+def write_inputs(folder: Path, pairs: int, check_language: bool) -> None:
     for language in LANGUAGES:
-        lines = [" ".join(line.split()) for line in read_lines(multi30k / f"train.{language}.gz")]
-        choose = random.Random(1).choice
         with create_zst(folder / f"train.{language}.zst") as file:
-            file.writelines(f"{choose(lines)} {choose(lines)}\n".encode() for _ in range(pairs))
+            file.writelines(joined_lines(language, pairs))
     limits = {"max_words": MAX_WORDS, "max_ratio": MAX_RATIO, "drop_wrong_language": check_language}
     ours = {
         "corpora": {
             "train": {"format": "parallel", "path": {side: f"train.{side}.zst" for side in LANGUAGES}},
-            "dev": {"format": "parallel", "path": {side: f"{multi30k}/val.{side}.gz" for side in LANGUAGES}},
+            "dev": multi30k("val"),
         },
         "translation": {"m": {"src": "en", "trg": "de", "train": "train", "dev": "dev", **limits}},
     }
@@ -65,7 +62,7 @@ def write_inputs(folder: Path, multi30k: Path, pairs: int, check_language: bool)
         {"type": "filter", "parameters": {"inputs": raw, "outputs": filtered, "filters": filters}},
         {"type": "remove_duplicates", "parameters": {"inputs": filtered, "outputs": unique}},
     ]
-    (folder / "config.yaml").write_text(yaml.safe_dump(ours, sort_keys=False))
+    write_config(folder, ours)
     (folder / "opusfilter.yaml").write_text(yaml.safe_dump({"steps": steps}))
 
 
@@ -80,21 +77,18 @@ def compare_outputs(folder: Path, pairs: int) -> str:
     return f"Kept: corpusmill {len(ours):,} (dropped: {dropped}), OpusFilter {len(theirs):,}; {agreement}."
 
 
-def main() -> None:
+def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("multi30k", type=Path, help="a folder with {train,val}.{en,de}.gz")
     parser.add_argument("--pairs", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=3, help="the commands take turns; the median is given")
     parser.add_argument("--check-language", action="store_true", help="leave that filter on, in ours alone")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(flags)
 
-    # An installed program has its bytecode, and a checkout writes it on first use.
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     programs = {
         "PEER": install_peer(Path(__file__).with_suffix(".in")) / "opusfilter",
-        "CORPUSMILL": Path(sys.executable).with_name("corpusmill"),
+        "CORPUSMILL": CORPUSMILL,
     }
-    variables |= {name: str(path) for name, path in programs.items()} | {"PYTHON": sys.executable}
+    variables = os.environ | {name: str(path) for name, path in programs.items()} | {"PYTHON": sys.executable}
     scripts = {
         "OpusFilter": PEER,
         "corpusmill run, with Snakemake": WHOLE_RUN,
@@ -102,9 +96,8 @@ def main() -> None:
         "zstd -dc | paste": FLOOR,
     }
     times: dict[str, list[float]] = {name: [] for name in scripts}
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_inputs(folder, arguments.multi30k.resolve(), arguments.pairs, arguments.check_language)
+    with scratch() as folder:
+        write_inputs(folder, arguments.pairs, arguments.check_language)
         for _ in range(arguments.rounds):
             remove(folder / "results")
             for name, script in scripts.items():
@@ -117,7 +110,5 @@ def main() -> None:
         speed = median(times["OpusFilter"]) / median(seconds)
         spread = f"({min(seconds):.2f} to {max(seconds):.2f})"
         print(f"{name:32}{median(seconds):7.2f} s {spread:18}{speed:5.1f} times OpusFilter's speed")
-
-
-if __name__ == "__main__":
-    main()
+    speed = median(times["OpusFilter"]) / median(times["corpusmill run, with Snakemake"])
+    yield Ratio("speed / OpusFilter's", speed, "at least", 8)

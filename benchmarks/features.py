@@ -8,16 +8,18 @@ import json
 import os
 import random
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import numpy as np
 import soundfile
-import yaml
 
+from benchmarks.corpora import real
 from benchmarks.peers import install_peer, timed
+from benchmarks.projects import CORPUSMILL, scratch, write_config
+from benchmarks.ratios import Ratio
 from corpusmill.core import environments
 from corpusmill.core.files import read_json, read_json_lines, remove
 from corpusmill.core.home import WORKFLOW
@@ -90,7 +92,8 @@ def like_librispeech(folder: Path, an4: Path, hours: float) -> dict[str, Any]:
     return corpora
 
 
-def compare(folder: Path, corpora: dict[str, Any], speeds: list[float], peer: Path, rounds: int) -> None:
+def compare(folder: Path, corpora: dict[str, Any], speeds: list[float], peer: Path, rounds: int) -> float:
+    """How many times as fast as lhotse the whole run is."""
     model = {
         "train": "train",
         "dev": "dev",
@@ -100,11 +103,11 @@ def compare(folder: Path, corpora: dict[str, Any], speeds: list[float], peer: Pa
         "shards": 1,
     }
     model |= {"max_duration": 60, "stride": 1, "drop_leaks": False}  # So that both keep every utterance.
-    (folder / "config.yaml").write_text(yaml.safe_dump({"corpora": corpora, "speech": {"m": model}}))
-    # An installed program has its bytecode, and a checkout writes it on first use.
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    variables |= dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    command = [str(Path(sys.executable).with_name("corpusmill")), "run", "data", "--cores", "1"]
+    write_config(folder, {"corpora": corpora, "speech": {"m": model}})
+    variables = os.environ | dict.fromkeys(
+        ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"
+    )
+    command = [str(CORPUSMILL), "run", "data", "--cores", "1"]
     names = (
         "lhotse",
         "lhotse, less its imports",
@@ -134,31 +137,29 @@ def compare(folder: Path, corpora: dict[str, Any], speeds: list[float], peer: Pa
     for name, taken in times.items():
         spread, speed = f"({min(taken):.2f} to {max(taken):.2f})", median(times["lhotse"]) / median(taken)
         print(f"  {name:32}{median(taken):7.2f} s {spread:18}{speed:5.2f} times lhotse's speed", flush=True)
+    return median(times["lhotse"]) / median(times["corpusmill run, with Snakemake"])
 
 
-def main() -> None:
+def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with {an4,fsdd}/{train,dev}.jsonl")
     parser.add_argument("--corpora", nargs="+", default=["fsdd", "an4", "long"])
     parser.add_argument("--hours", type=float, default=10, help="of `long`, which is made from AN4")
     parser.add_argument("--speeds", type=float, nargs="+", default=[0.9, 1.0, 1.1], help="with 1 among them")
     parser.add_argument("--rounds", type=int, default=3, help="the commands take turns; the median is given")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(flags)
 
-    lock, data = environments.choose_lock("torch", "cpu"), arguments.data.resolve()
+    lock = environments.choose_lock("torch", "cpu")
     requirements = WORKFLOW / "envs" / f"{lock.name}.lock", Path(__file__).with_suffix(".in")
     peer = install_peer(*requirements, python=environments.ensure(lock)) / "python"
     print(describe_machine())
     for name in arguments.corpora:
         print(name)
-        with tempfile.TemporaryDirectory() as scratch:
-            corpora = {
-                split: {"format": "nemo", "path": str(data / name / f"{split}.jsonl")} for split in SPLITS
-            }
+        with scratch() as folder:
             if name == "long":
-                corpora = like_librispeech(Path(scratch), data / "an4", arguments.hours)
-            compare(Path(scratch), corpora, arguments.speeds, peer, arguments.rounds)
-
-
-if __name__ == "__main__":
-    main()
+                corpora = like_librispeech(folder, real("an4"), arguments.hours)
+            else:
+                corpora = {
+                    split: {"format": "nemo", "path": str(real(f"{name}/{split}.jsonl"))} for split in SPLITS
+                }
+            speed = compare(folder, corpora, arguments.speeds, peer, arguments.rounds)
+        yield Ratio(f"speed on {name} / lhotse's", speed, "at least", 2)

@@ -7,12 +7,15 @@ import argparse
 import json
 import os
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
+from benchmarks.corpora import real
 from benchmarks.peers import Timing, install_peer, timed
+from benchmarks.projects import CORPUSMILL, scratch
+from benchmarks.ratios import Ratio
 from corpusmill.core import environments
 from corpusmill.core.files import remove
 from corpusmill.core.home import WORKFLOW
@@ -44,7 +47,7 @@ def ours(folder: Path, model: str, batch_size: int, threads: int) -> Outcome:
     remove(folder / "results")
     flags = "task --task LAMBADA --valid-data l.jsonl --strict-lambada --lambada-split lm-eval --device cpu"
     sizes = f"--eval-micro-batch-size {batch_size} --threads {threads} --cores {threads}"
-    command = [str(Path(sys.executable).with_name("corpusmill")), *flags.split(), *sizes.split()]
+    command = [str(CORPUSMILL), *flags.split(), *sizes.split()]
     timing = timed([*command, "--model", model], folder, os.environ)
     scores = {score.metric: score.value for score in read_scores(folder / "results/scores.tsv")}
     return timing, [scores["accuracy"], scores["perplexity"]]
@@ -60,15 +63,14 @@ def theirs(folder: Path, model: str, batch_size: int, threads: int) -> Outcome:
     return timing, json.loads(timing.output.splitlines()[-1])
 
 
-def main() -> None:
+def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lambada", type=Path, help="OpenAI's lambada_test.jsonl")
     parser.add_argument("--passages", type=int, default=500)
     parser.add_argument("--model", default="openai-community/gpt2")
     parser.add_argument("--batch-size", type=int, default=8)
     parser.add_argument("--threads", type=int, default=2)
-    arguments = parser.parse_args()
-    lines = arguments.lambada.read_bytes().splitlines(keepends=True)[: arguments.passages]
+    arguments = parser.parse_args(flags)
+    lines = real("lambada/lambada_test.jsonl").read_bytes().splitlines(keepends=True)[: arguments.passages]
     model = snapshot_download(
         arguments.model, allow_patterns=[*DESCRIPTIONS, WEIGHTS[0]], ignore_patterns="*/*"
     )
@@ -76,11 +78,11 @@ def main() -> None:
 
     sides = {"lm-eval": theirs, "corpusmill": ours}
     runs: dict[str, list[Outcome]] = {name: [] for name in sides}
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch() as folder:
         for count in (FEW, FEW, len(lines)):  # The first round only warms the caches.
-            Path(scratch, "l.jsonl").write_bytes(b"".join(lines[:count]))
+            (folder / "l.jsonl").write_bytes(b"".join(lines[:count]))
             for name, side in sides.items():
-                runs[name].append(side(Path(scratch), model, arguments.batch_size, arguments.threads))
+                runs[name].append(side(folder, model, arguments.batch_size, arguments.threads))
 
     print(f"{len(lines):,} passages, {arguments.model}, on {describe_machine()['processor']}")
     scoring, figures = {}, {}
@@ -95,7 +97,4 @@ def main() -> None:
     print(f"corpusmill scores {wall:.2f} times as fast, and {cpu:.2f} times in CPU time.")
     if any(abs(peer - own) > 1e-4 * peer for peer, own in zip(*figures.values(), strict=True)):
         sys.exit("The results differ.")
-
-
-if __name__ == "__main__":
-    main()
+    yield Ratio("scoring speed / lm-eval's", wall, "at least", 1.5)

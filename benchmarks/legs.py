@@ -8,13 +8,16 @@ import argparse
 import os
 import shutil
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import yaml
 
+from benchmarks.corpora import multi30k
 from benchmarks.peers import Timing, timed
+from benchmarks.projects import CORPUSMILL, scratch, write_config
+from benchmarks.ratios import Ratio
 from corpusmill.core.files import fresh_folder, read_json, remove
 from corpusmill.core.machine import describe_machine
 from corpusmill.core.running import THREAD_VARIABLES
@@ -27,23 +30,19 @@ HOME = "results/translation/m"
 PLAN = "results/plans/translation/m/teacher-0/train.json"
 
 
-def prepare(folder: Path, multi30k: Path, steps: int, leg_steps: int) -> None:
-    corpora = {
-        split: {
-            "format": "parallel",
-            "path": {code: f"{multi30k}/{split}.{code}.gz" for code in ("en", "de")},
-        }
-        for split in ("train", "val")
-    }
+def prepare(folder: Path, steps: int, leg_steps: int) -> None:
+    corpora = {split: multi30k(split) for split in ("train", "val")}
     model = {"src": "en", "trg": "de", "train": "train", "dev": "val", "device": "cpu"}
     config = {"corpora": corpora, "translation": {"m": model | {"steps": steps, "leg_steps": leg_steps}}}
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    measure([str(Path(sys.executable).with_name("corpusmill")), "run", "data"], folder)
+    write_config(folder, config)
+    on_one_thread([str(CORPUSMILL), "run", "data"], folder)
 
 
 def in_legs(folder: Path) -> Timing:
     remove(folder / "results/checkpoints")
-    return measure([sys.executable, "-P", "-m", "corpusmill.core.launch", PLAN, "--threads", "1"], folder)
+    return on_one_thread(
+        [sys.executable, "-P", "-m", "corpusmill.core.launch", PLAN, "--threads", "1"], folder
+    )
 
 
 def bare(folder: Path) -> Timing:
@@ -64,27 +63,25 @@ def bare(folder: Path) -> Timing:
     }
     options |= dict.fromkeys(("valid-freq", "save-freq", "disp-freq"), f"{settings['leg_steps']}u")
     (own / "options.yml").write_text(yaml.safe_dump(options | {"after": f"{settings['steps']}u"}))
-    return measure(
+    return on_one_thread(
         [str(interpreter("marian", "cpu")[0]), "-m", "pymarian", "train", "-c", "options.yml"], own
     )
 
 
-def measure(command: list[str], folder: Path) -> Timing:
+def on_one_thread(command: list[str], folder: Path) -> Timing:
     return timed(command, folder, os.environ | dict.fromkeys(THREAD_VARIABLES, "1"))
 
 
-def main() -> None:
+def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("multi30k", type=Path, help="a folder with {train,val}.{en,de}.gz")
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--leg-steps", type=int, default=500, help="default: the laptop preset's")
     parser.add_argument("--rounds", type=int, default=3, help="the two take turns; the median is given")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(flags)
 
     interpreter("marian", "cpu")  # So that building the environment is not timed.
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        prepare(folder, arguments.multi30k.resolve(), arguments.steps, arguments.leg_steps)
+    with scratch() as folder:
+        prepare(folder, arguments.steps, arguments.leg_steps)
         rounds = [(bare(folder), in_legs(folder)) for _ in range(arguments.rounds)]
     print(f"{arguments.steps:,} updates in legs of {arguments.leg_steps:,} on {describe_machine()}")
     for clock, field in (("wall", "seconds"), ("CPU", "cpu_seconds")):
@@ -94,7 +91,4 @@ def main() -> None:
             f"{clock:5} bare Marian {median(theirs):.1f} s, in legs {median(ours):.1f} s: "
             f"{median(ratios):.3f} times ({min(ratios):.3f} to {max(ratios):.3f})"
         )
-
-
-if __name__ == "__main__":
-    main()
+        yield Ratio(f"{clock} time / bare Marian's", median(ratios), "at most", 1.1)

@@ -19,6 +19,7 @@ class Timing(NamedTuple):
     cpu_seconds: float
     """User and system, of the command and all its children."""
     output: str
+    errors: str
 
 
 def install_peer(*requirements: Path, python: str | Path = sys.executable) -> Path:
@@ -43,4 +44,4 @@ def timed(command: Sequence[str | Path], folder: Path, variables: Mapping[str, s
         sys.exit(f"This failed:\n{' '.join(map(str, command))}\n{done.stderr}")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Timing(time.monotonic() - started, cpu_seconds, done.stdout)
+    return Timing(time.monotonic() - started, cpu_seconds, done.stdout, done.stderr)

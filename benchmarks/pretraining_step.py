@@ -12,7 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.peers import timed
+from benchmarks.ratios import Ratio
 from corpusmill.core import environments
 from corpusmill.core.home import PACKAGE
 from corpusmill.core.machine import describe_machine
@@ -116,17 +117,17 @@ def time_side(arguments: argparse.Namespace) -> None:
     print(json.dumps([losses[0], statistics.median(seconds[WARM_UP:])]))
 
 
-def main() -> None:
+def parse(flags: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="laptop", help="gives the model's shape")
     parser.add_argument("--batch-size", type=int, default=32)
     parser.add_argument("--steps", type=int, default=5)
     parser.add_argument("--side", choices=SIDES, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.side:
-        time_side(arguments)
-        return
+    return parser.parse_args(flags)
 
+
+def measure(flags: list[str]) -> Iterator[Ratio]:
+    arguments = parse(flags)
     print(f"{arguments.preset}, batch {arguments.batch_size}, on {describe_machine()['processor']}")
     found = {}
     with tempfile.TemporaryDirectory() as links:
@@ -134,14 +135,16 @@ def main() -> None:
         variables = {"PYTHONPATH": links, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "-1"}
         for side, (environment, _) in SIDES.items():
             python = environments.ensure(environments.choose_lock(environment, "cpu"))
-            command = [str(python), "-m", "benchmarks.pretraining_step", *sys.argv[1:], "--side", side]
+            command = [str(python), "-m", "benchmarks.pretraining_step", *flags, "--side", side]
             output = timed(command, Path.cwd(), os.environ | variables).output
             loss, seconds = found[side] = json.loads(output.splitlines()[-1])
             ratio = seconds / found["corpusmill"][1]
             print(f"{side:15} first loss {loss:.4f}  {seconds:.3f} CPU s an update  {ratio:.2f} times ours")
     if np.ptp([loss for loss, _ in found.values()]) > 1e-3:
         sys.exit("The losses differ.")
+    for side in list(SIDES)[1:]:
+        yield Ratio(f"speed / that of {side}", found[side][1] / found["corpusmill"][1], "at least", 2.5)
 
 
-if __name__ == "__main__":
-    main()
+if __name__ == "__main__":  # One side, in its framework's environment.
+    time_side(parse(sys.argv[1:]))

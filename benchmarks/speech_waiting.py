@@ -8,12 +8,13 @@ the page cache, where the system allows it.
 import argparse
 import os
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
+from benchmarks.corpora import real
 from benchmarks.peers import timed
+from benchmarks.projects import CORPUSMILL, scratch, write_config
+from benchmarks.ratios import Ratio
 from corpusmill.core.files import read_json
 from corpusmill.core.machine import describe_machine
 
@@ -31,25 +32,22 @@ def forget(folder: Path) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def main() -> None:
+def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "corpus", type=Path, help="a folder with the NeMo manifests train.jsonl and dev.jsonl"
-    )
+    parser.add_argument("--corpus", default="an4", help="a folder with NeMo manifests {train,dev}.jsonl")
     parser.add_argument("--steps", type=int, default=300)
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(flags)
 
     corpora = {
-        split: {"format": "nemo", "path": str(arguments.corpus.resolve() / f"{split}.jsonl")}
+        split: {"format": "nemo", "path": str(real(f"{arguments.corpus}/{split}.jsonl"))}
         for split in ("train", "dev")
     }
     model = {"train": "train", "dev": "dev", "steps": arguments.steps}
     models = {"laptop": model, "small": model | SMALL}
-    run = [str(Path(sys.executable).with_name("corpusmill")), "run"]
+    run = [str(CORPUSMILL), "run"]
     print(f"{arguments.steps:,} updates on {describe_machine()}")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "config.yaml").write_text(yaml.safe_dump({"corpora": corpora, "speech": models}))
+    with scratch() as folder:
+        write_config(folder, {"corpora": corpora, "speech": models})
         timed([*run, "data"], folder, os.environ)
         for name in models:
             forget(folder / f"results/speech/{name}/data/features")
@@ -57,7 +55,4 @@ def main() -> None:
             spent = read_json(folder / f"results/receipts/speech/{name}/train.json")["seconds_spent"]
             waiting, total = spent["waiting_for_data"], sum(spent.values())
             print(f"{name:7} waited {waiting:.3f} s of {total:.1f} s: {waiting / total:.2%}")
-
-
-if __name__ == "__main__":
-    main()
+            yield Ratio(f"% of its time that the {name} model waits", 100 * waiting / total, "at most", 5)

@@ -7,61 +7,50 @@ decompresses all records to add up the ledgers, and seeks the test sentences in 
 import argparse
 import json
 import os
-import random
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-import yaml
-
+from benchmarks.corpora import LANGUAGES, joined_lines, multi30k
 from benchmarks.peers import timed
+from benchmarks.projects import CORPUSMILL, scratch, write_config
+from benchmarks.ratios import Ratio
 from corpusmill.audit.runs import find_run
-from corpusmill.core.lines import read_lines
 from corpusmill.core.machine import describe_machine
 from corpusmill.core.receipts import raw_files, written_files
 
-LANGUAGES = ("en", "de")
-CORPUSMILL = Path(sys.executable).with_name("corpusmill")
 # Raw, in the corpus's records and in the training text together.
 BYTES_PER_PAIR = 440
 
 
-def build(folder: Path, multi30k: Path, pairs: int) -> list[Path]:
-    """Each pair is two random ones of Multi30k, joined. Returns every file that a receipt names."""
+def build(folder: Path, pairs: int) -> list[Path]:
+    """Returns every file that a receipt names."""
     for language in LANGUAGES:
-        lines = [" ".join(line.split()).encode() for line in read_lines(multi30k / f"train.{language}.gz")]
-        draws = iter(random.Random(1).choices(lines, k=2 * pairs))
         with (folder / f"train.{language}").open("wb") as file:
-            file.writelines(b"%b %b\n" % both for both in zip(draws, draws, strict=True))
-    paths = {
-        "train": "train.{}",
-        "dev": f"{multi30k}/val.{{}}.gz",
-        "test": f"{multi30k}/test_2016_flickr.{{}}.gz",
-    }
+            file.writelines(joined_lines(language, pairs))
     corpora = {
-        name: {"format": "parallel", "path": {side: path.format(side) for side in LANGUAGES}}
-        for name, path in paths.items()
+        "train": {"format": "parallel", "path": {side: f"train.{side}" for side in LANGUAGES}},
+        "dev": multi30k("val"),
+        "test": multi30k("test_2016_flickr"),
     }
-    model = {"src": "en", "trg": "de", "drop_wrong_language": False} | {name: name for name in paths}
-    (folder / "config.yaml").write_text(yaml.safe_dump({"corpora": corpora, "translation": {"m": model}}))
+    model = {"src": "en", "trg": "de", "drop_wrong_language": False} | {name: name for name in corpora}
+    write_config(folder, {"corpora": corpora, "translation": {"m": model}})
     timed([CORPUSMILL, "run", "results/translation/m/data/train.tsv.zst"], folder, os.environ)
     run = find_run(folder)
     raw = [run.place(file["path"]) for receipt in run.receipts.values() for file in raw_files(receipt)]
     return raw + [run.root / path for receipt in run.receipts.values() for path in written_files(receipt)]
 
 
-def main() -> None:
+def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("multi30k", type=Path, help="a folder with {train,val,test_2016_flickr}.{en,de}.gz")
     parser.add_argument("--gigabytes", type=float, default=2, help="about; the true size is printed")
     parser.add_argument("--rounds", type=int, default=3, help="the two take turns; the median is given")
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(flags)
 
     pairs = round(arguments.gigabytes * 1e9 / BYTES_PER_PAIR)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        files = build(folder, arguments.multi30k.resolve(), pairs)
+    with scratch() as folder:
+        files = build(folder, pairs)
         size = sum(file.stat().st_size for file in files)
         commands: list[list[str | Path]] = [["sha256sum", *files], [CORPUSMILL, "audit", "verify", "--json"]]
         rounds = [[timed(each, folder, os.environ) for each in commands] for _ in range(arguments.rounds)]
@@ -72,7 +61,5 @@ def main() -> None:
     for clock, field in (("wall", "seconds"), ("CPU", "cpu_seconds")):
         theirs, ours = (median(getattr(each[side], field) for each in rounds) for side in (0, 1))
         print(f"{clock:5} sha256sum {theirs:.2f} s, verify {ours:.2f} s: {ours / theirs:.2f} times")
-
-
-if __name__ == "__main__":
-    main()
+        if clock == "wall":
+            yield Ratio("time / sha256sum's", ours / theirs, "at most", 1.3)

@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchmarks.records import write_text
-from corpusmill.core.lines import read_lines
+from benchmarks.corpora import write_documents
 from tests.pretraining.data_project import DataProject, numbered_text
 
 pytestmark = pytest.mark.acceptance
@@ -20,11 +19,10 @@ def test_shards_from_several_parts_are_the_same_bytes_on_any_number_of_cores(tmp
 
 @pytest.mark.parametrize("boundary", [b"\n\n", b"\n"], ids=["documents", "no blank line"])
 def test_memory_does_not_follow_the_corpus(real_data, tmp_path, boundary):
-    sentences = list(filter(None, read_lines(real_data / "wikitext/sentences.txt.gz")))
     peaks = []
     for megabytes in (20, 100):
         project = DataProject(tmp_path / str(megabytes), "", vocab=None, dupe_factor=1)
-        write_text(text := project.folder / "train.txt", sentences, megabytes)
+        write_documents(text := project.folder / "train.txt", megabytes)
         text.write_bytes(text.read_bytes().replace(b"\n\n", boundary))
         project.run("data")
         receipts = project.results.glob("receipts/**/*.json")
