@@ -1,11 +1,14 @@
 import hashlib
 import os
 
+import pytest
+
 from corpusmill.core import digests
 from corpusmill.core.digests import DigestCache
 
 
-def test_an_unchanged_file_is_read_once_and_a_changed_one_again(tmp_path, monkeypatch):
+@pytest.mark.parametrize("method", ["digest", "digest_referenced"])
+def test_an_unchanged_file_is_read_once_and_a_changed_one_again(tmp_path, monkeypatch, method):
     monkeypatch.setattr(digests, "SETTLED_AFTER_NS", 0)
     reads = []
     real = digests.digest_file
@@ -14,7 +17,7 @@ def test_an_unchanged_file_is_read_once_and_a_changed_one_again(tmp_path, monkey
 
     def digest():
         cache = DigestCache(tmp_path)
-        found = cache.digest(str(file))
+        found = getattr(cache, method)(str(file))
         cache.save()
         return found
 

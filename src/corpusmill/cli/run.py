@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.home import WORKFLOW
-from corpusmill.workflow.driver import CONFIG_VARIABLE
+from corpusmill.workflow import CONFIG_VARIABLE
 
 SETS_CORES = re.compile(r"-[a-z]*[cj](\d*|all)|-e|--(cores|jobs|profile|executor)(=.*)?")
 ASKS_FOR_DETAIL = re.compile(

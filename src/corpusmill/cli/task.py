@@ -42,14 +42,14 @@ def _add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--results", default="results", metavar="FOLDER", help="default: results")
     for key in KEYS:
         parser.add_argument(_flag(key), nargs="+", metavar="PATH", default=SUPPRESS, help=PATH_HELP[key])
-    fields = {key: field for entry in TASKS.values() for key, field in entry.model_fields.items()}
-    for key in sorted(fields.keys() - {"task", "model", *KEYS.values()}):
-        field = fields[key]
+    owners = {key: entry for entry in TASKS.values() for key in entry.model_fields}
+    for key in sorted(owners.keys() - {"task", "model", *KEYS.values()}):
+        field = owners[key].model_fields[key]
         default = "" if field.is_required() or field.default is None else f" (default: {field.default})"
         kind: dict[str, Any] = (
             {"action": BooleanOptionalAction} if field.annotation is bool else {"metavar": "X"}
         )
-        words = (field.description or "") + default
+        words = owners[key].about(key) + default
         parser.add_argument(
             _flag(key), *OTHER_NAMES.get(key, []), dest=key, default=SUPPRESS, help=words, **kind
         )

@@ -57,7 +57,7 @@ def _add_flags(parser: ArgumentParser) -> None:
     add("--name", default="jasper", help="of the model's folder in the results (default: jasper)")
     add_run_flags(parser)
     for key in sorted(Speech.model_fields.keys() - FLAGS.keys()):
-        about = (Speech.model_fields[key].description or "").replace("%", "%%")
+        about = Speech.about(key).replace("%", "%%")
         add(f"--{key}", type=_value, default=SUPPRESS, metavar="X", help=about)
 
 

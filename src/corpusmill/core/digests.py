@@ -6,6 +6,7 @@ import json
 import os
 import stat
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -68,32 +69,18 @@ def write_cache(path: Path, version: int, entries: dict[str, Any]) -> None:
     write_text(path, json.dumps({"format_version": version, "files": entries}, separators=(",", ":")))
 
 
-class DigestCache:
-    """Digests of raw files, kept while a file's size, times and inode stay the same."""
+class _Table:
+    """Read when it is first asked, and saved with only what was asked."""
 
-    def __init__(self, results: Path) -> None:
-        self._path = results / "plans" / ".digests.json"
-        self._stored = read_cache(self._path, CACHE_VERSION)
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self._used: dict[str, list[Any]] = {}
 
-    def digest(self, path: str) -> str:
-        try:
-            return self._digest(path, Path(path).stat())
-        except OSError as error:
-            raise _unreadable(path, error) from error
+    @cached_property
+    def _stored(self) -> dict[str, list[Any]]:
+        return read_cache(self._path, CACHE_VERSION)
 
-    def digest_if_file(self, path: str) -> str | None:
-        try:
-            status = os.stat(path)  # noqa: PTH116 - pathlib is slow for a million clips
-            return self._digest(path, status) if stat.S_ISREG(status.st_mode) else None
-        except ValueError:
-            return None
-        except OSError as error:
-            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-                return None
-            raise _unreadable(path, error) from error
-
-    def _digest(self, path: str, status: os.stat_result) -> str:
+    def digest(self, path: str, status: os.stat_result) -> str:
         stamp, is_settled = _stamp(status), _is_settled(status)
         known = self._used.get(path) or self._stored.get(path)
         if not known or known[:-1] != stamp:
@@ -106,6 +93,37 @@ class DigestCache:
     def save(self) -> None:
         if self._used != self._stored:
             write_cache(self._path, CACHE_VERSION, self._used)
+
+
+class DigestCache:
+    """Digests of the user's files, kept while a file's size, times and inode stay the same."""
+
+    def __init__(self, results: Path) -> None:
+        self._raw = _Table(results / "plans" / ".digests.json")
+        # Apart, since they may be millions and no step's launcher needs them.
+        self._referenced = _Table(results / "plans" / ".referenced-digests.json")
+
+    def digest(self, path: str) -> str:
+        try:
+            return self._raw.digest(path, Path(path).stat())
+        except OSError as error:
+            raise _unreadable(path, error) from error
+
+    def digest_referenced(self, path: str) -> str | None:
+        """None if there is no such file."""
+        try:
+            status = os.stat(path)  # noqa: PTH116 - pathlib is slow for a million clips
+            return self._referenced.digest(path, status) if stat.S_ISREG(status.st_mode) else None
+        except ValueError:
+            return None
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                return None
+            raise _unreadable(path, error) from error
+
+    def save(self) -> None:
+        self._raw.save()
+        self._referenced.save()
 
 
 def _unreadable(path: str, error: OSError) -> UserError:

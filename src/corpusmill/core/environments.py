@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
 from filelock import FileLock
 
 from corpusmill.core import compiling
@@ -17,6 +16,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.files import remove
 from corpusmill.core.home import WORKFLOW, cache_folder
 from corpusmill.core.machine import platform_name
+from corpusmill.core.own_yaml import read_yaml
 from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
 
 
@@ -56,8 +56,7 @@ class Lock:
 
 @cache
 def _catalogue() -> dict[str, Any]:
-    catalogue: dict[str, Any] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
-    return catalogue
+    return read_yaml(Path(__file__).with_suffix(".yaml"))
 
 
 def _variable(environment: str) -> str:

@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-import yaml
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.machine import Device
+from corpusmill.core.own_yaml import read_yaml
 from corpusmill.core.settings import Name, Names, Settings, Training, wrong_key
 
 
@@ -23,8 +23,7 @@ class Use(NamedTuple):
 
 @cache
 def read_presets(path: Path) -> dict[str, dict[str, Any]]:
-    presets: dict[str, dict[str, Any]] = yaml.safe_load(path.read_bytes())
-    return presets
+    return read_yaml(path)
 
 
 def _preset_keys_are_optional(schema: dict[str, Any], entry: type["Entry"]) -> None:

@@ -1,6 +1,11 @@
 """The bases of every settings model: closed keys, and what all trainers share."""
 
+import ast
+import inspect
 import re
+from functools import cache
+from itertools import pairwise
+from textwrap import dedent
 from typing import Annotated, Any
 
 from pydantic import (
@@ -9,11 +14,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     NonNegativeInt,
     PositiveInt,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
+from pydantic_core import CoreSchema, PydanticCustomError
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.machine import Device
@@ -46,6 +52,18 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 
 
+@cache
+def _docstrings(model: type) -> dict[str, str]:
+    """Of the fields that a class itself declares. One without a docstring has an empty one."""
+    (own,) = ast.parse(dedent(inspect.getsource(model))).body
+    assert isinstance(own, ast.ClassDef)
+    return {
+        ast.unparse(field.target): ast.get_docstring(ast.Module([after], [])) or ""
+        for field, after in pairwise([*own.body, ast.Pass()])
+        if isinstance(field, ast.AnnAssign)
+    }
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -53,7 +71,6 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         allow_inf_nan=False,
         protected_namespaces=(),
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 
@@ -64,6 +81,22 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise wrong_key(key, f"unknown key. {suggest(str(key), cls.model_fields)}")
         return given
+
+    @classmethod
+    def about(cls, key: str) -> str:
+        """A field's docstring. pydantic's `use_attribute_docstrings` would parse them all in every run."""
+        bases = (_docstrings(base) for base in cls.__mro__ if issubclass(base, Settings))
+        return next((docstrings[key] for docstrings in bases if key in docstrings), "")
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        schema = handler(core_schema)
+        for key, field in handler.resolve_ref_schema(schema).get("properties", {}).items():
+            if about := cls.about(key):
+                field["description"] = about
+        return schema
 
     def part(self, *parts: type["Settings"]) -> dict[str, Any]:
         """The values that `parts` declare, for a step's plan.

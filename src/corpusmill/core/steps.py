@@ -53,7 +53,7 @@ class Step:
         if self.workers > 1:
             plan["workers"] = self.workers
         if self.referenced:
-            contents = list(map(digests.digest_if_file, self.referenced))
+            contents = list(map(digests.digest_referenced, self.referenced))
             plan["referenced"] = {"files": len(contents), "sha256": digest_value(contents)}
         return plan
 

@@ -1,1 +1,4 @@
 """What the rule files call: the config model, plans and targets."""
+
+# `corpusmill run` names the config files here. Given --configfile, Snakemake would first parse them itself.
+CONFIG_VARIABLE = "CORPUSMILL_CONFIGFILES"

@@ -8,12 +8,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.files import files_under
 from corpusmill.core.home import PACKAGE
 from corpusmill.core.models import Entry
+from corpusmill.core.own_yaml import read_yaml
 from corpusmill.core.steps import Step
 from corpusmill.workflow.config import Config
 from corpusmill.workflow.graph import Graph
@@ -36,8 +35,7 @@ class Demand:
 @cache
 def _table(package: str) -> dict[str, Any]:
     path = PACKAGE / package / "resources.yaml"
-    table: dict[str, Any] = yaml.safe_load(path.read_bytes()) if path.exists() else {}
-    return table
+    return read_yaml(path) if path.exists() else {}
 
 
 def row_of(step: Step, preset: str = "laptop") -> dict[str, Any]:

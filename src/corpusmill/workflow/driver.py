@@ -16,16 +16,13 @@ from corpusmill.core.lineage import RESOLVED, write_outline
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.steps import Step
 from corpusmill.corpora.references import ReferenceCache
-from corpusmill.workflow import preparation
+from corpusmill.workflow import CONFIG_VARIABLE, preparation
 from corpusmill.workflow.demands import row_of
 from corpusmill.workflow.dispatch import Dispatcher
 from corpusmill.workflow.graph import TARGETS, Graph
 from corpusmill.workflow.loading import check_config, load_config, resolved_text
 from corpusmill.workflow.mill import RESOURCES, Mill, plain_errors
 from corpusmill.workflow.plans import Plans
-
-# `corpusmill run` names the config files here. Given --configfile, Snakemake would first parse them itself.
-CONFIG_VARIABLE = "CORPUSMILL_CONFIGFILES"
 
 
 class Driver(Mill):

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.own_yaml import yaml_text
 from corpusmill.core.redaction import redact_urls, redacted
 from corpusmill.workflow.config import Config
 
@@ -47,9 +48,7 @@ def check_config(given: Mapping[str, Any], where: str) -> Config:
 
 
 def resolved_text(config: Config) -> str:
-    return RESOLVED_HEADER + yaml.safe_dump(
-        redacted(config.model_dump(mode="json"), redact_urls), sort_keys=False, allow_unicode=True
-    )
+    return RESOLVED_HEADER + yaml_text(redacted(config.model_dump(mode="json"), redact_urls))
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -96,7 +96,7 @@ def _rows(model: type[Settings], preset: Mapping[str, Any] | None = None) -> Row
         else:
             default = "by preset" if preset == {} else "required"
         values = _values(schema["properties"][key], schema.get("$defs", {}))
-        rows[key] = (values, default, " ".join((field.description or "").split()))
+        rows[key] = (values, default, " ".join(model.about(key).split()))
     return dict(sorted(rows.items(), key=lambda row: row[1][1] != "required"))
 
 
