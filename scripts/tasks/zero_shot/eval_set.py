@@ -3,6 +3,7 @@
 from corpusmill.core.files import write_json_lines
 from corpusmill.core.job import Job, run
 from corpusmill.corpora.records import read_records
+from corpusmill.corpora.sources.members import with_downloads
 from corpusmill.tasks.zero_shot.wikitext import whole_text
 
 
@@ -10,7 +11,7 @@ def main(job: Job) -> None:
     if job.setting("task") == "LAMBADA":
         examples = [record.data for record in read_records(job.input("records"))]
     else:
-        examples = [whole_text(job.raw("files"), job.setting("encoding"))]
+        examples = [whole_text(with_downloads(job).raw("files"), job.setting("encoding"))]
     job.count(examples=write_json_lines(job.output("examples"), examples))
 
 

@@ -15,7 +15,7 @@ from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, Row, rows
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.files import read_json
 from corpusmill.core.lines import read_lines
-from corpusmill.core.receipts import Receipt, raw_files
+from corpusmill.core.receipts import Receipt, raw_files, raw_groups
 from corpusmill.corpora.settings import Reading
 from corpusmill.corpora.steps import reader
 
@@ -77,7 +77,7 @@ def _corpora_with(run: Run, name: str) -> list[tuple[str, dict[str, str]]]:
         return found
     found = [(step, file) for step, file in files if f"/{file['path']}".endswith(f"/{name}")]
     if not found and (corpus := corpora.get(f"corpora/{name}")):
-        found = [(f"corpora/{name}", file) for file in next(iter(corpus["plan"]["raw"].values()), ())]
+        found = [(f"corpora/{name}", file) for file in next(iter(raw_groups(corpus).values()), ())]
     if len(paths := sorted({file["path"] for _, file in found})) > 1:
         raise UserError(f"{name} could be {paths[0]} or {paths[1]}. Give the file's whole path.")
     if not found:
@@ -98,7 +98,7 @@ def _text(run: Run, step: str, file: str, line: int) -> str | None:
 
 def _sides(receipt: Receipt, file: str) -> list[str]:
     """The file, or both of its pair."""
-    raw = receipt["plan"]["raw"]
+    raw = raw_groups(receipt)
     if receipt["plan"]["settings"]["format"] != "parallel":
         return [file]
     groups = zip(*(raw[language] for language in receipt["plan"]["settings"]["languages"]), strict=True)

@@ -53,7 +53,8 @@ def select(run: Run, target: str, data_only: bool, by_legs: bool, folder: Path) 
         whole={step.name: step.plan(digests) for step in whole},
         trainers={step.name: step.plan(digests) for step in trainers},
         parents={step.name: [parent.name for parent in graph.parents(step)] for step in whole},
-        raw=[path for step in steps for paths in (*step.raw.values(), step.referenced) for path in paths],
+        raw=[path for step in steps for paths in (*step.raw.values(), step.referenced) for path in paths]
+        + [config.results] * (config.results.startswith("../") and bool(graph.downloads.sources)),
         config=resolved_text(config),
         called_for=list(graph.steps),
     )

@@ -11,7 +11,7 @@ from corpusmill.core.receipts import raw_files
 from corpusmill.core.scores import POOLED, Score, read_scores
 
 # Of a receipt, what says how a step went. The rest is in `plan`, or is too long to show.
-ACCOUNT = ("ran_on", "counts", "best_by", "best_step", "hub", "ended", "seconds")
+ACCOUNT = ("ran_on", "counts", "best_by", "best_step", "hub", "download", "ended", "seconds")
 
 
 @dataclass(frozen=True)

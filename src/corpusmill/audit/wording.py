@@ -131,6 +131,7 @@ def _account(step: dict[str, Any]) -> Iterator[str]:
     facts = {
         "settings": step["settings"],
         "hub": step.get("hub"),
+        "fetched": step.get("download"),
         "counts": step.get("counts"),
         "chosen": chosen,
     }

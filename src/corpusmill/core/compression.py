@@ -51,7 +51,7 @@ CODECS: dict[str, tuple[bytes, Callable[[BinaryIO], Iterator[bytes]]]] = {
 }
 
 
-def read_blocks(path: Path) -> Iterator[bytes]:
+def read_blocks(path: Path, may_be_archive: bool = False) -> Iterator[bytes]:
     """The file's content, decompressed if need be. The first block is long enough to tell what it holds."""
     codec = None
     try:
@@ -62,7 +62,7 @@ def read_blocks(path: Path) -> Iterator[bytes]:
             head = bytearray()
             while len(head) < BLOCK_BYTES and (block := next(blocks, None)) is not None:
                 head += block
-            if ARCHIVE.match(head):
+            if not may_be_archive and ARCHIVE.match(head):
                 raise UserError(f"{path} is a zip or tar archive. Unpack it, and name the files inside.")
             yield bytes(head)
             yield from blocks

@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusmill.core.digests import digest_file
 from corpusmill.core.files import json_text, read_versioned, write_if_changed
-from corpusmill.core.receipts import RECEIPT_VERSION, Receipt
+from corpusmill.core.receipts import RECEIPT_VERSION, Receipt, raw_files
 from corpusmill.core.steps import PLAN_VERSION, Results
 
 RESOLVED = "config.resolved.yaml"
@@ -132,7 +132,7 @@ def _checked_receipt(receipt: Receipt, step: str) -> Receipt:
     """Whoever reads one may then rely on its shape."""
     plan = _checked_plan(receipt["plan"], step)
     entries = [*receipt["outputs"].values(), *(file for each in receipt["inputs"].values() for file in each)]
-    _require_texts(*_paths_and_digests(entries), *receipt["ran_on"].keys())
+    _require_texts(*_paths_and_digests([*entries, *raw_files(receipt)]), *receipt["ran_on"].keys())
     _require_inside(*(name for entry in entries for name in (entry["path"], *entry.get("files", {}).keys())))
     _require_texts(*(leg["state_sha256"] for leg in receipt.get("legs", ())))
     if {key: output["path"] for key, output in receipt["outputs"].items()} != plan["outputs"]:

@@ -18,8 +18,10 @@ from corpusmill.core.redaction import redacted
 RECEIPT_VERSION = 1
 # The driver may have been installed without its lock, so the libraries that shape data are named.
 DATA_LIBRARIES = ("jiwer", "numpy", "pycld2", "sacrebleu", "sentencepiece", "soundfile", "soxr", "tokenizers")
+FETCHED = "fetched"
+"""The files that a step read from downloads, in the form of a plan's `raw`."""
 # These are compared as they stand with later plans and with files. A plan is made without credentials.
-VERBATIM = ("plan", "inputs", "outputs", "card")
+VERBATIM = ("plan", "inputs", "outputs", "card", FETCHED)
 
 Receipt = dict[str, Any]
 
@@ -69,9 +71,13 @@ def usage(seconds: float) -> dict[str, Any]:
     }
 
 
+def raw_groups(receipt: Receipt) -> dict[str, list[dict[str, str]]]:
+    """The `path` and `sha256` of each raw file that the step read, the user's own or fetched."""
+    return {**receipt["plan"]["raw"], **receipt.get(FETCHED, {})}
+
+
 def raw_files(receipt: Receipt) -> list[dict[str, str]]:
-    """The `path` and `sha256` of each of the user's own files that the step read."""
-    return [file for files in receipt["plan"]["raw"].values() for file in files]
+    return [file for files in raw_groups(receipt).values() for file in files]
 
 
 def written_files(receipt: Receipt) -> dict[str, str]:

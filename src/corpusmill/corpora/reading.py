@@ -13,10 +13,13 @@ from corpusmill.corpora.ledger import Ledger, account
 from corpusmill.corpora.records import Drop, Record, Sentences, write_records, write_sentences
 from corpusmill.corpora.sentence_filters import SentenceFilters
 from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
+from corpusmill.corpora.sources.members import with_downloads, within_downloads
+from corpusmill.corpora.sources.steps import DOWNLOADS
 from corpusmill.corpora.steps import reader
 
 
 def read_corpus(job: Job, settings: Reading) -> None:
+    job = with_downloads(job)
     if KINDS[settings.format] in SENTENCE_KINDS:
         write_sentences(job.output("records"), _kept_sentences(job, settings))
         return
@@ -25,7 +28,7 @@ def read_corpus(job: Job, settings: Reading) -> None:
         read(file, settings.encoding, **settings.options) for file in job.raw("files")
     )
     if KINDS[settings.format] == "utterances":
-        _write_utterances(job, settings, entries)
+        _write_utterances(job, settings, within_downloads(job, entries) if job.inputs(DOWNLOADS) else entries)
         return
     kept = account(
         job,

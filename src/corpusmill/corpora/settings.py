@@ -3,11 +3,12 @@
 import codecs
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from corpusmill.core.errors import suggest
-from corpusmill.core.settings import Names, Settings, Share, as_list, wrong_key
+from corpusmill.core.settings import Names, Settings, Share, wrong_key
 from corpusmill.corpora.filter_settings import Filters
+from corpusmill.corpora.sources.settings import Location
 
 # What each format's records are, and so which family can use it.
 KINDS = {
@@ -37,12 +38,6 @@ KINDS = {
 OPTIONS = {"columns": "tsv", "quoted": "tsv", "text_key": "jsonl", "allow_commands": "kaldi"}
 # These are read in batches, and have `languages` and `filters`.
 SENTENCE_KINDS = ("sentence pairs", "lines")
-
-Paths = Annotated[
-    list[Annotated[str, Field(min_length=1)]],
-    Field(min_length=1),
-    BeforeValidator(as_list, json_schema_input_type=list[str] | str),
-]
 
 
 class Reading(Settings):
@@ -95,35 +90,32 @@ class Reading(Settings):
         return {key: getattr(self, key) for key, owner in OPTIONS.items() if owner == self.format}
 
 
-class Corpus(Reading):
-    path: Paths | dict[str, Paths]
-    """A file, folder, glob or list of them; for `parallel`, one of those per language."""
-
+class Corpus(Location, Reading):
     @model_validator(mode="before")
     @classmethod
     def _languages_from_path(cls, given: Any) -> Any:
-        if isinstance(given, dict) and isinstance(given.get("path"), dict):
-            return {"languages": list(given["path"])} | given
+        for key in ("path", "url") if isinstance(given, dict) else ():
+            if isinstance(given.get(key), dict):
+                return {"languages": list(given[key])} | given
         return given
-
-    @field_validator("path", mode="wrap")
-    @classmethod
-    def _one_message_for_both_forms(cls, given: Any, validate: Any) -> Any:
-        try:
-            return validate(given)
-        except ValueError:
-            raise ValueError(
-                "give a file, folder, glob or list of them; for `parallel`, per language."
-            ) from None
 
     @model_validator(mode="after")
     def _check_sides(self) -> Self:
-        if self.format == "parallel" and (not isinstance(self.path, dict) or len(self.path) != 2):
-            raise wrong_key("path", "`parallel` needs two languages, as in {en: news.en, de: news.de}.")
-        if self.format != "parallel" and isinstance(self.path, dict):
-            raise wrong_key("path", f"`{self.format}` takes a file, folder, glob or list, not a mapping.")
-        if isinstance(self.path, dict) and set(self.path) != set(self.languages):
-            raise wrong_key("languages", f"`path` has {' and '.join(self.path)}. Remove this key.")
+        sided = {key: sides for key in ("path", "url") if isinstance(sides := getattr(self, key), dict)}
+        if self.format == "parallel" and not sided and self.url:
+            problem = "`parallel` needs a `url` for each language, or each one's `path` in the archive"
+            raise wrong_key("path", f"{problem}, as in {{en: news.en, de: news.de}}.")
+        for key, sides in (sided or {"path": {}}).items() if self.format == "parallel" else ():
+            if len(sides) != 2:
+                raise wrong_key(key, "`parallel` needs two languages, as in {en: news.en, de: news.de}.")
+        for key, sides in sided.items():
+            if self.format != "parallel":
+                takes = "a URL" if key == "url" else "a file, folder, glob"
+                raise wrong_key(key, f"`{self.format}` takes {takes} or list, not a mapping.")
+            if key == "url" and set(sides) != set(sided.get("path", sides)):
+                raise wrong_key(key, f"`path` has {' and '.join(sided['path'])}. Name the same languages.")
+            if set(sides) != set(self.languages):
+                raise wrong_key("languages", f"`{key}` has {' and '.join(sides)}. Remove this key.")
         if self.kind == "sentence pairs" and not len(self.languages) == len(set(self.languages)) == 2:
             raise wrong_key("languages", f"`{self.format}` needs two languages, as in [en, de].")
         if self.kind == "lines" and len(self.languages) > 1:

@@ -28,18 +28,27 @@ def records_of(corpora: Iterable[str]) -> list[str]:
     return [f"corpora/{name}/records.zst" for name in corpora]
 
 
+def find_raw(
+    format_name: str, path: list[str] | dict[str, list[str]], key: str, results: Path
+) -> dict[str, list[str]]:
+    if isinstance(path, dict):
+        return pair_files(path, key, results)
+    form = reader(format_name)
+    files = find_files(path, key, results, getattr(form, "IN_A_FOLDER", None))
+    return form.raw_files(files, key) if hasattr(form, "raw_files") else {"files": files}
+
+
+def threads_for(audio_files: int) -> int:
+    return min(MOST_THREADS, 1 + audio_files // FILES_FOR_A_THREAD)
+
+
 def read_step(name: str, corpus: Corpus, results: Path, cache: ReferenceCache | None = None) -> Step:
-    key = f"corpora.{name}.path"
-    settings, form = corpus.part(Reading), reader(corpus.format)
-    if isinstance(corpus.path, dict):
-        raw = pair_files(corpus.path, key, results)
-    else:
-        raw = {"files": find_files(corpus.path, key, results, getattr(form, "IN_A_FOLDER", None))}
-    if hasattr(form, "raw_files"):
-        raw = form.raw_files(raw["files"], key)
+    """A corpus with a `url` has no raw files; `Downloads` gives its step inputs in their place."""
+    settings, path = corpus.part(Reading), None if corpus.url else corpus.path
+    raw = find_raw(corpus.format, path, f"corpora.{name}.path", results) if path else {}
     revision = 3 if corpus.kind == "utterances" else 2 if corpus.kind in SENTENCE_KINDS else 1
     referenced: list[str] = []
-    if corpus.kind == "utterances":
+    if corpus.kind == "utterances" and raw:
         find = partial(_referenced, corpus, raw["files"])
         referenced = cache.files([revision, settings], chain(*raw.values()), find) if cache else find().files
     return Step(
@@ -49,7 +58,7 @@ def read_step(name: str, corpus: Corpus, results: Path, cache: ReferenceCache | 
         settings=settings,
         raw=raw,
         referenced=referenced,
-        threads=min(MOST_THREADS, 1 + len(referenced) // FILES_FOR_A_THREAD),
+        threads=threads_for(len(referenced)),
         outputs={"records": records_of([name])[0], **ledger_outputs(f"corpora/{name}")},
     )
 

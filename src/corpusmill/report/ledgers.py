@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from corpusmill.core.files import read_json
+from corpusmill.core.receipts import raw_files
 from corpusmill.report.drops import Drops, Summary
 from corpusmill.report.run import Node, Run
 
@@ -73,7 +74,7 @@ def _shares(stage: Stage, sources: list[Way], counts: list[Any]) -> list[Stage]:
     """Each corpus's part of a ledger; or nothing, unless every drop's file belongs to just one of them."""
     owners: dict[str, set[int]] = {}
     for index, way in enumerate(sources):
-        for file in (file for files in way.first.step.plan["raw"].values() for file in files):
+        for file in raw_files(receipt) if (receipt := way.first.step.receipt) else ():
             owners.setdefault(file["path"], set()).add(index)
     dropped: list[Counter[str]] = [Counter() for _ in sources]
     for file, reason, count in counts:

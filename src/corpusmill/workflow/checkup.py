@@ -12,6 +12,9 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.home import cache_folder
 from corpusmill.core.machine import platform_name, visible_gpus
 from corpusmill.core.steps import Step
+from corpusmill.corpora.sources.addresses import address_of
+from corpusmill.corpora.sources.cache import in_cache
+from corpusmill.corpora.sources.steps import Downloads
 from corpusmill.workflow import preparation
 from corpusmill.workflow.driver import Driver
 
@@ -33,6 +36,7 @@ def findings(driver: Driver) -> Iterator[Finding]:
     config, uses_conda = driver.config, driver.dispatcher.uses_conda
     yield Finding("config", f"{len(config.corpora)} corpora, {len(driver.graph.models)} models")
     yield from _files(list(driver.graph.steps.values()))
+    yield from _downloads(driver.graph.downloads, steps)
     yield Finding("platform", platform_name())
     yield from (Finding("platform", f"{home}: {why}", True) for home, why in driver.graph.unbuildable.items())
     wanted = [] if uses_conda else preparation.needs(steps, driver.dispatcher.placement)
@@ -60,6 +64,21 @@ def _files(steps: Sequence[Step]) -> Iterator[Finding]:
         if missing := [file for file in step.referenced if not Path(file).is_file()]:
             told = f"{step.name}: {len(missing):,} of the {len(step.referenced):,} files it names are missing"
             yield Finding("files", f"{told}, such as {missing[0]}", 2 * len(missing) > len(step.referenced))
+
+
+def _downloads(downloads: Downloads, steps: Sequence[Step]) -> Iterator[Finding]:
+    due = {step.name for step in steps}
+    for name, source in downloads.sources.items():
+        if name not in due:
+            yield Finding(
+                "downloads", f"{source.shown}: {'here' if name in downloads.fetched else 'not needed'}"
+            )
+        elif isinstance(file := address_of(source), Path) and not file.is_file() and not in_cache(source):
+            yield Finding("downloads", f"{source.shown}: the mirror has no {file}", True)
+        else:
+            yield Finding("downloads", f"{source.shown}: to fetch; `corpusmill prepare` does it now")
+    for corpus, line in downloads.lines_to_pin():
+        yield Finding("downloads", f"to pin corpora.{corpus}, add  {line}")
 
 
 def _environments(

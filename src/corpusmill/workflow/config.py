@@ -63,6 +63,8 @@ class Config(Families):
     """The folder that everything is written to."""
     corpora: dict[Name, Corpus] = Field(default_factory=dict)
     """The raw data, by name."""
+    mirror: str | None = Field(default=None, min_length=1)
+    """A URL or folder that has each corpus's `url` as HOST/PATH. CORPUSMILL_MIRROR takes its place."""
     cluster: Cluster = Field(default_factory=Cluster)
     """The site's account, partitions and limits."""
     resources: dict[str, Resources] = Field(default_factory=dict)

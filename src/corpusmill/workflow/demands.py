@@ -63,8 +63,8 @@ class Demands:
         """Inputs that are not made yet count as empty, so ask again when the step is about to run."""
         owner = self._owners.get(step.name)
         row = row_of(step, owner.preset if owner else "laptop")
-        read = self._own_raw_mb(step) + _megabytes(
-            [self._config.folder.root / path for paths in step.inputs.values() for path in paths]
+        read = self._own_raw_mb(step) + sum(
+            self._result_mb(path) for paths in step.inputs.values() for path in paths
         )
         behind = (
             sum(map(self._own_raw_mb, self._graph.with_ancestors([step]))) if row["minutes_per_gb"] else 0
@@ -82,7 +82,14 @@ class Demands:
             is_tiny=is_light and minutes <= TINY_MINUTES and memory <= TINY_MEM_MB,
         )
 
+    def _result_mb(self, path: str) -> float:
+        if path in self._graph.downloads.sources:
+            return self._graph.downloads.megabytes(path)
+        return _megabytes([self._config.folder.root / path])
+
     def _own_raw_mb(self, step: Step) -> float:
+        if step.name in self._graph.downloads.sources:
+            return self._result_mb(step.name)
         if step.name not in self._raw_mb:
             files = [Path(path) for paths in step.raw.values() for path in paths]
             self._raw_mb[step.name] = _megabytes(files) + MB_PER_REFERENCED_FILE * len(step.referenced)

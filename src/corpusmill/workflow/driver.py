@@ -16,6 +16,7 @@ from corpusmill.core.lineage import RESOLVED, write_outline
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.steps import Step
 from corpusmill.corpora.references import ReferenceCache
+from corpusmill.corpora.sources.addresses import hand_over
 from corpusmill.workflow import CONFIG_VARIABLE, preparation
 from corpusmill.workflow.demands import row_of
 from corpusmill.workflow.dispatch import Dispatcher
@@ -41,6 +42,7 @@ class Driver(Mill):
         super().__init__(workflow, self.config.folder)
         self._references = ReferenceCache(self._results.root)
         self.graph = Graph(self.config, self._references)
+        hand_over(self.graph.downloads.beyond_plans(), self.config.mirror)
         self.dispatcher = Dispatcher(workflow, self.config, self.graph)
         self._asked: tuple[tuple[str, int], dict[str, Any]] | None = None
         Driver.latest = self
@@ -106,7 +108,8 @@ class Driver(Mill):
 
     def _preparations(self) -> list[str]:
         steps = self.graph.target("all")
-        fetched = [self.receipt(step.name) for step in steps if row_of(step)["network"]]
+        fetches = [step.name for step in steps if row_of(step)["network"]]
+        fetched = [file for step in fetches for file in (*self.outputs(step), self.receipt(step))]
         wanted = preparation.needs(steps, self.dispatcher.placement)
         return [*fetched, *(self.result(".prepared/" + "-".join(map(str, need))) for need in wanted)]
 

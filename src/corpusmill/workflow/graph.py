@@ -8,6 +8,7 @@ from corpusmill.core.environments import unavailable
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps import Step, Surroundings
 from corpusmill.corpora.references import ReferenceCache
+from corpusmill.corpora.sources.steps import Downloads
 from corpusmill.corpora.steps import read_step
 from corpusmill.workflow.config import FAMILIES, Config
 
@@ -20,9 +21,13 @@ class Graph:
         self.producers: dict[str, Step] = {}
         self.models = [home for home, _ in config.models()]
         root = config.folder.root
-        corpora = {name: read_step(name, corpus, root, cache) for name, corpus in config.corpora.items()}
+        self.downloads = Downloads(config.corpora, root)
+        corpora = {
+            name: self.downloads.feeding(name, read_step(name, corpus, root, cache))
+            for name, corpus in config.corpora.items()
+        }
         around = Surroundings(root, dict(config.models()), corpora)
-        self._add(corpora.values())
+        self._add([*self.downloads.steps, *corpora.values()])
         for home, model in config.models():
             family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
             self._add(family.steps(home, model, around))

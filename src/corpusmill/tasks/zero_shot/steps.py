@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from corpusmill.core.steps import Step, Surroundings
+from corpusmill.corpora.sources.steps import with_files_of
 from corpusmill.tasks.chain import Chain
 from corpusmill.tasks.zero_shot.settings import LastWord, SlidingWindow
 
@@ -16,7 +17,7 @@ def zero_shot_steps(chain: Chain, around: Surroundings) -> Iterator[Step]:
             # Perplexity counts the blank lines and the spaces at line ends, which records do not keep.
             read = around.corpora[corpus]
             encoding = {"encoding": read.settings.get("encoding", "utf-8")}
-            examples = replace(examples, raw=read.raw, settings={**examples.settings, **encoding})
+            examples = with_files_of(read, replace(examples, settings={**examples.settings, **encoding}))
         yield examples
         yield chain.predict(corpus, part, examples)
     yield chain.score(chain.entry.part(part))

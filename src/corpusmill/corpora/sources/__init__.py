@@ -1,0 +1,1 @@
+"""Corpora that come from a URL: fetched into a per-user cache, and unpacked into the results folder."""
