@@ -1,11 +1,12 @@
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.core.digests import digest_value
-from corpusmill.translation.aligner import align, learn, symmetrize
+from corpusmill.translation.aligner import UNSEEN, Lexicon, align, learn, symmetrize
 from corpusmill.translation.alignments import SPACE, alignment_fault, tokenize
 from tests.project import Project
 from tests.translation.projects import HOME, rows
@@ -22,6 +23,17 @@ def test_the_aligner_finds_a_known_reordering_and_leaves_a_particle_out():
     expected = [[(0, 1), (1, 0), *((n, n) for n in range(2, len(source)))] for source, _ in pairs]
     right = sum(map(list.__eq__, align(forward, backward, pairs), expected))
     assert right > 0.95 * len(pairs)
+
+
+KEYS = st.integers(0, 40) | st.integers(0, 2**64 - 1)
+
+
+@given(st.dictionaries(KEYS, st.floats(0, 1, width=32), min_size=1), st.lists(KEYS))
+def test_a_lexicon_is_a_mapping(known, others):
+    keys, asked = sorted(known), [*others, *known]
+    lexicon = Lexicon(np.array(keys, np.uint64), np.array([known[key] for key in keys], np.float32))
+    found = lexicon.look_up(np.array(asked, np.uint64))
+    assert found.tolist() == [known.get(key, float(np.float32(UNSEEN))) for key in asked]
 
 
 @pytest.mark.parametrize(

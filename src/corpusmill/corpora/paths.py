@@ -77,7 +77,8 @@ def _expand(pattern: str, key: str, results: Path, inside: str | None) -> list[s
     files = [file for match in matches for file in _visible_files(match, ())]
     # A folder or glob that takes in the results would make each run's output the next one's input.
     if not path.absolute().is_relative_to(results.absolute()):
-        files = [file for file in files if not file.absolute().is_relative_to(results.absolute())]
+        own = f"{results.absolute()}/"
+        files = [file for file in files if not str(file.absolute()).startswith(own)]
     if not files:
         raise UserError(f"{key}: {_why_nothing(path, inside)} Paths are relative to the working folder.")
     for file in files:
@@ -92,10 +93,10 @@ def _visible_files(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     """Links are followed, and a broken one is yielded so that it is noticed."""
     if not path.is_dir():
         yield path
-    elif path.resolve() not in above:
+    elif (real := path.resolve()) not in above:
         for child in sorted(path.iterdir()):
             if not child.name.startswith("."):
-                yield from _visible_files(child, (*above, path.resolve()))
+                yield from _visible_files(child, (*above, real))
 
 
 def _why_nothing(path: Path, inside: str | None) -> str:

@@ -6,11 +6,14 @@ It is here because no packaged aligner is both repeatable and under a stated lic
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from corpusmill.corpora.fingerprints import MIXER, Hashes
 
 ITERATIONS = 5
 NULL_SHARE = 0.08
@@ -36,8 +39,25 @@ class Lexicon:
     probabilities: NDArray[np.float32]
 
     def look_up(self, keys: NDArray[np.uint64]) -> NDArray[np.float32]:
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.probabilities[places], np.float32(UNSEEN))
+        hashes, probabilities, starts, shift = self._table
+        wanted = keys * MIXER
+        places = starts.take((wanted >> shift).view(np.int64))
+        behind = np.flatnonzero(hashes.take(places) < wanted)
+        while len(behind):
+            places[behind] += 1
+            behind = behind[hashes.take(places[behind]) < wanted[behind]]
+        return np.where(hashes.take(places) == wanted, probabilities.take(places), np.float32(UNSEEN))
+
+    @cached_property
+    def _table(self) -> tuple[Hashes, NDArray[np.float32], NDArray[np.int64], np.uint64]:
+        """In the order of the keys' hashes, with the place where each pattern of leading bits starts.
+
+        A search starts there and takes a step or none. A binary search was the largest part of aligning.
+        """
+        order, bits = np.argsort(self.keys * MIXER), len(self.keys).bit_length()
+        hashes, shift = np.append(self.keys[order] * MIXER, ~np.uint64(0)), np.uint64(64 - bits)
+        starts = np.searchsorted(hashes, np.arange(2**bits, dtype=np.uint64) << shift)
+        return hashes, np.append(self.probabilities[order], np.float32(UNSEEN)), starts, shift
 
 
 class _Grid(NamedTuple):

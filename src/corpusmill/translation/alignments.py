@@ -23,7 +23,7 @@ from corpusmill.translation.vocab import load_vocabulary
 SPACE = "▁"
 # Scripts without spaces are aligned by character.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-TOKEN = regex.compile(rf"[^\W{UNSPACED}]+|\S\p{{M}}*")
+TOKEN = regex.compile(rf"{SPACE}|[^\W{UNSPACED}]+|\S\p{{M}}*")
 LINKS = re.compile(r"[0-9]{1,9}-[0-9]{1,9}( [0-9]{1,9}-[0-9]{1,9})*")
 SHORTLIST_CANDIDATES = 100
 # Later tokens get no link: a pair takes memory for each source token times each target token.
@@ -31,8 +31,7 @@ MAX_TOKENS = 600
 
 
 def tokenize(text: str) -> list[str]:
-    words = text.replace(SPACE, " ").split()
-    return [token for word in words for token in (SPACE, *TOKEN.findall(word))][1:] or [SPACE]
+    return TOKEN.findall(SPACE.join(text.replace(SPACE, " ").split())) or [SPACE]
 
 
 def _words(tokens: Sequence[str]) -> dict[int, int]:

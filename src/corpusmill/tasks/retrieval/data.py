@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
@@ -30,7 +31,11 @@ def pair(data: Example) -> Example:
 
 def document(data: Example) -> Example:
     """A passage has a title of its own, and a WikiText article has one in its first line."""
-    title, text = data.get("title"), data["text"]
+    return _document(data.get("title"), data["text"])
+
+
+@lru_cache(maxsize=1)  # Each filter asks for the record at hand, and splitting it is most of a step's time.
+def _document(title: str | None, text: str) -> Example:
     if title is None:
         first, _, rest = text.partition("\n")
         title, text = (first.strip("= "), rest) if TITLE.fullmatch(first) else ("", text)
