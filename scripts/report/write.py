@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps import Results
 from corpusmill.report.upkeep import write_report
@@ -11,4 +12,6 @@ if __name__ == "__main__":
     try:
         print(f"[report] wrote {write_report(Results(Path(sys.argv[1]).parent))}")
     except (UserError, OSError) as error:
-        sys.exit(f"Error in report: {error}")
+        sys.exit(f"Error in report: {explain(error, sys.argv[1])}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from corpusmill.core import environments
-from corpusmill.core.environments import Lock, choose_lock, ensure
+from corpusmill.core.environments import Lock, choose_lock, ensure, refuse_if_damaged
 from corpusmill.core.errors import UserError
+from corpusmill.core.files import remove
 from corpusmill.core.pip_settings import pip_settings, uv_variables
 
 
@@ -22,7 +23,7 @@ def wheelhouse(tmp_path, monkeypatch):
         archive.writestr("toy.py", "NAME = 'toy'")
         archive.writestr("toy-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: toy\nVersion: 1.0\n")
         archive.writestr("toy-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-        archive.writestr("toy-1.0.dist-info/RECORD", "")
+        archive.writestr("toy-1.0.dist-info/RECORD", "toy.py,,12\n")
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
     (tmp_path / "envs/toy.lock").write_text(f"toy==1.0 --hash=sha256:{digest}\n")
     (tmp_path / "envs/absent.lock").write_text(f"toy==1.0+cpu --hash=sha256:{digest}\n")
@@ -49,6 +50,17 @@ def test_a_half_built_environment_is_built_again(wheelhouse):
     lock = Lock("toy", 1)
     (lock.folder / "bin").mkdir(parents=True)
     lock.python.write_text("left by a kill")
+    assert subprocess.call([ensure(lock), "-c", "import toy"]) == 0
+
+
+@pytest.mark.parametrize("lost", ["toy.py", "toy-1.0.dist-info"])
+def test_an_environment_that_has_lost_a_file_is_named_and_built_again(wheelhouse, lost):
+    ensure(lock := Lock("toy", 1))
+    refuse_if_damaged(lock)
+    remove(lock.folder / "lib/python3.11/site-packages" / lost)
+    with pytest.raises(UserError, match=r"lacks (toy.py|the package toy)\. Run again"):
+        refuse_if_damaged(lock)
+    assert not lock.built
     assert subprocess.call([ensure(lock), "-c", "import toy"]) == 0
 
 

@@ -3,14 +3,19 @@
 import json
 import os
 import shutil
+from contextlib import redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
 
 import pytest
 
-from corpusmill.core.errors import UserError
+from corpusmill.core.attempts import Attempts
+from corpusmill.core.checkpoints import read_checkpoints
+from corpusmill.core.errors import DiskFault, UserError
 from corpusmill.core.job import Job
 from corpusmill.core.legs import Goal, Update, train_in_legs
 from corpusmill.core.steps import Results
+from tests.runs.small_disk import files_up_to
 
 
 class Killed(Exception):
@@ -122,12 +127,65 @@ def test_a_changed_job_starts_afresh_and_leaves_the_old_one(tmp_path, change):
     assert Run(tmp_path).trained == []
 
 
+def flip(path, place):
+    """In place, as a disk would, and not by a new file that breaks a hard link."""
+    with path.open("r+b") as file:
+        byte = os.pread(file.fileno(), 1, place)[0]
+        os.pwrite(file.fileno(), bytes([byte ^ 2]), place)
+
+
+DAMAGE = {
+    "flipped": lambda path: flip(path, path.stat().st_size // 2),
+    "cut short": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "emptied": lambda path: os.truncate(path, 0),
+    "missing": Path.unlink,
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize("file", ["state/legs", "best/model", "checkpoint.json"])
-def test_a_damaged_checkpoint_falls_back_to_the_one_before(tmp_path, file):
+def test_a_damaged_checkpoint_costs_one_leg(tmp_path, capsys, file, damage):
+    Run(tmp_path, dev=peak_at(10))  # Both checkpoints then hold the same best model.
+    DAMAGE[damage](checkpoints(tmp_path)[-1] / file)
+    run = Run(tmp_path, steps=40, dev=peak_at(10))
+    assert (run.trained, run.state, run.best) == ([30, 40], [10, 20, 30, 40], [10])
+    assert "step-000000030 is damaged" in capsys.readouterr().out
+
+
+def test_no_flipped_byte_in_a_checkpoints_own_record_is_believed(tmp_path):
     Run(tmp_path)
-    (checkpoints(tmp_path)[-1] / file).write_text("[99")
-    run = Run(tmp_path, steps=40)
-    assert (run.trained, run.best) == ([30, 40], [10, 20, 30, 40])
+    newest = checkpoints(tmp_path)[-1]
+    whole = read_checkpoints(newest.parent, print)
+    for place in range((newest / "checkpoint.json").stat().st_size):
+        flip(newest / "checkpoint.json", place)
+        assert read_checkpoints(newest.parent, print) in (whole, whole[:1])
+        flip(newest / "checkpoint.json", place)
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("file", ["progress.json", "metrics.jsonl"])
+def test_damage_beside_the_checkpoints_costs_nothing(tmp_path, file, damage):
+    Run(tmp_path)
+    (path,) = tmp_path.rglob(file)
+    DAMAGE[damage](path)
+    assert Attempts(Results(tmp_path), "family/m/train", "run").verdict(0, trains=True) is None
+    assert Run(tmp_path, steps=40).trained == [40]
+
+
+def test_a_state_that_its_writer_cut_short_without_a_word_is_not_committed(tmp_path):
+    class Careless(Run):
+        def save(self, state):
+            super().save(state)
+            with suppress(OSError):
+                (state / "weights").write_bytes(bytes(4000 * len(self.state)))
+
+    with (
+        redirect_stdout(StringIO()),
+        files_up_to(10_000),
+        pytest.raises(DiskFault, match="weights: File too"),
+    ):
+        Careless(tmp_path)
+    assert Careless(tmp_path).trained == [30]
 
 
 def test_a_checkpoint_from_a_later_release_is_refused(tmp_path):

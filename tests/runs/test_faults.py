@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -89,6 +90,16 @@ def marian_of(run):
                 return child
 
 
+def has_ended(process):
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+    return True
+
+
 def test_a_trainer_that_crashes_fails_the_run_and_shows_its_log(frameworks, tmp_path):
     project, run = endless_training(tmp_path)
     try:
@@ -114,10 +125,7 @@ def test_one_run_at_a_time_and_no_trainer_outlives_its_driver(frameworks, tmp_pa
         assert "train_marian" in project.run("--dry-run").stdout
         run.kill()
         run.wait()
-        deadline = time.monotonic() + 30
-        while marian.is_running() and marian.status() != psutil.STATUS_ZOMBIE:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        assert has_ended(marian)
         assert "waiting" in project.command("status").stdout.split()
     finally:
         if run.poll() is None:

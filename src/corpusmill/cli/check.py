@@ -12,7 +12,7 @@ from pathlib import Path
 from snakemake.cli import args_to_api, parse_args
 
 from corpusmill.cli.options import add_configfile
-from corpusmill.cli.run import snakemake
+from corpusmill.cli.run import PROGRAM, snakemake
 from corpusmill.core.progress import format_duration
 from corpusmill.core.tickets import Ticket
 from corpusmill.workflow.checkup import findings
@@ -24,7 +24,7 @@ def check(configfiles: Sequence[Path], flags: Sequence[str]) -> int:
     """A dry run in this process, so that the jobs are those of Snakemake, with every flag and profile."""
     command, variables = snakemake(configfiles, [*flags, "--dry-run", "--quiet", "all"])
     os.environ.update(variables)
-    parser, arguments = parse_args(command[command.index("snakemake") + 1 :])
+    parser, arguments = parse_args(command[len(PROGRAM) :])
     if arguments.cores is None:  # A dry run would take it that there is one, and cap each job's threads.
         arguments.cores = (arguments.jobs or 1) if arguments.executor in (None, "local") else sys.maxsize
     with redirect_stdout(StringIO()) as said:  # A dry run prints its errors there too.

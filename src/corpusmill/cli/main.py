@@ -5,6 +5,7 @@ import os
 import sys
 from importlib import import_module, metadata
 
+from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
 from corpusmill.core.redaction import redact
 
@@ -49,7 +50,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (UserError, OSError) as error:
-        print(redact(f"Error: {error}"), file=sys.stderr)
+        print(redact(f"Error: {explain(error, 'the disk')}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -12,6 +12,7 @@ from corpusmill.cli.options import add_configfile
 from corpusmill.core.home import WORKFLOW
 from corpusmill.workflow import CONFIG_VARIABLE
 
+PROGRAM = (sys.executable, "-P", "-m", "corpusmill.cli.front")
 SETS_CORES = re.compile(r"-[a-z]*[cj](\d*|all)|-e|--(cores|jobs|profile|executor)(=.*)?")
 ASKS_FOR_DETAIL = re.compile(
     r"-[a-z]*[npq][a-z]*\d*|--(dry-?run|quiet|verbose|printshellcmds|debug-dag)(=.*)?"
@@ -28,7 +29,7 @@ def snakemake(configfiles: Sequence[Path], flags: Sequence[str]) -> tuple[list[s
     # Named outright, so that a profiles/default in the user's folder does not take its place.
     workflow += ["--workflow-profile", str(WORKFLOW / "profiles" / "default")]
     variables = os.environ | {CONFIG_VARIABLE: "\n".join(str(file.absolute()) for file in configfiles)}
-    return [sys.executable, "-P", "-m", "snakemake", *cores, *quiet, *workflow, *flags], variables
+    return [*PROGRAM, *cores, *quiet, *workflow, *flags], variables
 
 
 def _with_own_profiles(flags: Sequence[str]) -> Iterator[str]:

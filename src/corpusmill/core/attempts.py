@@ -67,7 +67,8 @@ class Attempts:
             raise
         finally:
             attempt["seconds"] = round(time.monotonic() - started, 1)
-            self._save()
+            with suppress(OSError):  # A full disk must not undo a finished step, nor hide why one failed.
+                self._save()
 
     def verdict(self, count: int, trains: bool) -> str | None:
         """Why another attempt after `count` of them would be in vain; None if it would not."""

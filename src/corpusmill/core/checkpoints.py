@@ -1,16 +1,17 @@
 """The folder of one training job: a checkpoint per committed leg."""
 
-import os
+import errno
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core.digests import digest_files
-from corpusmill.core.files import commit, fresh_folder, read_versioned, remove, write_json
+from corpusmill.core.digests import digest_files, digest_value
+from corpusmill.core.files import commit, fresh_folder, read_json, read_versioned, remove, write_json
 
 CHECKPOINT_VERSION = 1
+PENDING, PRUNED = "pending", "pruned"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,12 @@ class Checkpoint:
         return self.folder / "best"
 
     def is_whole(self) -> bool:
-        found = digest_files(self.folder)
+        try:
+            found = digest_files(self.folder)
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            return False
         return all(found.get(name) == digest for name, digest in self.files.items())
 
 
@@ -51,45 +57,47 @@ def read_checkpoints(folder: Path, warn: Callable[[str], None]) -> list[Checkpoi
     found = []
     for path in sorted(folder.glob("step-*")):
         try:
-            stored = read_versioned(path / "checkpoint.json", CHECKPOINT_VERSION)
+            stored = _read_sealed(path / "checkpoint.json")
             found.append(Checkpoint(path, tuple(Leg(**leg) for leg in stored["legs"]), stored["files"]))
-        except (FileNotFoundError, ValueError, KeyError):
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             warn(f"{path.name} is damaged, and is passed over")
     return found
 
 
+def _read_sealed(path: Path) -> dict[str, Any]:
+    """One changed digit would choose another best model. Earlier releases wrote no seal."""
+    stored = read_json(path)
+    if "seal" in stored and stored.pop("seal") != digest_value(stored):
+        raise ValueError(path)
+    return read_versioned(path, CHECKPOINT_VERSION)
+
+
 def begin(folder: Path) -> Path:
     """An empty checkpoint to fill. Whatever a killed leg left is discarded."""
-    pending = fresh_folder(folder / "pending")
+    pending = fresh_folder(folder / PENDING)
     (pending / "state").mkdir()
     (pending / "best").mkdir()
     return pending
 
 
 def carry_over(best: Path, destination: Path) -> None:
-    shutil.copytree(best, destination, copy_function=link_or_copy, dirs_exist_ok=True)
+    """A copy, since damage to a linked file would spoil both checkpoints at once."""
+    shutil.copytree(best, destination, copy_function=shutil.copyfile, dirs_exist_ok=True)
 
 
 def finish(pending: Path, legs: tuple[Leg, ...]) -> Checkpoint:
     """Commit weights, optimizer, data position and best-so-far with one rename, then prune."""
     files = digest_files(pending)
     stored = {"format_version": CHECKPOINT_VERSION, "legs": [asdict(leg) for leg in legs], "files": files}
-    write_json(pending / "checkpoint.json", stored)
+    write_json(pending / "checkpoint.json", stored | {"seal": digest_value(stored)})
     folder = pending.with_name(_name(legs[-1].step))
     commit(pending, folder)
     # The one before stays, for when this one is damaged, or was a short last leg and `steps` is raised.
     for older in folder.parent.glob("step-*"):
         if len(legs) > 1 and older.name < _name(legs[-2].step):
-            remove(older.rename(fresh_folder(folder.with_name("pruned"))))
+            remove(older.rename(fresh_folder(folder.with_name(PRUNED))))
     return Checkpoint(folder, legs, files)
 
 
 def _name(step: int) -> str:
     return f"step-{step:09d}"
-
-
-def link_or_copy(source: str, destination: str) -> None:
-    try:
-        os.link(source, destination)
-    except OSError:
-        shutil.copyfile(source, destination)

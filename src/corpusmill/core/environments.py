@@ -1,6 +1,8 @@
 """One Python 3.11 venv per framework, built from its hashed lock on first need."""
 
+import csv
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,14 +12,17 @@ from typing import Any
 
 from filelock import FileLock
 
-from corpusmill.core import compiling
+from corpusmill.core import compiling, disks
 from corpusmill.core.digests import digest_file
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.files import remove
 from corpusmill.core.home import WORKFLOW, cache_folder
 from corpusmill.core.machine import platform_name
 from corpusmill.core.own_yaml import read_yaml
 from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
+from corpusmill.core.processes import die_with_parent
+
+READY = "ready"
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Lock:
     @property
     def built(self) -> bool:
         # The interpreter is a link, which dangles once the Python behind it is removed.
-        return (self.folder / "ready").exists() and self.python.exists()
+        return (self.folder / READY).exists() and self.python.exists()
 
 
 @cache
@@ -124,10 +129,11 @@ def _build(lock: Lock) -> None:
         file=sys.stderr,
         flush=True,
     )
+    remove(lock.folder / READY)  # First, so that a kill leaves no half that passes for whole.
     remove(lock.folder)
     made = _uv("venv", "--no-project", "--python", _python_311(lock), str(lock.folder))
     if made.returncode:
-        raise UserError(
+        raise _no_room(made, lock) or UserError(
             "The frameworks need Python 3.11, and none was found or could be fetched. Install it (for "
             f"instance `uv python install 3.11`) so that python3.11 is on PATH.\n{made.stderr.strip()}"
         )
@@ -143,12 +149,56 @@ def _build(lock: Lock) -> None:
     installed = _install(lock, str(lock.python), *options, **variables)
     if installed.returncode:
         remove(lock.folder)
-        raise UserError(
+        raise _no_room(installed, lock) or UserError(
             f"The {lock.name} environment could not be built from {lock.file}. Check the network, the free "
             f"disk space and pip's settings, then run again.\n{installed.stderr.strip()}"
         )
     remove(lock.folder / "build")
-    (lock.folder / "ready").touch()
+    (lock.folder / READY).touch()
+
+
+def _no_room(done: subprocess.CompletedProcess[str], lock: Lock) -> UserError | None:
+    cause = next(filter(done.stderr.__contains__, map(os.strerror, disks.REMEDIES)), None)
+    told = (
+        f"The {lock.name} environment cannot be written to {lock.folder.parent}, or to uv's cache: {cause}. "
+        "Make room there, or set CORPUSMILL_CACHE and UV_CACHE_DIR to another disk, and run again."
+    )
+    return Crash(told, 1) if cause else None
+
+
+def refuse_if_damaged(lock: Lock) -> None:
+    """Once a step has failed. A purge of scratch space takes files out of a finished environment."""
+    if lock.built and (lacking := _lacking(lock)):
+        remove(lock.folder / READY)
+        raise Crash(
+            f"The environment {lock.folder} lacks {lacking}. Run again, and it is built anew. If this comes "
+            "back, uv's own cache lacks it too: run `uv cache clean`.",
+            1,
+        )
+
+
+def _lacking(lock: Lock) -> str | None:
+    """A package of the lock that is not there, or one's file that is missing or empty."""
+    site = lock.folder / "lib" / "python3.11" / "site-packages"
+    records = {_plain(path.parent.name.partition("-")[0]): path for path in site.glob("*.dist-info/RECORD")}
+    # A line with a marker is for some platforms only.
+    for name in re.findall(r"^([\w.-]+)==[^;\n]*$", lock.file.read_text(encoding="utf-8"), re.MULTILINE):
+        if _plain(name) not in records:
+            return f"the package {name}"
+    for record in records.values():
+        for name, _, size in csv.reader(record.read_text(encoding="utf-8").splitlines()):
+            file = site / name
+            if (
+                size not in ("", "0")
+                and file.suffix != ".pyc"
+                and not (file.is_file() and file.stat().st_size)
+            ):
+                return str(name)
+    return None
+
+
+def _plain(package: str) -> str:
+    return re.sub(r"[-_.]+", "_", package).lower()
 
 
 def _resolves(lock: Lock) -> bool:
@@ -174,5 +224,10 @@ def _install(lock: Lock, python: str, *options: str, **variables: str) -> subpro
 def _uv(*arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
     command = [sys.executable, "-m", "uv", "--quiet", *arguments]
     return subprocess.run(
-        command, env=uv_variables(pip_settings()) | variables, capture_output=True, text=True, check=False
+        command,
+        env=uv_variables(pip_settings()) | variables,
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=die_with_parent,  # Else a killed build would write on, into the next one.
     )

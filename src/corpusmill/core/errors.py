@@ -24,3 +24,10 @@ class Crash(UserError):
         # A shell, srun and horovodrun tell of a signal by adding 128.
         signals = {9: "out_of_memory", 15: "stopped"}
         self.outcome = signals.get(-status if status < 0 else status - 128, "crashed")
+
+
+class DiskFault(Crash):
+    """A disk is full or cannot be written to. That may pass, so it is never held against the step."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, 1)

@@ -1,5 +1,6 @@
 """Atomic writing, and the JSON forms that corpusmill stores."""
 
+import errno
 import json
 import os
 import shutil
@@ -22,12 +23,17 @@ def json_text(value: Any) -> str:
 def write_text(path: Path, text: str) -> None:
     """Replace `path` so that a reader, or a kill, never meets half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial = _beside(path)
     try:
         partial.write_text(text, encoding="utf-8", newline="\n")
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _beside(path: Path) -> Path:
+    """A hidden name for what is not yet, or no longer, `path`. Only a kill leaves one behind."""
+    return path.with_name(f".{path.name}.{os.getpid()}")
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -83,6 +89,12 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def discard(path: Path) -> None:
+    """Remove a folder so that a kill never leaves half of it under its name."""
+    remove(_beside(path))
+    remove(path.rename(_beside(path)))
+
+
 def fresh_folder(path: Path) -> Path:
     remove(path)
     path.mkdir(parents=True)
@@ -95,9 +107,25 @@ def commit(finished: Path, destination: Path) -> None:
         _flush(file)
     destination.parent.mkdir(parents=True, exist_ok=True)
     if destination.is_dir():
-        remove(destination)
-    finished.replace(destination)
+        discard(destination)
+    try:
+        finished.replace(destination)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _commit_across_disks(finished, destination)
     _flush(destination.parent)
+
+
+def _commit_across_disks(finished: Path, destination: Path) -> None:
+    """A folder of the results may be a link to another disk."""
+    copy = _beside(destination)
+    try:
+        remove(copy)
+        shutil.move(finished, copy)
+        commit(copy, destination)
+    finally:
+        remove(copy)
 
 
 def _flush(path: Path) -> None:

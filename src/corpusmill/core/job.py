@@ -4,11 +4,12 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from corpusmill.core import console
+from corpusmill.core import console, disks
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json, write_json
 from corpusmill.core.steps import Results
@@ -105,12 +106,23 @@ def run(main: Callable[[Job], None]) -> None:
     job = Job(**order | {"results": Results(Path(order["results"])), "console": staging / CONSOLE}, rank=rank)
     try:
         main(job)
+        if rank == 0:
+            write_json(staging / "report.json", job.report)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception as error:
-        message = str(error) if isinstance(error, UserError) else None
+        sys.exit(_tell(error, job, staging))
+
+
+def _tell(error: Exception, job: Job, staging: Path) -> int:
+    """Leave word for the launcher. On a disk with no room even for that, the exit status must do."""
+    disk = disks.behind(error, job.results.root)
+    message = str(disk or error) if disk or isinstance(error, UserError) else None
+    with suppress(OSError):
         if message is None:
             traceback.print_exc()
         if not (staging / FAULT).exists():  # The first worker's fault is the cause of the others'.
-            write_json(staging / FAULT, {"message": message, "log_bytes": os.fstat(1).st_size or None})
-        sys.exit(1)
-    if rank == 0:
-        write_json(staging / "report.json", job.report)
+            told = {"message": message, "disk": bool(disk), "log_bytes": os.fstat(1).st_size or None}
+            write_json(staging / FAULT, told)
+        return 1
+    return os.EX_IOERR

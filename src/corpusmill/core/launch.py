@@ -2,22 +2,23 @@
 
 import argparse
 import os
+import shutil
 import signal
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corpusmill.core import gpus, receipts, tracking
+from corpusmill.core import disks, environments, gpus, receipts, tracking
 from corpusmill.core.attempts import Attempts
 from corpusmill.core.digests import DigestCache
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import DiskFault, UserError
 from corpusmill.core.files import commit, fresh_folder, read_versioned, remove, write_text
 from corpusmill.core.machine import resolve_device
-from corpusmill.core.processes import die_with_parent
+from corpusmill.core.processes import PARENT_VARIABLE, die_with_parent
 from corpusmill.core.redaction import redact
 from corpusmill.core.running import run_script
 from corpusmill.core.software import interpreter
@@ -49,15 +50,22 @@ def run_step(plan: dict[str, Any], results: Results, threads: int, ticket: Ticke
         ran_on = receipts.ran_on(environment, lock, max(1, threads * nodes // workers), device)
         ran_on |= {"nodes": nodes} if nodes > 1 else {}
         staging = fresh_folder(results.staging(name).absolute())
-        held.callback(remove, staging)
+        # A worker that is still dying may add a file. The next attempt then removes the rest.
+        held.callback(shutil.rmtree, staging, ignore_errors=True)
         order = {
             "plan": plan,
             "results": str(results.root.absolute()),
             "input_digests": {key: [file["sha256"] for file in files] for key, files in inputs.items()},
             "ran_on": ran_on,
         }
-        with tracking.followed(results, name):
-            report = run_script(python, variables, order, staging, results.log(name))
+        try:
+            with tracking.followed(results, name):
+                report = run_script(python, variables, order, staging, results.log(name))
+        except UserError as error:
+            # A framework in a process of its own, as Marian is, fails with a message of ours.
+            if lock and not isinstance(error, DiskFault):
+                environments.refuse_if_damaged(lock)
+            raise
         _check_raw_unchanged(plan, results)
         receipt = _publish({**report, "plan": plan, "inputs": inputs, "ran_on": ran_on}, staging, results)
     receipts.write_receipt(results.receipt(name), receipt | receipts.usage(time.monotonic() - started))
@@ -109,17 +117,19 @@ def _attempt(plan: dict[str, Any], results: Results, threads: int) -> None:
         run_step(plan, results, threads, ticket)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("plan", type=Path)
-    parser.add_argument("--threads", type=int, required=True)
-    arguments = parser.parse_args()
-    die_with_parent()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _stop(number: int, frame: object) -> None:
+    """Only once: the terminal and the driver both pass on one Ctrl-C."""
+    _on_signals(signal.SIG_IGN)
+    raise KeyboardInterrupt
 
-    plan = read_versioned(arguments.plan, PLAN_VERSION)
+
+def _on_signals(handler: Any) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def _launch(plan: dict[str, Any], results: Results, threads: int) -> None:
     name = plan["step"]
-    results = Results(arguments.plan.parents[name.count("/") + 1])
     results.lock(name).parent.mkdir(exist_ok=True)
     lock = FileLock(results.lock(name))
     try:
@@ -128,17 +138,41 @@ def main() -> int:
         except Timeout:
             print(f"[{name}] waiting for an earlier job of this step to end", file=sys.stderr)
             lock.acquire()
-        _attempt(plan, results, arguments.threads)
+        _attempt(plan, results, threads)
     except (UserError, OSError) as error:
-        message = redact(f"Error in {name}: {error}\n")
-        print(message, file=sys.stderr)
-        write_text(results.failure(name), message)
+        with suppress(OSError):  # The disk may be full.
+            write_text(results.failure(name), _message(error, name, results))
+        raise
+    finally:
+        _on_signals(signal.SIG_IGN)
+        lock.release()
+
+
+def _message(error: Exception, name: str, results: Results) -> str:
+    return redact(f"Error in {name}: {disks.explain(error, results.root)}\n")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plan", type=Path)
+    parser.add_argument("--threads", type=int, required=True)
+    arguments = parser.parse_args()
+    die_with_parent()
+    if os.getppid() != int(os.environ.pop(PARENT_VARIABLE, os.getppid())):
+        return 1  # The driver was killed while this process was starting.
+
+    plan = read_versioned(arguments.plan, PLAN_VERSION)
+    name = plan["step"]
+    results = Results(arguments.plan.parents[name.count("/") + 1])
+    try:
+        _on_signals(_stop)
+        _launch(plan, results, arguments.threads)
+    except (UserError, OSError) as error:
+        print(_message(error, name, results), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print(f"[{name}] interrupted; the same command carries on", file=sys.stderr)
         return 130
-    finally:
-        lock.release()
     return 0
 
 

@@ -3,14 +3,15 @@
 import math
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from corpusmill.core import checkpoints
 from corpusmill.core.checkpoints import Checkpoint, Leg
 from corpusmill.core.digests import describe, digest_value
+from corpusmill.core.disks import require_room
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
 from corpusmill.core.progress import Progress
@@ -105,10 +106,14 @@ class Course:
 
 
 def training_key(job: Job) -> str:
-    settings = {name: value for name, value in job.plan["settings"].items() if name not in OUTSIDE_THE_KEY}
-    raw = {name: [file["sha256"] for file in files] for name, files in job.plan["raw"].items()}
-    spread = [job.workers] if job.workers > 1 else []
-    return digest_value([job.plan["revision"], settings, job.input_digests, raw, *spread])[:16]
+    return key_of(job.plan, job.input_digests)
+
+
+def key_of(plan: Mapping[str, Any], input_digests: Mapping[str, list[str]]) -> str:
+    settings = {name: value for name, value in plan["settings"].items() if name not in OUTSIDE_THE_KEY}
+    raw = {name: [file["sha256"] for file in files] for name, files in plan["raw"].items()}
+    spread = [plan["workers"]] if plan.get("workers", 1) > 1 else []
+    return digest_value([plan["revision"], settings, input_digests, raw, *spread])[:16]
 
 
 def train_in_legs(
@@ -136,7 +141,7 @@ def train_in_legs(
         legs = (*legs, _train_leg(job, trainer, progress, legs, end))
         if pending is None:
             continue
-        checkpoint = _commit(trainer, goal, pending, checkpoint, legs)
+        checkpoint = _commit(job, trainer, goal, pending, checkpoint, legs)
         _record(progress, goal, legs := checkpoint.legs)
         scores = "  ".join(f"{name} {value:.4g}" for name, value in legs[-1].metrics.items())
         news = "" if goal.stalled(legs) else "  (new best)"
@@ -186,7 +191,7 @@ def _train_leg(job: Job, trainer: Trainer, progress: Progress, earlier: Sequence
 
 
 def _commit(
-    trainer: Trainer, goal: Goal, pending: Path, last: Checkpoint | None, legs: Sequence[Leg]
+    job: Job, trainer: Trainer, goal: Goal, pending: Path, last: Checkpoint | None, legs: Sequence[Leg]
 ) -> Checkpoint:
     trainer.save(pending / "state")
     legs = (*legs[:-1], replace(legs[-1], state_sha256=describe(pending / "state")["sha256"]))
@@ -194,6 +199,7 @@ def _commit(
         checkpoints.carry_over(last.best, pending / "best")
     else:
         trainer.export(pending / "best")
+    require_room(job.scratch, pending)
     return checkpoints.finish(pending, legs)
 
 

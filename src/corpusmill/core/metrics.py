@@ -45,11 +45,12 @@ def follow_metrics(path: Path, wait: Callable[[], bool]) -> Iterator[Row]:
 
 def rewind_metrics(path: Path, legs: Sequence[Leg]) -> None:
     """Forget the points of a leg that was lost, and add the end of one committed just before a kill."""
-    stored = list(read_metrics(path))
+    stored = [row for row in read_metrics(path) if isinstance(row, dict)]
     fresh = {"format_version": METRICS_VERSION, "run": uuid.uuid4().hex[:16]}
     heading = stored[0] if stored and "run" in stored[0] else fresh
+    stored = [row for row in stored if row.keys() >= {"step", "train_loss", "time"}]  # Others are damaged.
     points = [row for row in stored if "learning_rate" in row and legs and row["step"] <= legs[-1].step]
-    times = {row["step"]: row["time"] for row in stored if "time" in row}
+    times = {row["step"]: row["time"] for row in stored}
     ends = [leg_row(leg) | {"time": times.get(leg.step, _now())} for leg in legs]
     rows = sorted(points + ends, key=lambda row: row["step"])
     write_text(path, "".join(json.dumps(row) + "\n" for row in (heading, *rows)))

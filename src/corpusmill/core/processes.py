@@ -5,6 +5,8 @@ import signal
 import sys
 
 PR_SET_PDEATHSIG = 1
+PARENT_VARIABLE = "CORPUSMILL_PARENT"
+"""The process that started a launcher, which may be gone before the launcher can ask to die with it."""
 
 
 def die_with_parent() -> None:

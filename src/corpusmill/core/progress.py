@@ -13,6 +13,7 @@ from corpusmill.core.metrics import KEY_FILE, METRICS_FILE, append_metrics, leg_
 from corpusmill.core.steps import Results
 
 PROGRESS_VERSION = 1
+ONLY_SHOWN = ("steps", "cluster_job", "metric", "best", "best_step")
 SECONDS_BETWEEN_LINES = 10
 POINTS_PER_LEG = 40
 MOST_STEPS_PER_POINT = 100
@@ -23,8 +24,13 @@ def progress_path(results: Results, step: str) -> Path:
 
 
 def read_progress(results: Results, step: str) -> dict[str, Any] | None:
-    path = progress_path(results, step)
-    return read_versioned(path, PROGRESS_VERSION) if path.exists() else None
+    """None also where it is damaged: no result depends on it, and the trainer writes it anew."""
+    try:
+        progress = read_versioned(progress_path(results, step), PROGRESS_VERSION)
+        whole = progress.keys() >= {"key", "leg", "step"} and "leg_steps" in progress["settings"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+    return dict.fromkeys(ONLY_SHOWN) | progress if whole else None
 
 
 def format_duration(seconds: float) -> str:

@@ -5,7 +5,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, unquote
@@ -101,10 +101,10 @@ def redacted_log(log: Path) -> Iterator[IO[bytes]]:
         show(rest, shown)
 
     def show(text: bytes, shown: IO[bytes]) -> None:
-        shown.write(hide(text.decode(errors="surrogateescape")).encode(errors="surrogateescape"))
-        shown.flush()
+        with suppress(OSError):  # A full disk is the step's to report, if it too meets it.
+            shown.write(hide(text.decode(errors="surrogateescape")).encode(errors="surrogateescape"))
 
-    with tempfile.TemporaryFile("a+b", buffering=0, dir=log.parent) as written, log.open("wb") as shown:
+    with tempfile.TemporaryFile("a+b", buffering=0, dir=log.parent) as written, log.open("wb", 0) as shown:
         thread = threading.Thread(target=relay, args=(written.fileno(), shown), daemon=True)
         thread.start()
         try:

@@ -1,10 +1,12 @@
 """Costly outputs that are kept by key, as checkpoints are."""
 
+import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from corpusmill.core.checkpoints import link_or_copy
 from corpusmill.core.digests import digest_file
+from corpusmill.core.disks import require_room
 from corpusmill.core.files import fresh_folder
 from corpusmill.core.job import Job
 from corpusmill.core.legs import training_key
@@ -19,9 +21,17 @@ def make_once(job: Job, output: str, make: Callable[[Path], object]) -> None:
     destination = job.output(output) if job.rank == 0 else job.scratch / f"worker-{job.rank}"
     for kept in folder.glob(f"{key}-*"):
         if kept.name == f"{key}-{digest_file(kept)}":
-            link_or_copy(str(kept), str(destination))
+            _link_or_copy(kept, destination)
             job.report["reused"] = True
             return
     make(destination)
     if job.rank == 0:
-        link_or_copy(str(destination), str(fresh_folder(folder) / f"{key}-{digest_file(destination)}"))
+        require_room(job.results.staging(job.name))
+        _link_or_copy(destination, fresh_folder(folder) / f"{key}-{digest_file(destination)}")
+
+
+def _link_or_copy(source: Path, destination: Path) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copyfile(source, destination)

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core import console
-from corpusmill.core.errors import Crash, UserError
+from corpusmill.core import console, disks
+from corpusmill.core.errors import Crash, DiskFault, UserError
 from corpusmill.core.files import fresh_folder, read_json, write_json
 from corpusmill.core.home import PACKAGE, WORKFLOW
 from corpusmill.core.job import CONSOLE, FAULT
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.core.redaction import redacted_log
+from corpusmill.core.steps import Results
 from corpusmill.core.workers.lifeline import lifeline
 from corpusmill.core.workers.rank import LOG, nodes_of_ranks
 from corpusmill.core.workers.team import Team
@@ -39,16 +40,29 @@ def run_script(
             preexec_fn=die_with_parent,
         )
     if status == 0:
+        disks.require_room(staging)
         report: dict[str, Any] = read_json(staging / "report.json")
         return report | ({"ranks": nodes_of_ranks(staging, team.workers)} if team.workers > 1 else {})
+    raise _failure(status, order, staging, log)
+
+
+def _failure(status: int, order: dict[str, Any], staging: Path, log: Path) -> UserError:
+    plan, results = order["plan"], Results(Path(order["results"]))
     fault = read_json(staging / FAULT) if (staging / FAULT).exists() else {}
-    message = fault.get("message") or f"The step {describe_exit(status)}."
-    if not fault.get("message") or plan["environment"]:
-        # What follows the fault is only a launcher's account of its workers.
-        lines = log.read_bytes()[: fault.get("log_bytes")].decode(errors="replace").splitlines()
-        if tail := "\n".join(f"  | {line}" for line in lines[-LOG_LINES_SHOWN:]):
-            message += f"\nThe last lines of {log}:\n{tail}"
-    raise UserError(message) if fault.get("message") else Crash(message, status)
+    if fault.get("disk"):
+        return DiskFault(fault["message"])
+    # On a full disk a framework may fail in any words, or by a signal.
+    if full := disks.probe(staging, results.checkpoints(plan["step"]), log.parent):
+        return full
+    if status == os.EX_IOERR:
+        return disks.unexplained(staging)
+    # What follows the fault is only a launcher's account of its workers.
+    lines = log.read_bytes()[: fault.get("log_bytes")].decode(errors="replace").splitlines()
+    tail = "\n".join(f"  | {line}" for line in lines[-LOG_LINES_SHOWN:])
+    shown = f"\nThe last lines of {log}:\n{tail}" if tail else ""
+    if message := fault.get("message"):
+        return UserError(message + shown if plan["environment"] else message)
+    return disks.named_in(tail, results.root) or Crash(f"The step {describe_exit(status)}.{shown}", status)
 
 
 def _variables(given: Mapping[str, str], order: dict[str, Any], staging: Path) -> dict[str, str]:

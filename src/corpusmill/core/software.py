@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from corpusmill.core import environments
 from corpusmill.core.compiling import nccl_folder
+from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
-from corpusmill.core.home import WORKFLOW
+from corpusmill.core.home import WORKFLOW, cache_folder
 
 
 class Software(NamedTuple):
@@ -70,5 +71,7 @@ def _with_modules(modules: list[str]) -> dict[str, str]:
 if __name__ == "__main__":
     try:
         interpreter(sys.argv[1], sys.argv[2], int(sys.argv[3]), conda=sys.argv[4] == "conda")
-    except UserError as error:
-        sys.exit(f"Error: {error}")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {explain(error, cache_folder())}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -3,15 +3,18 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.core.digests import digest_value
+from corpusmill.core.disks import require_room
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.records import Drop, Record
 
 NOT_FOUND = 127
+NAME_DIGITS = 24
 
 
 class Command(NamedTuple):
@@ -23,6 +26,18 @@ class Command(NamedTuple):
     """Those of its words that name a file."""
 
 
+def made_audio(folder: Path) -> list[Path]:
+    """With `results: .`, the user's own audio may lie in the same folder."""
+    return sorted(folder.glob("[0-9a-f]" * NAME_DIGITS + ".wav"))
+
+
+def remove_made_audio(folder: Path) -> None:
+    for file in made_audio(folder):
+        file.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
 def with_commands_run(entries: Iterable[Record | Drop], folder: Path) -> Iterator[Record | Drop]:
     """Each record that has a `command` gets the path of its output in place of it."""
     complaints: dict[Path, str | None] = {}
@@ -31,7 +46,7 @@ def with_commands_run(entries: Iterable[Record | Drop], folder: Path) -> Iterato
         if command is None or isinstance(entry, Drop):
             yield entry
             continue
-        audio = folder / f"{digest_value([command.line, command.folder])[:24]}.wav"
+        audio = folder / f"{digest_value([command.line, command.folder])[:NAME_DIGITS]}.wav"
         if audio not in complaints:
             complaints[audio] = _run(command, audio)
         if complaint := complaints[audio]:
@@ -55,6 +70,7 @@ def _run(command: Command, audio: Path) -> str | None:
         )
     if not done.returncode:
         return None
+    require_room(audio.parent)  # A full disk is no fault of the record's, and must not drop it.
     audio.unlink()
     complaint = " ".join(done.stderr.decode(errors="replace").split())[-300:]
     if done.returncode == NOT_FOUND:

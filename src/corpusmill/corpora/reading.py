@@ -5,9 +5,8 @@ from itertools import chain
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import remove
 from corpusmill.core.job import Job
-from corpusmill.corpora.audio_commands import with_commands_run
+from corpusmill.corpora.audio_commands import remove_made_audio, with_commands_run
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch
 from corpusmill.corpora.ledger import Ledger, account
 from corpusmill.corpora.records import Drop, Record, Sentences, write_records, write_sentences
@@ -44,12 +43,12 @@ def _write_utterances(job: Job, settings: Reading, entries: Iterable[Record | Dr
     from corpusmill.corpora.listening import with_audio  # Other corpora do not wait for libsndfile.
 
     made = job.results.root / job.name / "audio"
-    remove(made)
+    remove_made_audio(made)
     try:
         heard = with_audio(with_commands_run(entries, made), job.threads)
         write_records(job.output("records"), account(job, heard, **_refusal(job, settings)))
     except UserError:
-        remove(made)
+        remove_made_audio(made)
         raise
 
 

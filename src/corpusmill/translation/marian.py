@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import yaml
 
+from corpusmill.core import disks
 from corpusmill.core.errors import UserError
 from corpusmill.core.job import Job
 from corpusmill.core.processes import describe_exit, die_with_parent
@@ -91,6 +92,8 @@ class Marian:
                 marian.wait()
             finally:
                 marian.kill()
+        if marian.returncode and any("error saving to file" in error for error in errors):
+            raise disks.unexplained(folder)  # Marian gives no cause, and has deleted what it wrote.
         if marian.returncode:
             raise UserError(
                 f"Marian {describe_exit(marian.returncode)}. {errors[0] if errors else ''}".strip()

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import uuid
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,8 @@ class Dispatcher:
             return False
         verdict = Attempts(self._results, step, self._run).verdict(job.attempt, ticket.trains)
         if verdict:
-            write_text(self._results.failure(step), f"Error in {step}: {verdict}\n")
+            with suppress(OSError):  # The disk may be full.
+                write_text(self._results.failure(step), f"Error in {step}: {verdict}\n")
         return verdict is not None
 
     def starts(self, step: str, job: Any) -> None:

@@ -24,6 +24,7 @@ from corpusmill.workflow.graph import TARGETS, Graph
 from corpusmill.workflow.loading import check_config, load_config, resolved_text
 from corpusmill.workflow.mill import RESOURCES, Mill, plain_errors
 from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.raw_files import RawFiles, named_by
 
 
 class Driver(Mill):
@@ -117,13 +118,19 @@ class Driver(Mill):
         return [self.receipt(step.name) for step in self._requested]
 
     def _step(self, name: str) -> Step:
-        _ = self._pending
+        pending = self._pending
         if name not in self.graph.steps:
             raise UserError(f"The config calls for no step {name}. Check the target's spelling.")
         step = self.graph.steps[name]
         if step.environment and (problem := environments.unavailable(step.environment)):
             raise UserError(f"{name} cannot run here: {problem}")
+        if name in pending:
+            self._raw_files.refuse_to_replace(step, self._results)
         return step
+
+    @cached_property
+    def _raw_files(self) -> RawFiles:
+        return RawFiles(named_by(self.graph.steps.values()))
 
     def _gate(self, step: Step) -> list[str]:
         """A trainer waits for all data of this run, so that any fault in it is found first.

@@ -7,6 +7,7 @@ from snakemake.jobs import Job
 from snakemake.scheduling.job_scheduler import JobScheduler
 
 from corpusmill.core.steps import Results
+from corpusmill.workflow import endings
 
 
 class Hooks(Protocol):
@@ -22,6 +23,7 @@ class Hooks(Protocol):
 
 def install(workflow: Any, results: Results, hooks: Hooks) -> None:
     """Jobs of other rules, as in a workflow that uses ours as a module, are left as they are."""
+    endings.install()
     plans = results.root / "plans"
 
     def step_of(job: Any) -> str | None:
@@ -43,6 +45,10 @@ def install(workflow: Any, results: Results, hooks: Hooks) -> None:
         for job in (member for each in jobs for member in (each.jobs if each.is_group() else [each])):
             if step := step_of(job):
                 hooks.starts(step, job)
+                endings.launchers.add(job.jobid)
+                # Snakemake deletes the outputs next. A kill must not leave half of one beside its receipt.
+                if not (workflow.dryrun or workflow.touch):
+                    results.receipt(step).unlink(missing_ok=True)
         run(scheduler, jobs, executor)
 
     Job.is_local, Job.restart_times, JobScheduler.run = property(local), property(retries), start

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
+from corpusmill.core.processes import PARENT_VARIABLE
 from corpusmill.core.redaction import redact
 from corpusmill.core.settings import NAME_PATTERN
 from corpusmill.core.software import conda_file
@@ -30,7 +32,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        raise SystemExit(redact(f"Error: {error}")) from None
+        raise SystemExit(redact(f"Error: {explain(error, 'the results folder')}")) from None
 
 
 def uses_conda(workflow: Any) -> bool:
@@ -67,8 +69,10 @@ class Mill(ABC):
         return str(self._results.log(step))
 
     def launch(self, wildcards: Any) -> str:
-        # With `exec` the launcher is Snakemake's own child, and so dies with it.
-        return f"exec {shlex.quote(sys.executable)} -P -m corpusmill.core.launch"
+        # With `exec` the launcher is Snakemake's own child, and so dies with it. Until it can take
+        # Ctrl-C without a traceback it ignores that, and the driver ends it.
+        python = shlex.quote(sys.executable)
+        return f"trap '' INT; {PARENT_VARIABLE}=$PPID exec {python} -P -m corpusmill.core.launch"
 
     def build_command(self, wildcards: Any) -> str:
         need = [wildcards.environment, wildcards.device, wildcards.workers]

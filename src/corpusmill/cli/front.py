@@ -1,0 +1,15 @@
+"""Snakemake's own command, with a plain ending also for what happens before it has read the Snakefile."""
+
+import sys
+
+if __name__ == "__main__":
+    try:
+        from snakemake.cli import main
+
+        from corpusmill.workflow import endings
+
+        endings.install()
+        main()
+    except KeyboardInterrupt:
+        print("Interrupted before any job began.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,60 @@
+"""Ctrl-C, a driver that dies as a job starts, and raw files that lie in a step's way."""
+
+import os
+import signal
+import subprocess
+import sys
+
+from corpusmill.core.processes import PARENT_VARIABLE
+from tests.project import DEMO, Project
+from tests.runs.outcomes import assert_plain, raw_state
+from tests.runs.test_faults import endless_training, has_ended, marian_of
+
+
+def test_ctrl_c_ends_the_trainer_and_says_how_to_go_on(frameworks, tmp_path):
+    project, run = endless_training(tmp_path)
+    try:
+        marian = marian_of(run)
+        run.send_signal(signal.SIGINT)  # To the driver alone. A terminal's is among the acceptance tests.
+        assert run.wait(timeout=120) == 130
+    finally:
+        run.kill()
+    output = (project.folder / "started.log").read_text()
+    assert_plain(output, "[translation/m/teacher-0/train] interrupted")
+    assert output.endswith("Interrupted. The same command carries on.\n")
+    assert has_ended(marian)
+    assert not list(project.results.rglob("*.failed"))
+
+
+def test_a_launcher_whose_driver_is_gone_does_nothing(project):
+    project.write("a.txt", "A line.\n")
+    project.config["corpora"]["a"] = {"format": "lines", "path": "a.txt"}
+    project.build("corpora/a")
+    receipt = project.results / "receipts/corpora/a.json"
+    receipt.unlink()
+    launch = [sys.executable, "-m", "corpusmill.core.launch", "results/plans/corpora/a.json", "--threads=1"]
+    for parent, runs in ((os.getpid() + 1, False), (os.getpid(), True)):
+        subprocess.run(launch, cwd=project.folder, env=os.environ | {PARENT_VARIABLE: str(parent)})
+        assert receipt.exists() == runs
+
+
+def test_a_raw_file_at_an_outputs_place_is_refused_and_kept(project):
+    mine = project.write("results/corpora/a/dropped.jsonl", '{"text": "Mine."}\n')
+    (project.folder / "link.jsonl").symlink_to(mine)
+    project.config["corpora"]["a"] = {"format": "jsonl", "path": "link.jsonl"}
+    output = project.run("data", succeeds=False).stderr
+    assert_plain(output, "link.jsonl is an input, and the step corpora/a would replace it")
+    assert mine.read_text() == '{"text": "Mine."}\n'
+
+
+def test_audio_beside_a_corpuss_own_records_is_kept(tmp_path):
+    project = Project(tmp_path)
+    project.write("data/corpora/a/audio/m1.flac", (DEMO / "audio/m1.flac").read_bytes())
+    project.write("data/corpora/a/a.jsonl", (DEMO / "digits.train.jsonl").read_text().partition("\n")[0])
+    project.config |= {
+        "results": "data",
+        "corpora": {"a": {"format": "nemo", "path": "data/corpora/a/a.jsonl"}},
+    }
+    before, _ = raw_state(project)
+    project.build("corpora/a")
+    assert raw_state(project)[0].items() > before.items()
