@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.lines import is_garbled
 from corpusmill.corpora.audio_commands import Command
+from corpusmill.corpora.keyed_lines import Line, Table, keyed_lines, table
 from corpusmill.corpora.lookups import is_file
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.records import Drop, Record
@@ -16,12 +17,6 @@ from corpusmill.corpora.utterances import as_seconds, utterance
 
 IN_A_FOLDER = "wav.scp"
 BESIDE = ("text", "segments", "utt2spk")
-
-
-class Line(NamedTuple):
-    source: str
-    rest: str
-    """What follows the key."""
 
 
 def raw_files(files: list[str], key: str) -> dict[str, list[str]]:
@@ -39,57 +34,48 @@ def raw_files(files: list[str], key: str) -> dict[str, list[str]]:
 
 def read(path: Path, encoding: str, allow_commands: bool = False) -> Iterator[Record | Drop]:
     """A record is a line of `text`. Audio that has none is dropped, so that it is counted."""
-    recordings, segments, speakers = (
-        _table(path.with_name(name), encoding) for name in (path.name, "segments", "utt2spk")
-    )
-    for line in recordings.values() if not allow_commands else ():
+    with (
+        table(path, encoding) as recordings,
+        table(path.with_name("segments"), encoding) as segments,
+        table(path.with_name("utt2spk"), encoding) as speakers,
+        table() as seen,
+    ):
+        if not allow_commands:
+            _refuse_commands(recordings)
+        # Kaldi's own tools run in the recipe's folder, as a rule the one that holds data/train.
+        bases = (path.parent, Path(), Path(portable(path.absolute().parent.parent.parent)))
+        for line in keyed_lines(path.with_name("text"), encoding):
+            name, source, text = line
+            is_repeat, segment = seen.add(line._replace(rest="")), segments.get(name)
+            key, *times = segment.rest.split() or [""] if segment else [name]
+            span, recording = _span(times) if segment else {}, recordings.get(key)
+            if is_garbled(name + text):
+                yield Drop(source, "invalid_utf8", f"{name} {text}")
+            elif is_repeat:
+                yield Drop(source, "duplicate_id", f"{name} {text}")
+            elif segments and not segment:
+                yield Drop(source, "missing_segment", f"{name} {text}")
+            elif span is None:
+                assert segment
+                yield Drop(segment.source, "invalid_segment", f"{name} {segment.rest}")
+            elif not recording:
+                yield Drop(source, "missing_audio_filepath", f"{name} {text}")
+            else:
+                speaker = found.rest if (found := speakers.get(name)) else None
+                audio, command = _audio(recording, bases)
+                yield utterance(source, audio, text, **span, speaker=speaker, id=name, command=command)
+        for line in segments or recordings:
+            if not seen.get(line.key):
+                yield Drop(line.source, "missing_text", f"{line.key} {line.rest}")
+
+
+def _refuse_commands(recordings: Table) -> None:
+    for line in recordings:
         if line.rest.endswith("|"):
             raise UserError(
                 f"{line.source}: this is a command, and none was run: {line.rest[:120]!r}. If you trust "
                 "this folder, set the corpus's `allow_commands: true`. Or name audio files in wav.scp."
             )
-    # Kaldi's own tools run in the recipe's folder, as a rule the one that holds data/train.
-    bases = (path.parent, Path(), Path(portable(path.absolute().parent.parent.parent)))
-    untranscribed = dict(segments or recordings)
-    seen = set()
-    for name, (source, text) in _lines(path.with_name("text"), encoding):
-        untranscribed.pop(name, None)
-        recording, *times = segments[name].rest.split() or [""] if name in segments else [name]
-        span = _span(times) if name in segments else {}
-        if is_garbled(name + text):
-            yield Drop(source, "invalid_utf8", f"{name} {text}")
-        elif name in seen:
-            yield Drop(source, "duplicate_id", f"{name} {text}")
-        elif segments and name not in segments:
-            yield Drop(source, "missing_segment", f"{name} {text}")
-        elif span is None:
-            yield Drop(segments[name].source, "invalid_segment", f"{name} {segments[name].rest}")
-        elif recording not in recordings:
-            yield Drop(source, "missing_audio_filepath", f"{name} {text}")
-        else:
-            speaker = speakers[name].rest if name in speakers else None
-            audio, command = _audio(recordings[recording], bases)
-            yield utterance(source, audio, text, **span, speaker=speaker, id=name, command=command)
-        seen.add(name)
-    for name, line in untranscribed.items():
-        yield Drop(line.source, "missing_text", f"{name} {line.rest}")
-
-
-def _lines(path: Path, encoding: str) -> Iterator[tuple[str, Line]]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if line.strip():
-            key, *rest = line.split(maxsplit=1)
-            yield key, Line(f"{path}:{number}", "".join(rest).strip())
-
-
-def _table(path: Path, encoding: str) -> dict[str, Line]:
-    table: dict[str, Line] = {}
-    for key, line in _lines(path, encoding) if path.exists() else ():
-        if (first := table.setdefault(key, line)).rest != line.rest:
-            raise UserError(
-                f"{line.source}: '{key}' is also at {first.source}, with another value. Remove one."
-            )
-    return table
 
 
 def _span(fields: list[str]) -> dict[str, Any] | None:
