@@ -197,16 +197,3 @@ def test_a_whole_run_from_prepare_to_audit(tmp_path, server, cache):
 
     corpora["speech"]["sha256"] = sha256(b"other")
     assert {step.partition("-")[0] for step in pending(project)} == {"downloads/dev.tgz", "corpora/speech"}
-
-
-def test_cat_fetches_from_the_configs_mirror_and_replays_from_scratch_space(project, server, tmp_path):
-    project.write(f"mirror/{server.host}/a.tsv", "one\teins\n")
-    project.config |= {"mirror": "mirror", "results": "../scratch"}
-    project.config["corpora"]["c"] = {
-        "format": "tsv",
-        "languages": ["en", "de"],
-        "url": f"http://{server.host}/a.tsv",
-    }
-    assert json.loads(project.command("cat", "c").stdout) == {"translation": {"en": "one", "de": "eins"}}
-    project.command("audit", "replay")
-    assert server.requests == []

@@ -2,6 +2,7 @@
 
 import shutil
 from argparse import ArgumentParser
+from pathlib import Path
 
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.files import files_under
@@ -9,10 +10,13 @@ from corpusmill.core.home import WORKFLOW
 from corpusmill.workflow.loading import DEFAULT_FILE
 
 
+def _recipes() -> dict[str, Path]:
+    named = {path.stem: path for path in sorted(WORKFLOW.glob("recipes/*.yaml"))}
+    return {"demo": WORKFLOW / "config.yaml"} | named
+
+
 def init(recipe: str) -> None:
-    recipes = {"demo": WORKFLOW / "config.yaml"} | {
-        path.stem: path for path in WORKFLOW.glob("recipes/*.yaml")
-    }
+    recipes = _recipes()
     if recipe not in recipes:
         raise UserError(f"There is no recipe '{recipe}'. {suggest(recipe, recipes)}")
     data = files_under(WORKFLOW / "demo" / "data") if recipe == "demo" else []
@@ -26,11 +30,14 @@ def init(recipe: str) -> None:
             shutil.copyfile(source, destination)
     if data:
         print(f"Wrote {DEFAULT_FILE}, and its synthetic corpora in demo/data. Next: corpusmill run")
+    elif recipe.endswith("-full"):
+        print(f"Wrote {DEFAULT_FILE}, which fetches its own corpora. Next: corpusmill check")
     else:
         print(f"Wrote {DEFAULT_FILE}. Fetch the corpora that its first lines name. Then: corpusmill run")
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
-    parser.add_argument("recipe", nargs="?", default="demo", help="default: the demo, with its data")
+    offered = f"one of {', '.join(_recipes())}; by default the demo, with its data"
+    parser.add_argument("recipe", nargs="?", default="demo", help=offered)
     init(parser.parse_args(words).recipe)
     return 0

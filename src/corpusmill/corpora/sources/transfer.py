@@ -22,7 +22,7 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 60
 SILENT_SECONDS = 60
 BLOCK_BYTES = 1 << 20
 BAR_WIDTH, FIRST_BAR_SECONDS, SECONDS_BETWEEN_BARS = 20, 1, 10
-PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504, *range(520, 525)}
+PASSING_STATUSES = {408, 425, 429, *range(500, 600)}
 LOGIN = "If it needs a login, put that in ~/.netrc or in the URL."
 OFFLINE = "Check the network and HTTPS_PROXY; at a closed site, set `mirror`."
 

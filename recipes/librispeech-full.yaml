@@ -1,0 +1,19 @@
+# Jasper 10x5 on the 960 hours of LibriSpeech (Panayotov et al. 2015; CC BY 4.0). The download is about 60 GB,
+# which the cache and the results folder each hold once.
+# It has passed a dry run, and has never been run in full. Its files have not been fetched to compute a
+# checksum, so it gives none: the first run tells the lines to add.
+corpora:
+  train-clean-100: {format: librispeech, url: "https://www.openslr.org/resources/12/train-clean-100.tar.gz"}
+  train-clean-360: {format: librispeech, url: "https://www.openslr.org/resources/12/train-clean-360.tar.gz"}
+  train-other-500: {format: librispeech, url: "https://www.openslr.org/resources/12/train-other-500.tar.gz"}
+  dev-clean: {format: librispeech, url: "https://www.openslr.org/resources/12/dev-clean.tar.gz"}
+  dev-other: {format: librispeech, url: "https://www.openslr.org/resources/12/dev-other.tar.gz"}
+  test-clean: {format: librispeech, url: "https://www.openslr.org/resources/12/test-clean.tar.gz"}
+  test-other: {format: librispeech, url: "https://www.openslr.org/resources/12/test-other.tar.gz"}
+
+speech:
+  jasper:
+    train: [train-clean-100, train-clean-360, train-other-500]
+    dev: dev-clean
+    test: [dev-other, test-clean, test-other]
+    preset: full
