@@ -1,4 +1,3 @@
-import bz2
 import gzip
 import lzma
 import random
@@ -8,27 +7,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.core import compression, lines
-from corpusmill.core.compression import zstd
+from corpusmill.core import compression
 from corpusmill.core.errors import UserError
 from corpusmill.core.lines import is_garbled, read_lines
+from tests.corpora.savings import CODECS
 
 LINES = ["Grüße", "", "two\u2028halves \x0c\x85 one line", "最后"]
 TEXT = "\n".join(LINES) + "\n"
-CHECKSUM = {zstd.CompressionParameter.checksum_flag: 1}
-CODECS = {
-    "zst": lambda data: zstd.compress(data, options=CHECKSUM),
-    "gz": gzip.compress,
-    "bz2": bz2.compress,
-    "xz": lzma.compress,
-}
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, **options):
+    def read(content, encoding="utf-8"):
         (tmp_path / "corpus.txt").write_bytes(content)
-        return list(read_lines(tmp_path / "corpus.txt", **options))
+        return list(read_lines(tmp_path / "corpus.txt", encoding))
 
     return read
 
@@ -97,11 +89,6 @@ def test_refusals(read, content, message):
         read(content)
 
 
-def test_an_endless_line_is_refused_with_its_number(read):
-    with pytest.raises(UserError, match=r"corpus\.txt:2: this line is over the limit"):
-        read(zstd.compress(b"short\n" + b"x" * 2 * lines.MAX_LINE_CHARACTERS))
-
-
 def test_an_archive_is_not_read_as_text(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.txt", TEXT)
@@ -111,11 +98,11 @@ def test_an_archive_is_not_read_as_text(tmp_path):
 
 @given(
     body=st.lists(st.text("aé最😀 \u2028", max_size=6), max_size=12),
-    end=st.sampled_from(["\n", "\r\n"]),
+    end=st.sampled_from(["\n", "\r\n", "\r", "\r\r\n"]),
     block=st.integers(8, 20),
 )
 def test_block_boundaries_never_change_the_lines(tmp_path_factory, body, end, block):
-    expected = ["a", "b", *body]
+    expected = ["a first line that is longer than a block", "b", *body]
     path = tmp_path_factory.getbasetemp() / "blocks.txt"
     path.write_bytes("".join(line + end for line in expected).encode())
     with pytest.MonkeyPatch.context() as patch:

@@ -59,9 +59,7 @@ SAMPLES = {
         "segments": File("u$n r$n 0.05 0.2\n"),
         "utt2spk": File("u$n s$n\n"),
     },
-    "jasper": {
-        "c.json": _array('{"files": [{"fname": "1-2-$n.wav", "speed": 1, "duration": 0.25}], "transcript": "$text"}')
-    },
+    "jasper": {"c.json": _array('{"files": [{"fname": "1-2-$n.wav", "speed": 1}], "transcript": "$text"}')},
     "deepspeech": {"c.csv": File("1-2-$n.wav,4044,$text\n", "wav_filename,wav_filesize,transcript\n")},
     "text": {"c.txt": File("$text\n", between="\n")},
     "wikitext": {"c.txt": File(" \n = $text = \n \n")},
@@ -83,7 +81,7 @@ SAMPLES = {
             '{"question": "$text", "answers": ["a"], "positive_ctxs": [{"title": "T", "text": "p"}]}'
         )
     },
-}  # fmt: skip
+}
 TEXT_FORMATS = [form for form in KINDS if form != "tfrecord"]
 
 
@@ -108,8 +106,12 @@ def contents(form, texts=TEXTS):
     """By file name. A surrogate in a text is a byte that is not UTF-8."""
     if form == "tfrecord":
         ids = np.array([[len(text), n] for n, text in enumerate(texts)])
-        return {"c.tfrecord": RecordEncoder({"input_ids": Feature(2, 2**20)}).encode({"input_ids": ids}).tobytes()}
-    return {name: file.holding(texts).encode(errors="surrogateescape") for name, file in SAMPLES[form].items()}
+        return {
+            "c.tfrecord": RecordEncoder({"input_ids": Feature(2, 2**20)}).encode({"input_ids": ids}).tobytes()
+        }
+    return {
+        name: file.holding(texts).encode(errors="surrogateescape") for name, file in SAMPLES[form].items()
+    }
 
 
 def write_sample(form, texts=TEXTS, saved=bytes):
@@ -130,13 +132,18 @@ def entry(form, **settings):
     return {"format": form, "path": path, **languages, **settings}
 
 
-def read_sample(form, **settings):
-    """What `corpusmill cat` does, less Snakemake, the launcher and the digests."""
+def job_of(step):
+    """As the launcher would give it to the step's script, less the digests."""
     results = Results(Path("results"))
-    step = read_step("c", Corpus(**entry(form, **settings)), results.root)
     raw = {side: [{"path": path} for path in paths] for side, paths in step.raw.items()}
-    plan = {"step": step.name, "settings": step.settings, "raw": raw, "outputs": step.outputs}
-    job = Job(plan, results, {}, {"threads": 1}, fresh_folder(results.staging(step.name)) / "console")
+    plan = {"step": step.name, "settings": step.settings, "inputs": step.inputs, "outputs": step.outputs}
+    console = fresh_folder(results.staging(step.name)) / "console"
+    return Job(plan | {"raw": raw}, results, {}, {"threads": 1}, console)
+
+
+def read_sample(form, **settings):
+    """What `corpusmill cat` does, without Snakemake."""
+    job = job_of(read_step("c", Corpus(**entry(form, **settings)), Path("results")))
     read_corpus(job, job.settings(Reading))
     return Outcome(
         list(read_records(job.output("records"))),

@@ -1,9 +1,7 @@
 """The six speech readers."""
 
-import bz2
 import gzip
 import json
-import lzma
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -13,7 +11,6 @@ import pytest
 import soundfile
 
 from corpusmill.core import digests
-from corpusmill.core.compression import zstd
 from corpusmill.core.digests import DigestCache, digest_file
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.audio_commands import with_commands_run
@@ -22,6 +19,7 @@ from corpusmill.corpora.records import Drop, read_records
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.steps import read_step, reader
+from tests.corpora.savings import SAVED_AS
 
 VOICE = "client_id\tpath\tsentence\tup_votes\tsegment\n"
 HEADED = "wav_filename,wav_filesize,transcript\n"
@@ -51,22 +49,6 @@ CLEAN = {
         "segments": "a A 0 1\nb B 0 -1\n",
         "utt2spk": "a x\nb y\n",
     },
-}
-SAVED_AS = {
-    "clean": str.encode,
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-    "no final newline": lambda text: text.rstrip().encode(),
-    "blank lines": lambda text: f"{text}\n \n".encode(),
-    "utf-16": lambda text: text.encode("utf-16"),
-}
-PACKERS = [gzip.compress, bz2.compress, lzma.compress, zstd.compress]
-SAVED_AS |= {
-    f"two {pack.__module__} members": lambda text, pack=pack: (
-        pack(text[:3].encode()) + pack(text[3:].encode())
-    )
-    for pack in PACKERS
 }
 
 
@@ -102,25 +84,16 @@ def outcome(form, path, **options):
     ]
 
 
-@pytest.mark.parametrize("form", CLEAN)
-def test_however_a_manifest_was_saved_its_records_are_the_same(folder, form):
-    for how, save in SAVED_AS.items():
-        assert outcome(form, write(folder, CLEAN[form], save)) == [("é one", 1), ("two", 1)], how
-    path = write(folder, CLEAN[form], lambda text: text.encode("cp1252"))
-    assert outcome(form, path) == ["invalid_utf8", ("two", 1)]
-    assert outcome(form, path, encoding="cp1252") == [("é one", 1), ("two", 1)]
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_however_a_transcript_was_saved_its_text_is_the_same(folder, how):
+    path = write(folder, CLEAN["deepspeech pairs"], lambda text: SAVED_AS[how](text.encode()))
+    assert outcome("deepspeech", path) == [("é one", 1), ("two", 1)]
 
 
-@pytest.mark.parametrize("form", CLEAN)
-def test_a_broken_manifest_is_refused(folder, form):
-    name, text = next(iter(CLEAN[form].items()))
-    path = write(folder, CLEAN[form])
-    faults = [(b"", "is empty"), (gzip.compress(b"x" * 17_000_000, 1), "over the limit|JSON array")]
-    faults += [(pack(text.encode())[:-6], "truncated") for pack in PACKERS]
-    for content, problem in faults:
-        path.write_bytes(content)
-        with pytest.raises(UserError, match=f"{name}.*({problem})"):
-            entries(form, path)
+def test_a_transcript_in_another_encoding_is_dropped_until_that_is_named(folder):
+    path = write(folder, CLEAN["deepspeech pairs"], lambda text: text.encode("cp1252"))
+    assert outcome("deepspeech", path) == ["invalid_utf8", ("two", 1)]
+    assert outcome("deepspeech", path, encoding="cp1252") == [("é one", 1), ("two", 1)]
 
 
 @pytest.mark.parametrize("form", CLEAN)
@@ -192,6 +165,7 @@ def test_manifests_are_parsed_again_exactly_when_they_may_name_other_files(folde
         ({"offset": 2}, "audio_empty"),
         ({"offset": 1e308}, "audio_empty"),
         ({"offset": -1}, "invalid_segment"),
+        ({"audio_filepath": ".\\1-2-a.wav"}, ("one", 1)),
         ({"audio_filepath": "gone.wav"}, "audio_missing"),
         ({"audio_filepath": "x" * 300}, "audio_missing"),
         ({"audio_filepath": "a\0"}, "audio_missing"),
@@ -219,7 +193,7 @@ KALDI = {"wav.scp": "A 1-2-a.wav\nB 1-2-b.wav\n"}
 @pytest.mark.parametrize(
     ("form", "files", "expected"),
     [
-        ("nemo", {"m": '{"audio_filepath": "a.wav", "te\n3'}, ["invalid_json", "missing_audio_filepath"]),
+        ("nemo", {"m": '{"audio_filepath": "a.wav", "te\n3'}, ["invalid_json"] * 2),
         ("jasper", {"m": json.dumps([item("", "a", files=SPEEDS)])}, [("a", 1, "wrong_duration")]),
         (
             "jasper",

@@ -59,7 +59,7 @@ def exam(**changes):
             '{"text": " a\\n b "}\n{"text": "a"}\n{"txt": "a b"}',
             [(" a\n b ",), "no_context", "missing_text"],
         ),
-        ("lambada", '{"text": "a \\ud800"}\n{"text": "a \udcff"}\n', ["invalid_json", "invalid_utf8"]),
+        ("lambada", '{"text": "a \\ud800"}\n{"text": "a \udcff"}\n', ["invalid_utf8"] * 2),
         ("dpr-passages", PASSAGES + '1\t"say ""hi"""\tT\n', [(1, "T", 'say "hi"')]),
         ("dpr-passages", 'title\tid\ttext\n\twiki:7\t"a\tb\n\nc"\n', [("wiki:7", "", "a\tb\n\nc")]),
         ("dpr-passages", PASSAGES + '1\t"open\tT\n2\tshut"\tU\n', ["invalid_quoting", (2, "U", 'shut"')]),
@@ -90,7 +90,7 @@ def test_rows(tmp_path, form, content, expected):
     ("form", "content", "message"),
     [
         ("qqp", "question1\tquestion2\tduplicate\n", "c:1: .* no is_duplicate"),
-        ("race", json.dumps(EXAM, indent=1), "c:1: this format is one JSON object per line"),
+        ("race", json.dumps(EXAM, indent=1), "c:1: this is one object on many lines"),
         ("dpr-passages", "1\ta\tT\n", "c:1: this is not the header of DPR's passages"),
         ("dpr-train", json.dumps(ITEM), r"c:1: .*'\[' should come"),
         ("dpr-train", json.dumps([ITEM])[:-1], "',' should come, not the end"),

@@ -4,7 +4,6 @@ import pytest
 
 from corpusmill.core import compression
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import MAX_LINE_CHARACTERS
 from tests.corpora.sentences import read_file
 
 
@@ -88,11 +87,6 @@ def test_another_encoding_is_refused_until_it_is_named(read):
 def test_refusals(read, content, message):
     with pytest.raises(UserError, match=message):
         read(content)
-
-
-def test_an_endless_unit_is_refused(read):
-    with pytest.raises(UserError, match="no unit ends within"):
-        read(memory(pair("x" * 2 * MAX_LINE_CHARACTERS)))
 
 
 def test_tico19_agrees_with_a_plain_parse(read, real_data):

@@ -21,6 +21,8 @@ def read(tmp_path):
         ("a \t A\t\t\r\nb\tB\t\r\n\t\t\r\n\r\n", []),
         ("en\tde\na\tA\nb\tB\n", []),
         ("DE_de\t EN-us\nA\ta\nB\tb\n", []),
+        ("German\tEnglish\nA\ta\nB\tb\n", []),
+        ('"de"\t"en"\n"A"\t"a"\n"B"\t"b"\n', []),
         ("Source\tTarget\na\tA\nb\tB\n", []),
         ("id\tde\tfr\ten\n1\tA\tx\ta\n2\tB\ty\tb\n", []),
         ("id\tGerman\tEnglish\n1\tA\ta\n2\tB\tb\n", ["english", "German"]),
@@ -53,6 +55,11 @@ def test_a_tab_inside_a_sentence_does_not_shift_the_chosen_columns(read):
     assert read("x\ty\tX\t1\na\tA\t1\nb\tB\t1\n", columns=[1, 2]) == [("wrong_width", "c.tsv:1"), *PAIRS]
 
 
+@pytest.mark.parametrize("pair", [("English", "Englisch"), ("English", "English"), ("in", "de")])
+def test_a_first_pair_that_only_looks_like_a_header_is_kept(read, pair):
+    assert read("\t".join(pair) + "\na\tA\nb\tB\n") == [pair, *PAIRS]
+
+
 def test_a_title_does_not_hide_the_header(read):
     assert read("My corpus\nde\ten\nA\ta\nB\tb\n") == [("wrong_width", "c.tsv:1"), *PAIRS]
 
@@ -70,7 +77,14 @@ def test_the_header_holds_for_every_block(read, monkeypatch):
         ("x\ty\na\tA\n", ["x", "z"], r"c\.tsv:1: this header lacks 'z'.*Choose from: x, y"),
         ("en\tde-DE\tde-CH\na\tA\tA\n", [], "fits in more than one way"),
         ('"say ""a"""\tA\n', [], "Set the corpus's `quoted`"),
-        ('"en"\t"de"\n"a"\t"A"\n', [], "Set the corpus's `quoted`"),
+        ('"a"\t"A"\n"b"\t"B"\n', [], "Set the corpus's `quoted`"),
+        ('"a\nb"\tA\nc\tC\n', [], "Set the corpus's `quoted`"),
+        ('a\t"A\tB"\nc\tC\n', [], "Set the corpus's `quoted`"),
+        (
+            "en\tfr\na\tA\n",
+            [],
+            r"c\.tsv:1: this header names en and fr, and the corpus's `languages` are en and de",
+        ),
         ("a,A\nb,B\n", [], "Save it with tabs"),
     ],
 )

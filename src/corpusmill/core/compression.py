@@ -21,7 +21,17 @@ else:
     from backports import zstd
 
 BLOCK_BYTES = 1 << 20
-ARCHIVE = re.compile(rb"PK\x03\x04|.{257}ustar(\x00|  \x00)", re.DOTALL)
+ARCHIVE = re.compile(rb"(?s)PK\x03\x04|.{257}ustar(\x00|  \x00)")
+# What people take for a corpus's own file, by its first bytes.
+MISTAKEN = {
+    rb"(?s)PK\x03\x04.{0,4000}\[Content_Types\]": "a spreadsheet or an Office document. Export it as text",
+    ARCHIVE.pattern: "a zip or tar archive. Unpack it, and name the files inside",
+    rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18": "packed with 7-Zip, RAR or LZ4. Unpack it",
+    rb"PAR1\x15|ARROW1\x00": "a Parquet or Arrow table. Export it as JSON Lines or TSV",
+    rb"version https://git-lfs\S+\r?\noid ": "only a Git LFS pointer. Run `git lfs pull`",
+}
+# Without it, what `zstd --long` wrote would pass for damaged.
+ANY_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
 
 
 def _plain(file: BinaryIO | BufferedIOBase) -> Iterator[bytes]:
@@ -44,7 +54,10 @@ def _streams(new_decompressor: Callable[[], Any], file: BinaryIO) -> Iterator[by
 
 
 CODECS: dict[str, tuple[bytes, Callable[[BinaryIO], Iterator[bytes]]]] = {
-    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", lambda file: _plain(zstd.ZstdFile(file))),
+    "zstd": (
+        rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+        lambda file: _plain(zstd.ZstdFile(file, options=ANY_WINDOW)),
+    ),
     "gzip": (rb"\x1f\x8b", lambda file: _plain(gzip.GzipFile(fileobj=file))),
     "bzip2": (rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", partial(_streams, bz2.BZ2Decompressor)),
     "xz": (rb"\xfd7zXZ\x00", partial(_streams, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ))),
@@ -62,8 +75,9 @@ def read_blocks(path: Path, may_be_archive: bool = False) -> Iterator[bytes]:
             head = bytearray()
             while len(head) < BLOCK_BYTES and (block := next(blocks, None)) is not None:
                 head += block
-            if not may_be_archive and ARCHIVE.match(head):
-                raise UserError(f"{path} is a zip or tar archive. Unpack it, and name the files inside.")
+            what = next((what for pattern, what in MISTAKEN.items() if re.match(pattern, head)), None)
+            if what and not may_be_archive:
+                raise UserError(f"{path} is {what}.")
             yield bytes(head)
             yield from blocks
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from corpusmill.core.compression import read_blocks
 from corpusmill.core.errors import UserError
 
 MAX_LINE_CHARACTERS = 16_000_000
+MAX_NESTING = 100
+"""Of JSON, XML and YAML."""
 # The longer marks come first: UTF-32's begins with UTF-16's.
 BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -23,6 +26,7 @@ BYTE_ORDER_MARKS = (
 )
 SET_ENCODING = "Set the corpus's `encoding`, for instance to cp1252 or utf-16-le, or convert the file."
 UNDECODED = re.compile("[\ud800-\udfff]")
+LINE_END = re.compile(b"(?<!\r)\r+\n")
 LEADING_MARKS = re.compile(b"^(%b)+" % codecs.BOM_UTF8, re.MULTILINE)
 
 
@@ -38,38 +42,87 @@ def is_garbled(line: str) -> bool:
     return not line.isascii() and UNDECODED.search(line) is not None
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """The lines without their ends. Only LF and CRLF end a line, or CR in a file that has no others."""
+@dataclass
+class EncodingTally:
+    """Tells a file in another encoding from one with a little damage."""
+
+    path: Path
+    units: str
+    remedy: str = SET_ENCODING
+    count: int = 0
+    garbled: int = 0
+    accented: int = 0
+    first: int = 0
+
+    def add(self, text: str, line: int) -> None:
+        self.count += 1
+        if is_garbled(text):
+            self.garbled, self.first = self.garbled + 1, self.first or line
+        else:
+            self.accented += not text.isascii()
+
+    def check(self) -> None:
+        if _is_throughout(self.garbled, self.count) and self.garbled > self.accented:
+            raise UserError(
+                f"{self.path} is not UTF-8: {self.garbled:,} of its {self.count:,} {self.units} are invalid, "
+                f"the first at line {self.first}. {self.remedy}"
+            )
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines without their ends. Only LF and CRLF end a line, or CR in a file that has no others.
+
+    `encoding` is the corpus's setting, and None for a file that has no such setting.
+    """
     for block in read_line_blocks(path, encoding):
         yield from _lines_of(block.text)
 
 
-def read_line_blocks(path: Path, encoding: str) -> Iterator[Block]:
+def read_line_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
     """The same lines, many at a time."""
-    count = garbled = first_garbled = 0
+    count = garbled = 0
     for text, lines in _whole_lines(path, _read_utf8(path, encoding)):
-        is_valid = _is_utf8(text)
-        if not is_valid:
-            numbers = [number for number, line in enumerate(_lines_of(text), count + 1) if is_garbled(line)]
-            garbled += len(numbers)
-            first_garbled = first_garbled or numbers[0]
+        if not (is_valid := _is_utf8(text)):
+            garbled += sum(map(is_garbled, _lines_of(text)))
         count += lines
         yield Block(text, is_valid)
-
-    def accented() -> int:
-        blocks = _whole_lines(path, _read_utf8(path, encoding))
-        return sum(not line.isascii() for text, _ in blocks for line in text.split(b"\n")) - garbled
-
-    if is_throughout(garbled, count) and garbled > accented():
-        raise UserError(
-            f"{path} is not UTF-8: {garbled:,} of its {count:,} lines are invalid, the first at line "
-            f"{first_garbled}. {SET_ENCODING}"
-        )
+    if _is_throughout(garbled, count):  # Only then is a look at each line worth its time.
+        tally = EncodingTally(path, "lines", _remedy(encoding))
+        for text, _ in _whole_lines(path, _read_utf8(path, encoding)):
+            for line in _lines_of(text):
+                tally.add(line, tally.count + 1)
+        tally.check()
 
 
-def is_throughout(garbled: int, count: int) -> bool:
+def read_whole(path: Path, encoding: str | None = None, limit: int = MAX_LINE_CHARACTERS) -> str:
+    """A small file, such as a config or a vocabulary, with an LF after each line.
+
+    Only a corpus can drop a line, so in a file without an `encoding` one invalid byte is refused.
+    """
+    text = ""
+    for block, _ in _whole_lines(path, _read_utf8(path, encoding)):
+        text += block.decode(errors="surrogateescape")
+        if len(text) > limit:
+            raise UserError(f"{path} is over the limit of {limit:,} characters. Is it the right file?")
+    if encoding is None and (invalid := UNDECODED.search(text)):
+        number = text.count("\n", 0, invalid.start()) + 1
+        raise UserError(f"{path}:{number}: this line is not UTF-8. {_remedy(encoding)}")
+    return text
+
+
+def too_deep(source: str) -> UserError:
+    return UserError(
+        f"{source}: this is nested over the limit of {MAX_NESTING} levels. Is it the right file?"
+    )
+
+
+def _is_throughout(garbled: int, count: int) -> bool:
     """Whether so many invalid lines may mean another encoding, rather than a little damage."""
     return garbled > max(5, count / 50) or (garbled > 1 and garbled * 3 > count)
+
+
+def _remedy(encoding: str | None) -> str:
+    return SET_ENCODING if encoding else "Save the file as UTF-8."
 
 
 def read_text(path: Path, encoding: str) -> Iterator[str]:
@@ -77,21 +130,23 @@ def read_text(path: Path, encoding: str) -> Iterator[str]:
     return codecs.iterdecode(_read_utf8(path, encoding), "utf-8-sig", "surrogateescape")
 
 
-def _read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
+def _read_utf8(path: Path, encoding: str | None) -> Iterator[bytes]:
     """The file's content in UTF-8, cut anywhere. A UTF-8 file's invalid bytes are left as they are."""
     blocks = read_blocks(path)
     head = next(blocks, b"")
     if not head:
         raise UserError(f"{path} is empty. Check that it was saved or fetched whole.")
-    encoding = next((name for mark, name in BYTE_ORDER_MARKS if head.startswith(mark)), encoding)
-    if codecs.lookup(encoding).name != "utf-8":
-        return _recode(path, head, blocks, encoding)
+    if marked := next((name for mark, name in BYTE_ORDER_MARKS if head.startswith(mark)), None):
+        if marked != "utf-8":  # No setting overrides a mark.
+            return _recode(path, head, blocks, marked, "Check that it was saved or fetched whole.")
+    elif encoding and codecs.lookup(encoding).name != "utf-8":
+        return _recode(path, head, blocks, encoding, SET_ENCODING)
     if head.count(0) * 10 > max(len(head), 20):
-        raise UserError(f"{path} is not UTF-8 text: it is full of NUL bytes. {SET_ENCODING}")
+        raise UserError(f"{path} is not UTF-8 text: it is full of NUL bytes. {_remedy(encoding)}")
     return chain([head], blocks)
 
 
-def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str, remedy: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         undecided = b"\0" not in head and "a".encode(encoding) == b"a"
@@ -105,7 +160,7 @@ def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str) -> 
             yield decoder.decode(block).encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
-        raise UserError(f"{path} is not valid {encoding} ({error}). {SET_ENCODING}") from error
+        raise UserError(f"{path} is not valid {encoding} ({error}). {remedy}") from error
 
 
 def _looks_like_utf8(block: bytes) -> bool:
@@ -129,6 +184,10 @@ def _lines_of(text: bytes) -> list[str]:
 def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
     """Blocks of lines that each end in LF, and how many they are."""
     head = next(blocks)
+    while b"\n" not in head.rstrip(b"\r\n") and len(head) <= MAX_LINE_CHARACTERS:
+        if (block := next(blocks, None)) is None:
+            break
+        head += block  # A first line may be longer than a block.
     body = head.rstrip(b"\r\n")
     old_mac = b"\n" not in body and (body.count(b"\r") > 1 or (b"\r" in head and b"\n" not in head))
     rest, count = b"", 0
@@ -136,6 +195,8 @@ def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, i
         text = rest + block
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n")
+            if b"\r\n" in text and not old_mac:  # As Python's csv module writes on Windows.
+                text = LINE_END.sub(b"\n", text)
             if old_mac:  # A final CR may be half of a CRLF that the next block completes.
                 text = text[:-1].replace(b"\r", b"\n") + text[-1:]
         end = text.rfind(b"\n") + 1

@@ -16,6 +16,9 @@ TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8})*")
 
 # Where CLD2 keeps an older or a wider code.
 CLD2_CODES = {"he": "iw", "jv": "jw", "nb": "no", "fil": "tl"}
+NAMES: dict[str, str] = {name.lower(): code for name, code in pycld2.LANGUAGES if len(code) == 2}
+NAMES |= {"hebrew": "he", "javanese": "jv", "lao": "lo"}
+CODES = {*NAMES.values(), *CLD2_CODES}
 # Too alike to tell apart from one sentence.
 NEIGHBOURS = ({"bs", "hr", "sr"}, {"id", "ms"}, {"da", "nn", "no"})
 # CLD2 refuses text with control characters or noncharacters, and only letters matter to it.
@@ -30,6 +33,12 @@ def matching_tags(code: str, tags: Sequence[str]) -> list[int]:
         for place, tag in enumerate(normal)
         if TAG.fullmatch(tag) and (tag.startswith(f"{code}-") or code.startswith(f"{tag}-"))
     ]
+
+
+def as_code(heading: str) -> str | None:
+    """If it is a language's English name, or its two-letter code with any region."""
+    tag = normal_tag(heading)
+    return NAMES.get(tag) or (tag if TAG.fullmatch(tag) and base_language(tag) in CODES else None)
 
 
 def lengths(column: Column, language: str) -> Counts:

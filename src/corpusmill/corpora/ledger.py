@@ -10,6 +10,7 @@ import numpy as np
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import write_json
 from corpusmill.core.job import Job
+from corpusmill.core.lines import SET_ENCODING
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Mask, rows_of
 from corpusmill.corpora.records import Drop, Record
@@ -81,6 +82,8 @@ class Ledger:
         what, remedy, kept, dropped = self._what, self._remedy, self._kept, self._dropped
         read = kept + dropped.total()
         reasons = ", ".join(f"{why} {n:,} (first at {self._first[why]})" for why, n in dropped.most_common())
+        if 2 * dropped["invalid_utf8"] > dropped.total():  # Files of a line or two cannot tell by themselves.
+            remedy = SET_ENCODING
         if not read:
             raise UserError(f"{what} holds no record. {remedy}")
         if not kept:

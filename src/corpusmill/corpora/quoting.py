@@ -2,28 +2,43 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from corpusmill.core.compression import BLOCK_BYTES
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import read_lines
+from corpusmill.core.lines import MAX_LINE_CHARACTERS, read_lines
 from corpusmill.corpora.columns import Column, Counts
 
 INNER_TAB = "\U0010ff09"
 """A private character that stands for a tab inside a cell, until its row has been split."""
-QUOTED_CELL = re.compile('"([^"]|"")*"')
+QUOTED_CELL = re.compile('"(?:[^"]++|"")*+"')  # Possessive, or a long cell would take gigabytes.
 
 
-def looks_quoted(lines: Iterable[str]) -> bool:
+def is_all_quoted(line: str) -> bool:
+    cells = [cell for cell in line.strip().split("\t") if cell]
+    return len(cells) > 1 and all(map(QUOTED_CELL.fullmatch, cells))
+
+
+def looks_quoted(lines: Sequence[str]) -> bool:
     """Whether the quotes are better explained by CSV's rules than by people quoting each other."""
     cells = [cell for line in lines for cell in line.split("\t") if cell]
     quoted = [cell for cell in cells if QUOTED_CELL.fullmatch(cell)]
     if any(not cell.startswith('"') and '"' in cell[:-1] and '""' not in cell for cell in cells):
         return False
-    return len(quoted) == len(cells) > 2 or any('""' in cell[1:-1] for cell in quoted)
+    return len(quoted) == len(cells) > 2 or any('""' in cell[1:-1] for cell in quoted) or _evens_out(lines)
+
+
+def _evens_out(lines: Sequence[str]) -> bool:
+    """Whether rows of several widths have only one by CSV's rules, as when a cell holds a line break."""
+    filled = [line for line in lines if line.strip()]
+    try:
+        widths = set(map(len, csv.reader(filled, delimiter="\t", strict=True)))
+    except csv.Error:
+        return False
+    return len(widths) == 1 < len({line.count("\t") for line in filled})
 
 
 def read_unquoted(path: Path, encoding: str) -> Iterator[tuple[Counts, list[Column]]]:
@@ -44,6 +59,7 @@ def read_unquoted(path: Path, encoding: str) -> Iterator[tuple[Counts, list[Colu
 
 
 def _rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
     lines = (line.replace("\r", "\u2028") + "\n" for line in read_lines(path, encoding))
     reader, number = csv.reader(lines, delimiter="\t", strict=True), 1
     try:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.lines import is_garbled, read_whole
+from corpusmill.corpora.lookups import is_file
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.records import Drop, Record, one_line
 
@@ -31,13 +32,16 @@ def transcribed_in(
     if not os.path.isfile(transcript):  # noqa: PTH113 - pathlib raises on a sentence, too long for a name
         return Drop(source, "transcript_missing", files)
     try:
-        text = " ".join(read_lines(transcript, encoding)) if transcript.stat().st_size else ""
+        lines = read_whole(transcript, encoding).split("\n") if transcript.stat().st_size else []
     except UserError:
         return Drop(source, "transcript_unreadable", files)
+    text = " ".join(filter(None, map(str.strip, lines)))
     return utterance(source, audio, text, duration, text_filepath=files["text_filepath"], **more)
 
 
 def named_in(manifest: Path, name: str) -> Path:
+    if "\\" in name and not is_file(manifest.parent / name):
+        name = name.replace("\\", "/")  # The manifest was written on Windows.
     return manifest.parent / (at_home(name) if name.startswith("~") else name)
 
 

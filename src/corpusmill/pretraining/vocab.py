@@ -73,7 +73,7 @@ def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
 def _read_object(path: Path) -> dict[str, Any]:
     try:
         return dict(read_json(path))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise UserError(f"{path} is not a JSON object ({error}). Save or fetch it again.") from None
 
 

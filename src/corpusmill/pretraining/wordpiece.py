@@ -11,7 +11,7 @@ from tokenizers.normalizers import BertNormalizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.lines import is_garbled, read_whole
 
 SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 # No UTF-8 text holds these words, so they can stand among a corpus's own.
@@ -26,7 +26,7 @@ LONG_WORD = 40
 
 
 def read_vocabulary(path: Path) -> list[str]:
-    pieces = list(read_lines(path))
+    pieces = [line.rstrip(" \t") for line in read_whole(path).split("\n")]
     while pieces and not pieces[-1].strip():
         pieces.pop()
     check_pieces(pieces, path)
@@ -36,8 +36,8 @@ def read_vocabulary(path: Path) -> list[str]:
 def check_pieces(pieces: Sequence[str], path: Path) -> None:
     lines: dict[str, int] = {}
     for number, piece in enumerate(pieces, 1):
-        if is_garbled(piece):
-            raise UserError(f"{path}:{number}: this line is not UTF-8. Save the vocabulary as UTF-8.")
+        if is_garbled(piece):  # A tokenizer.json may hold half of a surrogate pair.
+            raise UserError(f"{path}: piece {number} is not UTF-8. Save the vocabulary as UTF-8.")
         if lines.setdefault(piece, number) != number:
             raise UserError(f"{path}:{number}: {piece!r} is also at line {lines[piece]}. Remove one.")
     if missing := [piece for piece in SPECIAL if piece not in lines]:

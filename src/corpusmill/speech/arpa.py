@@ -30,7 +30,7 @@ class _Lines:
 
     def __init__(self, path: Path) -> None:
         self.path, self.number = path, 0
-        lines = (line for block in read_line_blocks(path, "utf-8") for line in block.text.split(b"\n")[:-1])
+        lines = (line for block in read_line_blocks(path) for line in block.text.split(b"\n")[:-1])
         self._numbered = enumerate(lines, 1)
         self.advance()
 

@@ -1,13 +1,12 @@
 """The steps from transcribed audio to a checked manifest, labels and features."""
 
-import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled, read_text
 from corpusmill.core.steps import Step, Surroundings
+from corpusmill.corpora.json_files import whole_value
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.speech.data_settings import Checking, Features, Speeds, Spelling
@@ -84,13 +83,11 @@ def _listed_in(path: Path, key: str) -> list[str]:
     if not path.is_file():
         raise UserError(f"{key}: {path} is not a file. Name a labels.json, or list the characters.")
     try:
-        names = json.loads("".join(read_text(path, "utf-8")))
+        names = whole_value(path)
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise ValueError('it must be a JSON list of characters, as in [" ", "a", "b"].')
-        if is_garbled("".join(names)):
-            raise ValueError("it is not UTF-8. Convert it.")
         return list(Labels.given(names).symbols)
-    except json.JSONDecodeError as error:
-        raise UserError(f"{key}: {path}:{error.lineno}: this is not JSON ({error.msg}).") from None
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from None
     except ValueError as error:
         raise UserError(f"{key}: {path}: {error}") from None

@@ -4,33 +4,22 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.errors import UserError
-from corpusmill.corpora.dpr_rows import Row, read_rows
 from corpusmill.corpora.ledger import Filter
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.tables import Table, quoted_rows
 
-COLUMNS = ("id", "text", "title")
 INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    rows = read_rows(path, encoding)
-    first = next(rows, None)
-    header = [name.strip().lower() for name in first.cells] if isinstance(first, Row) else []
-    while header and not header[-1]:
-        header.pop()
-    if any(header.count(name) != 1 for name in COLUMNS):
-        raise UserError(
-            f"{first.source if first else path}: this is not the header of DPR's passages. It must name "
-            f"id, text and title once each, separated by tabs. Found: {str(header)[:120]}"
+    table = Table(path, quoted_rows(path, encoding))
+    if not table.names_once("id", "text", "title"):
+        raise table.refusal(
+            "this is not the header of DPR's passages. It must name id, text and title once each, separated "
+            "by tabs."
         )
-    for row in rows:
-        if isinstance(row, Drop):
-            yield row
-        elif len(row.cells) < len(header) or any(cell.strip() for cell in row.cells[len(header) :]):
-            yield Drop(row.source, "wrong_width", row.cells)
-        else:
-            yield _passage(row.source, dict(zip(header, row.cells, strict=False)))
+    for row in table.by_heading():
+        yield row if isinstance(row, Drop) else _passage(*row)
 
 
 def across_files() -> Filter:

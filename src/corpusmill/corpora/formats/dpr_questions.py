@@ -10,13 +10,16 @@ from typing import Any
 import orjson
 
 from corpusmill.core.lines import is_garbled
-from corpusmill.corpora.dpr_rows import read_rows
 from corpusmill.corpora.json_files import is_texts
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.tables import quoted_rows
+
+# Python's parser takes several hundred bytes of memory for a character.
+MAX_ANSWERS_CHARACTERS = 100_000
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    for row in read_rows(path, encoding):
+    for row in quoted_rows(path, encoding):
         if isinstance(row, Drop):
             yield row
         elif len(row.cells) < 2 or any(cell.strip() for cell in row.cells[2:]):
@@ -31,6 +34,8 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
 
 def _literal(cell: str) -> Any:
     """Parsed as JSON or as Python's notation, and never run."""
+    if len(cell) > MAX_ANSWERS_CHARACTERS:
+        return None
     with suppress(orjson.JSONDecodeError):
         return orjson.loads(cell)
     # Python warns of a pattern's backslashes, and keeps them.

@@ -1,6 +1,6 @@
 """`qqp`: GLUE's pairs of Quora questions."""
 
-from corpusmill.corpora.glue import Table
+from corpusmill.corpora.glue import Columns
 from corpusmill.corpora.labels import QQP_LABELS
 
-read = Table("QQP", "id", "question1", "question2", "is_duplicate", QQP_LABELS).read
+read = Columns("QQP", "id", "question1", "question2", "is_duplicate", QQP_LABELS).read

@@ -12,7 +12,7 @@ import numpy as np
 
 from corpusmill.core.compression import read_blocks
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import MAX_LINE_CHARACTERS, SET_ENCODING, is_garbled, is_throughout, read_text
+from corpusmill.core.lines import MAX_LINE_CHARACTERS, MAX_NESTING, EncodingTally, read_text, too_deep
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column
 from corpusmill.corpora.languages import matching_tags
@@ -25,9 +25,10 @@ DECLARED = re.compile(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']([\w.-]+)")
 # One control character or invalid byte would end the parse, so each passes through it as a private character.
 STAND_IN = 0x10FF00
 FORBIDDEN = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff]|&#x0{0,4}(1?[0-9a-fA-F]);|&#0{0,4}([12]?[0-9]|3[01]);"
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff]+|&#x0{0,4}(1?[0-9a-fA-F]);|&#0{0,4}([12]?[0-9]|3[01]);"
 )
 RESTORED = {STAND_IN + code: code if code < 0x80 else 0xDC00 + code for code in range(0x100)}
+STAND_INS = {code: stand_in for stand_in, code in RESTORED.items()}
 STOOD_IN = re.compile(f"[{chr(STAND_IN)}-{chr(STAND_IN + 0xFF)}]")
 LINE_BREAK = re.compile("\n[ \t\n]*")
 
@@ -43,24 +44,16 @@ class Unit:
 
 def read(path: Path, settings: Reading) -> Iterator[Batch]:
     tags: set[str] = set()
-    count = paired = accented = 0
-    garbled: list[int] = []
+    paired, tally = 0, EncodingTally(path, "units")
     for units in _Parser(path).units(settings.encoding):
         batch = _batch(path, units, settings.languages)
-        count, paired = count + len(units), paired + len(units) - len(batch.faults)
+        paired += len(units) - len(batch.faults)
         for unit in units:
             tags.update(unit.tags)
-            if is_garbled(text := "".join(unit.texts)):
-                garbled.append(unit.number)
-            else:
-                accented += not text.isascii()
+            tally.add("".join(unit.texts), unit.number)
         yield batch.mended()
-    if is_throughout(len(garbled), count) and len(garbled) > accented:
-        raise UserError(
-            f"{path} is not UTF-8: {len(garbled):,} of its {count:,} units are invalid, the first at line "
-            f"{garbled[0]}. {SET_ENCODING}"
-        )
-    if count and not paired:
+    tally.check()
+    if tally.count and not paired:
         raise UserError(
             f"{path}: no unit has one text in each of {' and '.join(settings.languages)}. Choose `languages` "
             f"from: {', '.join(sorted(tags))}."
@@ -96,9 +89,10 @@ class _Parser:
         self._unit, self._tag = Unit(0), ""
         self._finished: list[Unit] = []
         self._pieces: list[str] | None = None
-        self._codes_open = 0
+        self._codes_open = self._depth = 0
         self._expat = expat.ParserCreate("utf-8")
         self._expat.buffer_text = True
+        self._expat.specified_attributes = True  # A DTD's default would be copied into every element.
         self._expat.StartElementHandler, self._expat.EndElementHandler = self._start, self._end
         self._expat.CharacterDataHandler = self._text
         self._expat.EntityDeclHandler = self._expat.SkippedEntityHandler = self._entity
@@ -110,7 +104,9 @@ class _Parser:
                 self._expat.Parse(text)
                 since_unit = 0 if self._finished else since_unit + len(text)
                 if since_unit > MAX_LINE_CHARACTERS:
-                    self._refuse(f"no unit ends within {MAX_LINE_CHARACTERS:,} characters. Is this TMX?")
+                    self._refuse(
+                        f"a unit is over the limit of {MAX_LINE_CHARACTERS:,} characters. Is this TMX?"
+                    )
                 yield from self._take()
             self._expat.Parse("", True)
         except expat.ExpatError as error:
@@ -132,6 +128,9 @@ class _Parser:
         self._refuse(f"the entity '{name}' is not one of XML's own, and is not expanded. Write its text out.")
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise too_deep(f"{self._path}:{self._expat.CurrentLineNumber}")
         if not self._unit.number:
             if name != "tmx":
                 self._refuse(f"this is not TMX: it begins with <{name}>, not <tmx>.")
@@ -153,6 +152,7 @@ class _Parser:
             self._pieces.append(text)
 
     def _end(self, name: str) -> None:
+        self._depth -= 1
         if self._pieces is None:
             if name == "tu":
                 self._finished.append(self._unit)
@@ -170,7 +170,7 @@ def _parsable(path: Path, encoding: str) -> Iterator[str]:
     """The file's text, with stand-ins for what XML forbids."""
     if encoding == "utf-8" and (declared := DECLARED.match(next(read_blocks(path)))):
         # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-        with suppress(LookupError):
+        with suppress(LookupError, UnicodeError):
             encoding = name if "a".encode(name := declared[1].decode()) == b"a" else encoding
     rest = ""
     for text in read_text(path, encoding):
@@ -182,5 +182,6 @@ def _parsable(path: Path, encoding: str) -> Iterator[str]:
 
 
 def _stand_in(found: re.Match[str]) -> str:
-    code = int(found[1], 16) if found[1] else int(found[2]) if found[2] else ord(found[0]) & 0xFF
-    return chr(STAND_IN + code)
+    if found[1] or found[2]:
+        return chr(STAND_IN + (int(found[1], 16) if found[1] else int(found[2])))
+    return found[0].translate(STAND_INS)

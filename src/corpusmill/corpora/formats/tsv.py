@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import mode
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.lines import MAX_LINE_CHARACTERS, read_lines
 from corpusmill.corpora.aligned import read_aligned
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column, Counts, rows_of
-from corpusmill.corpora.languages import matching_tags
-from corpusmill.corpora.quoting import INNER_TAB, looks_quoted, read_unquoted
+from corpusmill.corpora.languages import as_code, matching_tags
+from corpusmill.corpora.quoting import INNER_TAB, is_all_quoted, looks_quoted, read_unquoted
 from corpusmill.corpora.records import Drop
 from corpusmill.corpora.settings import Reading
 
 ROWS_SAMPLED = 1000
 USUAL_HEADINGS = (("source", "target"), ("src", "trg"), ("src", "tgt"))
+
+Block = tuple[Counts, list[Column]]
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,15 @@ class Layout:
 
 
 def read(path: Path, settings: Reading) -> Iterator[Batch]:
-    layout = None
     encoding = settings.encoding
-    for numbers, (rows,) in (
-        read_unquoted(path, encoding) if settings.quoted else read_aligned([path], encoding)
-    ):
-        layout = layout or _layout(path, numbers, rows, settings)
+    if settings.quoted is None and _has_quoted_header(path, settings):
+        settings = settings.model_copy(update={"quoted": True})
+    blocks = read_unquoted(path, encoding) if settings.quoted else read_aligned([path], encoding)
+    sample, sampled = _first_rows(blocks)
+    if not sample:
+        return
+    layout = _layout(path, sample, settings)
+    for numbers, (rows,) in chain(sampled, blocks):
         is_header = numbers == layout.header_number
         numbers, rows = numbers[~is_header], rows.edited(dict.fromkeys(rows_of(is_header)))
         rows, faults = _evened(path, numbers, rows, layout)
@@ -47,9 +54,30 @@ def read(path: Path, settings: Reading) -> Iterator[Batch]:
         yield Batch([str(path)] * 2, numbers, columns, faults).mended()
 
 
-def _layout(path: Path, numbers: Counts, rows: Column, settings: Reading) -> Layout:
-    lines = [rows.line(row) for row in range(min(len(rows), ROWS_SAMPLED))]
-    table = {row: line for row, line in enumerate(lines) if "\t" in line.strip()}
+def _has_quoted_header(path: Path, settings: Reading) -> bool:
+    """Sentences may all be quotations, but headings are not."""
+    line = next(read_lines(path, settings.encoding), "").strip()
+    cells = [cell[1:-1] for cell in line.split("\t")]
+    return is_all_quoted(line) and bool(_named_places(f"{path}:1", cells, settings))
+
+
+def _first_rows(blocks: Iterator[Block]) -> tuple[list[tuple[int, str]], list[Block]]:
+    """With their numbers, and the blocks that were taken for them."""
+    sample: list[tuple[int, str]] = []
+    taken, size = [], 0
+    for numbers, (rows,) in blocks:
+        taken.append((numbers, [rows]))
+        size += len(rows.text)
+        wanted = min(len(rows), ROWS_SAMPLED - len(sample))
+        sample += [(int(numbers[row]), rows.line(row)) for row in range(wanted)]
+        if len(sample) == ROWS_SAMPLED or size > MAX_LINE_CHARACTERS:
+            break
+    return sample, taken
+
+
+def _layout(path: Path, sample: list[tuple[int, str]], settings: Reading) -> Layout:
+    lines = [line for _, line in sample]
+    table = {number: line for number, line in sample if "\t" in line.strip()}
     if not table:
         raise UserError(
             f"{path}: none of its first lines has two cells with a tab between them. Save it with tabs, not "
@@ -60,8 +88,8 @@ def _layout(path: Path, numbers: Counts, rows: Column, settings: Reading) -> Lay
             f"{path} seems to have cells in CSV's quotes, as spreadsheets and pandas save them. Set the "
             "corpus's `quoted` to true to remove those, or to false if they are part of the text."
         )
-    row, first = next(iter(table.items()))
-    source, cells = f"{path}:{numbers[row]}", [cell.strip() for cell in first.rstrip().split("\t")]
+    number, first = next(iter(table.items()))
+    source, cells = f"{path}:{number}", [cell.strip() for cell in first.rstrip().split("\t")]
     named = _named_places(source, cells, settings)
     chosen = [column - 1 for column in settings.columns if isinstance(column, int)] or named
     width = len(cells) if named else mode(line.rstrip().count("\t") + 1 for line in table.values())
@@ -72,7 +100,7 @@ def _layout(path: Path, numbers: Counts, rows: Column, settings: Reading) -> Lay
         )
     if chosen and max(chosen) >= width:
         raise UserError(f"{path} has {width} columns, so `columns` cannot choose number {max(chosen) + 1}.")
-    return Layout(chosen, width, first, int(numbers[row])) if named else Layout(chosen or (0, 1), width)
+    return Layout(chosen, width, first, number) if named else Layout(chosen or (0, 1), width)
 
 
 def _named_places(source: str, cells: list[str], settings: Reading) -> list[int]:
@@ -89,12 +117,22 @@ def _named_places(source: str, cells: list[str], settings: Reading) -> list[int]
                 f"from: {', '.join(cell[:40] for cell in cells)}."
             )
     else:
-        by_language = [matching_tags(language, cells) for language in settings.languages]
+        codes = [as_code(cell) or cell for cell in cells]
+        by_language = [matching_tags(language, codes) for language in settings.languages]
         found = next(filter(all, [by_language, *map(headed, USUAL_HEADINGS)]), [])
+        if not (found or settings.columns) and any(by_language) and _are_languages(cells):
+            raise UserError(
+                f"{source}: this header names {' and '.join(cells)}, and the corpus's `languages` are "
+                f"{' and '.join(settings.languages)}. Correct those, or set `columns`."
+            )
     places = [place for candidates in found for place in candidates]
     if (len(places) > 2 or len(set(places)) == 1) and (names or not settings.columns):
         raise UserError(f"{source}: this header fits in more than one way. Choose two `columns` by number.")
     return places
+
+
+def _are_languages(cells: list[str]) -> bool:
+    return len(set(map(as_code, cells)) - {None}) == len(cells)
 
 
 def _evened(path: Path, numbers: Counts, rows: Column, layout: Layout) -> tuple[Column, dict[int, Drop]]:
