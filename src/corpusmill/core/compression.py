@@ -94,4 +94,6 @@ def open_zst(path: Path) -> zstd.ZstdFile:
 
 def create_zst(path: Path, level: int = 3) -> zstd.ZstdFile:
     parameter = zstd.CompressionParameter
-    return zstd.ZstdFile(path, "wb", options={parameter.checksum_flag: 1, parameter.compression_level: level})
+    file = zstd.ZstdFile(path, "wb", options={parameter.checksum_flag: 1, parameter.compression_level: level})
+    file.write(b"")  # Or a file without content would have no frame, and pass for one that was cut short.
+    return file
