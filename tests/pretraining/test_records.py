@@ -2,8 +2,11 @@ import json
 from collections import Counter
 from itertools import pairwise
 
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.sentences import sentences
@@ -235,3 +238,15 @@ def test_a_single_document_is_explained_to_bert_and_suits_the_others(tmp_path):
 def test_electra_refuses_a_mask_setting_that_it_would_ignore(tmp_path):
     with pytest.raises(UserError, match=r"whole_word_mask.*ELECTRA masks single pieces"):
         DataProject(tmp_path, "w7", model_type="electra", whole_word_mask=True).make()
+
+
+@hypothesis.settings(max_examples=5)
+@given(shards=st.integers(1, 18), group=st.integers(1, 2000))
+def test_no_piece_is_lost_or_repeated_at_the_edge_of_a_shard_or_a_group(tmp_path_factory, shards, group):
+    folder, text = tmp_path_factory.mktemp("edges"), numbered_text(documents=6, sentences=9)
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (cutting, documents):
+            patch.setattr(module, "GROUP_CHARACTERS", group)
+        records = DataProject(folder, text, model_type="electra", shards=shards).make().records()
+    pieces = sorted(piece for first, second in segments(records) for piece in first + second)
+    assert pieces == [1000 * document + place for document in range(1, 7) for place in range(90)]

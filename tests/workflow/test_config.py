@@ -39,6 +39,11 @@ def test_values_are_taken_as_meant(load):
     assert (config.tasks["one"].task, config.tasks["one"].dev, config.speech) == ("MNLI", ["nli-dev"], {})
 
 
+def test_tags_and_merged_aliases_are_taken_as_meant(load):
+    text = BASE.replace("seed: 7", "seed: !!int 7").replace("  nli: {format", "  nli: &nli {format")
+    assert load(text.replace("nli-dev: {format: mnli,", "nli-dev: {<<: *nli,")) == load(BASE)
+
+
 def test_seed_and_preset_fill_in_only_what_is_not_given(load):
     config = load(BASE, {"translation": {"en-no": {"preset": "full", "heads": "8"}}})
     model = config.translation["en-no"]
@@ -78,6 +83,17 @@ def test_a_file_saved_on_windows_is_the_same_config(load):
         ("1e-4", "1e-4, heads: 5", "translation.en-no.heads: 5 heads do not divide `dim`"),
         ("  one:", "  ../one:", "'../one' cannot name a folder"),
         ("  nli-dev:", "\tnli-dev:", "Use plain spaces"),
+        ("path: train.tsv", "path: *.tsv", "Put a path that begins with * or holds a backslash in single quotes"),
+        ("path: train.tsv", r'path: "C:\Users\a.tsv"', "Put a path that begins with * or holds a backslash in single quotes"),
+        ("path: train.tsv", r'path: "\U00110000"', "c.yaml:5: this is not valid YAML: this escape names no character"),
+        ("path: train.tsv", r'path: "data\0.tsv"', "c.yaml:5: an escape here gives no usable character"),
+        ("path: train.tsv", r'path: "\ud800"', "c.yaml:5: an escape here gives no usable character"),
+        ("path: train.tsv", "path: \x1b[0m", "c.yaml:5: this is not valid YAML: it holds the character U+001B"),
+        ("path: [dev.tsv]", "path: [{a: b, a: c}]", "c.yaml:6: corpora.nli-dev.path.0.a is given twice"),
+        ("  one:", "  [one]:", "c.yaml:11: a key must be a name"),
+        ("  one:", "  null:", "c.yaml:11: a key must be a name"),
+        ("seed: 7", "seed: !!int seven", "seed: Input should be a valid integer"),
+        ("seed: 7", "seed: !!python/name:os.getpid ''", "c.yaml:1: this is not valid YAML: could not determine a constructor"),
     ],
 )  # fmt: skip
 def test_a_mistake_is_refused_with_its_key_and_its_fix(load, old, new, message):
@@ -91,7 +107,7 @@ def test_a_mistake_is_refused_with_its_key_and_its_fix(load, old, new, message):
 )
 @pytest.mark.parametrize("preset", ["laptop", "full"])
 def test_shipped_configs_load_in_each_preset_and_resolve_to_themselves(load, file, preset):
-    config = load(file.read_text().replace("preset: laptop", f"preset: {preset}"))
+    config = load(re.sub("preset: (laptop|full)", f"preset: {preset}", file.read_text()))
     assert {model.preset for _, model in config.models()} == {preset}
     assert load(resolved_text(config)) == config
 

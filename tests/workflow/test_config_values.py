@@ -45,13 +45,4 @@ def test_no_value_at_any_key_gives_a_traceback(section):
             except UserError as error:
                 assert not str(error).startswith("c.yaml: :"), (parents, key, value)
                 refused += 1
-            except Exception as error:
-                print(
-                    "CRASH",
-                    parents,
-                    key,
-                    str(value)[:20],
-                    repr(error)[:100],
-                    __import__("traceback").extract_tb(error.__traceback__)[-1][:2],
-                )
     assert refused > len(paths) * len(VALUES) / 2

@@ -17,7 +17,10 @@ def portable(path: Path) -> str:
 
 def at_home(name: str) -> Path:
     """With `~` expanded. pathlib's own way raises on an unknown user."""
-    return Path(os.path.expanduser(name))  # noqa: PTH111
+    try:
+        return Path(os.path.expanduser(name))  # noqa: PTH111
+    except ValueError:  # No user's name holds a NUL.
+        return Path(name)
 
 
 def find_files(patterns: Sequence[str], key: str, results: Path, inside: str | None = None) -> list[str]:

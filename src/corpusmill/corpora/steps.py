@@ -46,7 +46,7 @@ def read_step(name: str, corpus: Corpus, results: Path, cache: ReferenceCache | 
     """A corpus with a `url` has no raw files; `Downloads` gives its step inputs in their place."""
     settings, path = corpus.part(Reading), None if corpus.url else corpus.path
     raw = find_raw(corpus.format, path, f"corpora.{name}.path", results) if path else {}
-    revision = 3 if corpus.kind == "utterances" else 2 if corpus.kind in SENTENCE_KINDS else 1
+    revision = 4 if corpus.kind == "utterances" else 3 if corpus.kind in SENTENCE_KINDS else 2
     referenced: list[str] = []
     if corpus.kind == "utterances" and raw:
         find = partial(_referenced, corpus, raw["files"])

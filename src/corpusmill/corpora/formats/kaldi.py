@@ -1,5 +1,6 @@
 """`kaldi`: a data folder of wav.scp and text, and optionally segments and utt2spk."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from itertools import pairwise
@@ -17,6 +18,7 @@ from corpusmill.corpora.utterances import as_seconds, utterance
 
 IN_A_FOLDER = "wav.scp"
 BESIDE = ("text", "segments", "utt2spk")
+CHANNEL = re.compile("[0-9]{1,4}")
 
 
 def raw_files(files: list[str], key: str) -> dict[str, list[str]]:
@@ -60,6 +62,8 @@ def read(path: Path, encoding: str, allow_commands: bool = False) -> Iterator[Re
                 yield Drop(segment.source, "invalid_segment", f"{name} {segment.rest}")
             elif not recording:
                 yield Drop(source, "missing_audio_filepath", f"{name} {text}")
+            elif is_garbled(recording.rest) or "\0" in recording.rest:  # No shell could take it.
+                yield Drop(recording.source, "invalid_utf8", f"{key} {recording.rest}")
             else:
                 speaker = found.rest if (found := speakers.get(name)) else None
                 audio, command = _audio(recording, bases)
@@ -80,7 +84,7 @@ def _refuse_commands(recordings: Table) -> None:
 
 def _span(fields: list[str]) -> dict[str, Any] | None:
     """From a start, an end (-1 for the recording's) and perhaps a channel, counted from 0."""
-    if len(fields) not in (2, 3) or not all(map(str.isdecimal, fields[2:])):
+    if len(fields) not in (2, 3) or not all(map(CHANNEL.fullmatch, fields[2:])):
         return None
     start, end = as_seconds(fields[0]), as_seconds(fields[1])
     is_open = fields[1].startswith("-") and as_seconds(fields[1][1:]) == 1
