@@ -12,6 +12,7 @@ from corpusmill.core.environments import Lock, choose_lock, ensure, refuse_if_da
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import remove
 from corpusmill.core.pip_settings import pip_settings, uv_variables
+from tests.runs.small_disk import files_up_to
 
 
 @pytest.fixture
@@ -62,6 +63,13 @@ def test_an_environment_that_has_lost_a_file_is_named_and_built_again(wheelhouse
         refuse_if_damaged(lock)
     assert not lock.built
     assert subprocess.call([ensure(lock), "-c", "import toy"]) == 0
+
+
+def test_a_build_without_room_says_so_and_is_not_taken_for_whole(wheelhouse, capsys):
+    pip_settings()
+    with files_up_to(100), pytest.raises(UserError, match=r"File too large\. Make room there"):
+        ensure(Lock("toy", 1))
+    assert subprocess.call([ensure(Lock("toy", 1)), "-c", "import toy"]) == 0
 
 
 def test_a_package_that_differs_from_the_lock_is_refused(wheelhouse):

@@ -19,6 +19,7 @@ COMMANDS = {
     "task": "run one downstream task from Megatron-LM's flags, with no config file",
     "status": "show each model's state, leg, best score and cluster job",
     "report": "write report.html from the results so far, also beside a run",
+    "clean": "show the checkpoints and intermediates that no current target needs; --delete frees them",
     "audit": "verify, replay, diff, trace or export a results folder",
     "translate": "translate standard input, a sentence a line, with an entry's best model",
     "train-translation": "train one Marian model from prepared files, with no config",

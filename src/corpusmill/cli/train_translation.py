@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any, get_args
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from corpusmill.cli.flag_runs import split_words
@@ -14,6 +13,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json
 from corpusmill.core.launch import run_step
 from corpusmill.core.lines import read_lines
+from corpusmill.core.locks import sole_run
 from corpusmill.core.machine import has_gpu
 from corpusmill.core.settings import NAME_PATTERN
 from corpusmill.translation.existing import find_weights
@@ -142,16 +142,13 @@ def _single(given: Namespace, flags: Flags) -> Single:
 def _build(single: Single) -> None:
     """The steps form a line, so they are launched in turn, without Snakemake."""
     steps, results = list(single.steps()), single.results
-    try:
-        with FileLock(results.lock("driver"), timeout=2):
-            plans = Plans(Graph.of(steps), results, steps)
-            plans.write()
-            for step in steps:
-                if step.name in plans.pending:
-                    run_step(read_json(results.plan(step.name)), results, step.threads)
-            single.publish()
-    except Timeout:
-        raise UserError(f"Another run is at work in {single.artifacts}. Wait for it, or stop it.") from None
+    with sole_run(results):
+        plans = Plans(Graph.of(steps), results, steps)
+        plans.write()
+        for step in steps:
+            if step.name in plans.pending:
+                run_step(read_json(results.plan(step.name)), results, step.threads)
+        single.publish()
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:

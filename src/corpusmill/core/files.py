@@ -90,9 +90,11 @@ def remove(path: Path) -> None:
 
 
 def discard(path: Path) -> None:
-    """Remove a folder so that a kill never leaves half of it under its name."""
-    remove(_beside(path))
-    remove(path.rename(_beside(path)))
+    """Remove it so that a kill never leaves half of a folder under its name."""
+    if path.is_dir() and not path.is_symlink():
+        remove(_beside(path))
+        path = path.rename(_beside(path))
+    remove(path)
 
 
 def fresh_folder(path: Path) -> Path:
