@@ -9,6 +9,7 @@ if __name__ == "__main__":
         from corpusmill.workflow import endings
 
         endings.install()
+        sys.argv[0] = "snakemake"  # As its usage and its banner name it.
         main()
     except KeyboardInterrupt:
         print("Interrupted before any job began.", file=sys.stderr)

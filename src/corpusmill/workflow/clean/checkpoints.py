@@ -39,11 +39,12 @@ def of_trainer(step: Step, results: Results, graph: Graph, plans: Plans) -> Iter
         if upcoming and job.name not in keys:
             yield Surplus(subject, "trained with other settings or data", _contents(job), step.name)
             continue
-        yield Surplus(subject, "half of a leg that was lost", _named(job, UNFINISHED), step.name)
+        yield Surplus(
+            f"{subject}/{PENDING}", "half of a leg that was lost", _named(job, UNFINISHED), step.name
+        )
         if step.name not in plans.pending and job.name == receipt.get("key"):
-            yield Surplus(
-                subject, "the spare checkpoint of a finished model", _spare(job, receipt), step.name
-            )
+            for spare in _spare(job, receipt):
+                yield Surplus(f"{subject}/{spare.name}", "a finished model's spare", [spare], step.name)
 
 
 def _next_key(step: Step, results: Results, graph: Graph, plans: Plans) -> str | None:
