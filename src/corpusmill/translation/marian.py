@@ -1,6 +1,8 @@
 """Running Marian: pymarian, or a site's own build."""
 
 import os
+import re
+import signal
 import subprocess
 import sys
 from collections import deque
@@ -12,7 +14,7 @@ from typing import Any, Self
 import yaml
 
 from corpusmill.core import disks
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.job import Job
 from corpusmill.core.processes import describe_exit, die_with_parent
 from corpusmill.translation.roles import Runtime
@@ -95,6 +97,13 @@ class Marian:
         if marian.returncode and any("error saving to file" in error for error in errors):
             raise disks.unexplained(folder)  # Marian gives no cause, and has deleted what it wrote.
         if marian.returncode:
-            raise UserError(
-                f"Marian {describe_exit(marian.returncode)}. {errors[0] if errors else ''}".strip()
-            )
+            raise _failure(marian.returncode, errors[0] if errors else "")
+
+
+def _failure(status: int, error: str) -> UserError:
+    message = f"Marian {describe_exit(status)}. {error}".strip()
+    if status == -signal.SIGKILL:
+        return Crash(message, status)
+    if re.match(r"(Curand|Cublas|CUDA) error", error) and "out of memory" not in error:
+        message += "\nIt cannot use this GPU. Update the driver, or set `device: cpu`."
+    return UserError(message)

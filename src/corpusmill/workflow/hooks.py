@@ -1,10 +1,14 @@
-"""Three things that we need for each job, and that Snakemake decides by the rule or keeps to itself."""
+"""What we need for each job, and Snakemake decides by the rule or the workflow, or keeps to itself."""
 
+import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
 from snakemake.jobs import Job
+from snakemake.persistence import NO_PARAMS_CHANGE, PersistenceBase
 from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake_interface_executor_plugins import utils as job_commands
 
 from corpusmill.core.steps import Results
 from corpusmill.workflow import endings
@@ -52,3 +56,32 @@ def install(workflow: Any, results: Results, hooks: Hooks) -> None:
         run(scheduler, jobs, executor)
 
     Job.is_local, Job.restart_times, JobScheduler.run = property(local), property(retries), start
+    _rerun_by_plans_alone(step_of)
+    _quote_for_the_shell()
+
+
+def _quote_for_the_shell() -> None:
+    """A queued job's paths are quoted by Python's rules, under which a `'` lays a `$` open to the shell."""
+    given = job_commands.format_cli_value
+
+    def quoted(value: Any, quote: bool = False, base64_encode: bool = False) -> Any:
+        word = given(value, quote, base64_encode)
+        return shlex.quote(value) if quote and isinstance(value, str) and word == repr(value) else word
+
+    job_commands.format_cli_value = quoted
+
+
+def _rerun_by_plans_alone(step_of: Callable[[Any], str | None]) -> None:
+    """Our profile turns these triggers off, but a workflow that uses ours as a module has its own profile."""
+
+    def never(name: str, unchanged: Any) -> None:
+        changed = getattr(PersistenceBase, name)
+
+        def ask(persistence: Any, job: Any, file: Any = None) -> Any:
+            return unchanged if step_of(job) else changed(persistence, job, file)
+
+        setattr(PersistenceBase, name, ask)
+
+    never("params_changed", NO_PARAMS_CHANGE)
+    for name in ("input_changed", "code_changed", "software_stack_changed"):
+        never(name, ())
