@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from corpusmill.core import environments
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.software import interpreter
 from tests.clusters.cluster import program
 from tests.project import BIN, CHECKOUT, Project
@@ -99,3 +99,13 @@ def test_check_finds_what_a_run_would_and_runs_nothing(frameworks, tmp_path):
     for expected in ("data/dev.de is empty", "files it names are missing", "teacher-0/train needs 1"):
         assert any(expected in line for line in problems), problems
     assert not (tmp_path / "cache").exists() and not (project.results / "receipts").exists()
+
+
+def test_a_marian_that_the_kernel_kills_is_worth_another_attempt_with_more_memory(frameworks, tmp_path):
+    project = Project(tmp_path / "project", "translation")
+    for name in ("marian", "marian-decoder", "marian-scorer", "marian-conv"):
+        program(tmp_path / "build", name, "#!/bin/sh\nkill -9 $$\n")
+    project.model("translation")["marian_dir"] = str(tmp_path / "build")
+    with pytest.raises(Crash, match="Marian was ended by SIGKILL") as crash:
+        project.build("translation/m/teacher-0/train")
+    assert crash.value.outcome == "out_of_memory"

@@ -21,6 +21,7 @@ class Crash(UserError):
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
+        self.status = status
         # A shell, srun and horovodrun tell of a signal by adding 128.
         signals = {9: "out_of_memory", 15: "stopped"}
         self.outcome = signals.get(-status if status < 0 else status - 128, "crashed")

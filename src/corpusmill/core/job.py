@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from corpusmill.core import console, disks
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.files import read_json, write_json
 from corpusmill.core.steps import Results
 from corpusmill.core.workers.lifeline import end_with_launcher
@@ -123,6 +123,6 @@ def _tell(error: Exception, job: Job, staging: Path) -> int:
             traceback.print_exc()
         if not (staging / FAULT).exists():  # The first worker's fault is the cause of the others'.
             told = {"message": message, "disk": bool(disk), "log_bytes": os.fstat(1).st_size or None}
-            write_json(staging / FAULT, told)
+            write_json(staging / FAULT, told | ({"status": error.status} if isinstance(error, Crash) else {}))
         return 1
     return os.EX_IOERR

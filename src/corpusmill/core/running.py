@@ -61,7 +61,8 @@ def _failure(status: int, order: dict[str, Any], staging: Path, log: Path) -> Us
     tail = "\n".join(f"  | {line}" for line in lines[-LOG_LINES_SHOWN:])
     shown = f"\nThe last lines of {log}:\n{tail}" if tail else ""
     if message := fault.get("message"):
-        return UserError(message + shown if plan["environment"] else message)
+        message += shown if plan["environment"] else ""
+        return Crash(message, fault["status"]) if "status" in fault else UserError(message)
     return disks.named_in(tail, results.root) or Crash(f"The step {describe_exit(status)}.{shown}", status)
 
 
