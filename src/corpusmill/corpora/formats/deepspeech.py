@@ -18,7 +18,7 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
     table = Table(path, quoted_rows(path, encoding, delimiter))
     if table.names_once(AUDIO, TEXT):
         yield from (row if isinstance(row, Drop) else _headed(*row, path) for row in table.by_heading())
-    elif AUDIO not in table.header and len(table.header) <= 2 and delimiter in line:
+    elif AUDIO not in table.header and (len(table.header) == 2 or line.count(delimiter) == 1):
         rows = quoted_rows(path, encoding, delimiter)
         yield from (row if isinstance(row, Drop) else _pair(row, path, encoding) for row in rows)
     else:
