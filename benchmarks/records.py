@@ -73,7 +73,7 @@ def distribution(path: Path, mask: int) -> dict[str, float]:
     }
 
 
-def compare_records(folder: Path, vocab: Path) -> None:
+def compare_records(folder: Path, vocab: Path) -> Ratio:
     mask, shards = read_vocabulary(vocab).index("[MASK]"), folder / "results/receipts/pretraining/m/shard"
     mine = distribution(folder / "results/pretraining/m/data/train/00000.tfrecord", mask)
     google = distribution(folder / "google.tfrecord", mask)
@@ -82,6 +82,8 @@ def compare_records(folder: Path, vocab: Path) -> None:
     print(f"{'':32}{'corpusmill':>12}{'Google':>12}")
     for name in mine:
         print(f"{name:32}{mine[name]:12,.1f}{google[name]:12,.1f}")
+    most = max(abs(mine[name] / google[name] - 1) for name in mine)
+    return Ratio("largest difference from Google's records, in %", 100 * most, "at most", 3)
 
 
 def total(steps: Mapping[str, Cost]) -> Cost:
@@ -130,7 +132,7 @@ def measure(flags: list[str]) -> Iterator[Ratio]:
                 speed = peer.cpu_seconds / median(seconds)
                 yield Ratio(f"speed with a {name} vocabulary / Google's", speed, "at least", 10)
         if peer:
-            compare_records(folder, vocab)
+            yield compare_records(folder, vocab)
         write_documents(folder / "train.txt", arguments.large)
         for name, vocabulary in vocabularies.items() if arguments.large else ():
             steps = ours(folder, vocabulary)

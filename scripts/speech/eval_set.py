@@ -1,8 +1,5 @@
 """Write the manifest and the features of a dev or test corpus, unfiltered."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from corpusmill.core.job import Job, run
 from corpusmill.corpora.records import read_records
 from corpusmill.speech.data_settings import Features, Spelling
@@ -11,12 +8,11 @@ from corpusmill.speech.manifests import normalised, write_manifest
 
 
 def main(job: Job) -> None:
-    def rows() -> Iterator[dict[str, Any]]:
-        labels = job.settings(Spelling).given_labels()
-        return (record.data for record in normalised(read_records(job.input("records")), labels))
-
-    write_manifest(job, "manifest", rows())
-    job.count(utterances=write_features(rows(), job.output("features"), job.settings(Features)))
+    records, labels = job.input("records"), job.settings(Spelling).given_labels()
+    write_manifest(job, "manifest", (record.data for record in normalised(read_records(records), labels)))
+    # Beside the features the text stays as it was written, for each model to spell with its own labels.
+    as_written = (record.data for record in read_records(records))
+    job.count(utterances=write_features(as_written, job.output("features"), job.settings(Features)))
 
 
 if __name__ == "__main__":

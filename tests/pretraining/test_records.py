@@ -12,7 +12,16 @@ from corpusmill.core.errors import UserError
 from corpusmill.corpora.sentences import sentences
 from corpusmill.pretraining import cutting, documents
 from corpusmill.pretraining.runs import append_run, merge_runs
-from tests.pretraining.data_project import MASK, SUFFIX, DataProject, columns, numbered_text, segments
+from corpusmill.pretraining.settings import Pretraining
+from tests.pretraining.data_project import (
+    MASK,
+    NUMBERED,
+    SUFFIX,
+    DataProject,
+    columns,
+    numbered_text,
+    segments,
+)
 from tests.project import CHECKOUT, in_environment
 
 
@@ -34,7 +43,9 @@ def chosen_positions(records):
     [
         ('One. "Two?" Three\nfour', ["One.", '"Two?"', "Three", "four"]),
         ("It is 3.5 m , e.g. here . No. 5 won .", ["It is 3.5 m , e.g. here .", "No. 5 won ."]),
-        ("一。二", ["一。", "二"]),
+        ("一。“二？！”三", ["一。", "“二？！”", "三"]),
+        ("„Ja.“ Dann. «Oui.» ¿Qué? ¡Sí!", ["„Ja.“", "Dann.", "«Oui.»", "¿Qué?", "¡Sí!"]),
+        ("एक। दो।", ["एक।", "दो।"]),
     ],
 )
 def test_sentences(text, expected):
@@ -250,3 +261,25 @@ def test_no_piece_is_lost_or_repeated_at_the_edge_of_a_shard_or_a_group(tmp_path
         records = DataProject(folder, text, model_type="electra", shards=shards).make().records()
     pieces = sorted(piece for first, second in segments(records) for piece in first + second)
     assert pieces == [1000 * document + place for document in range(1, 7) for place in range(90)]
+
+
+def test_text_that_makes_no_record_is_refused_with_the_data(tmp_path):
+    project = DataProject(tmp_path, numbered_text(), model_type="albert")
+    project.write("train.txt", "\n\n".join(NUMBERED[10:60]))
+    with pytest.raises(UserError, match="No training document has enough words"):
+        project.make()
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, 20),
+        ({"max_seq_length": 32}, 20),
+        ({"max_seq_length": "512"}, 77),
+        ({"masked_lm_prob": 0.25}, 32),
+        ({"max_seq_length": 512, "max_predictions_per_seq": 20}, 20),
+    ],
+)
+def test_the_presets_limit_of_predictions_never_lowers_the_masked_share(given, expected):
+    entry = {"preset": "base", "train": "a", "dev": "b", "seed": 1}
+    assert Pretraining.model_validate(entry | given).max_predictions_per_seq == expected

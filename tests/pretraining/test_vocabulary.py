@@ -93,3 +93,6 @@ def test_a_transformers_folder_gives_its_vocabulary_and_its_case(tmp_path):
         project.make()
     BertWordPieceTokenizer(str(tmp_path / "vocab.txt")).save(str(tmp_path / "model/tokenizer.json"))
     assert read_vocabulary(project.make().data / "vocab.txt") == NUMBERED
+    project.write("model/tokenizer_config.json", json.dumps({"do_lower_case": False, "strip_accents": True}))
+    with pytest.raises(UserError, match="`strip_accents` is true, and records are only written with false"):
+        project.make()

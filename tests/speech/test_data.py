@@ -12,6 +12,7 @@ from corpusmill.speech.features import file_features, write_features
 from corpusmill.speech.manifests import read_shard
 from corpusmill.speech.settings import Speech
 from corpusmill.speech.store import Store
+from corpusmill.speech.summary import HeldOut
 from tests.project import Project
 
 DATA = "speech/m/data"
@@ -78,7 +79,7 @@ def test_given_labels_spell_the_text_and_the_rest_is_reported(project):
     assert [row["character"] for row in summary["held_out"]["digits-dev"]["unknown_characters"]] == ["2"]
     (row,) = project.rows(f"{DATA}/manifests/digits-dev.jsonl")
     assert (row["text"], row["audio_filepath"]) == ("deja 2", "../../../../../data/a.wav")
-    assert Store(project.results / DATA / "eval/digits-dev").texts == ["deja 2"]
+    assert Store(project.results / DATA / "eval/digits-dev").texts == ["Déjà 2"]
 
     project.write("labels.json", '["x", "y"]')
     with pytest.raises(UserError, match=r"none of 4 records was kept\. Dropped: unknown_character 4"):
@@ -167,3 +168,22 @@ def test_shards_are_jobs_and_their_number_changes_no_feature(project):
         write_features(rows, project.folder / "again", settings)
     soundfile.write(alone, samples, rate)
     np.testing.assert_array_equal(file_features(alone, settings), Store(*shards).features(0, 1))
+
+
+def test_only_what_the_labels_cannot_spell_is_said_to_count_as_an_error(project):
+    manifest(project, "train", [("a.wav", 0, 1, "a cafe dont")])
+    manifest(project, "dev", [("a.wav", 10, 1, "Café, don't 2")])
+    project.build(DATA, "speech/m/eval/digits-dev")
+    unknown = project.json(f"{DATA}/summary.json")["held_out"]["digits-dev"]["unknown_characters"]
+    assert [row["character"] for row in unknown] == ["2"]
+    assert Store(project.results / DATA / "eval/digits-dev").texts == ["Café, don't 2"]
+
+
+@pytest.mark.parametrize(
+    ("channel", "is_leak"), [({"channel": 0}, True), ({"channel": 1}, False), ({}, True)]
+)
+def test_the_other_side_of_a_call_is_no_leak(channel, is_leak):
+    call = {"audio_sha256": "a", "audio_filepath": "call.wav", "duration": 1, "text": "yes"}
+    held_out = HeldOut()
+    held_out.add("dev:1", call | {"samples_digest": "one", "channel": 0})
+    assert held_out.holds(call | {"samples_digest": "other"} | channel) == is_leak

@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 import pytest
 import yaml
 
-from corpusmill.cli import train_speech
+from corpusmill.cli import flag_runs, train_speech
 from corpusmill.core.errors import UserError
 from tests.project import TINY, Project
 
@@ -21,7 +21,7 @@ def config_from(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", dict(os.environ))
     files = []
-    monkeypatch.setattr(train_speech, "run", lambda configs, flags: files.extend(configs))
+    monkeypatch.setattr(flag_runs, "run", lambda configs, flags: files.extend(configs))
 
     def parse(*words):
         train_speech.main(ArgumentParser(), list(words))

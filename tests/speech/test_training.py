@@ -195,9 +195,3 @@ def test_a_spoilt_folder_is_refused_as_the_config_loads(spread, file, spoil, mes
     add(spread, "x", pretrained="earlier", test="digits-test")
     with pytest.raises(UserError, match=f"speech.x.pretrained: .*{message}"):
         load(spread)
-
-
-def test_a_model_cannot_replace_the_folder_that_it_starts_from(spread):
-    spread.model("speech")["pretrained"] = "results/speech/m/best"
-    with pytest.raises(UserError, match="would replace results/speech/m/best"):
-        load(spread)

@@ -54,3 +54,9 @@ def test_a_blank_parts_equal_labels():
     labels = Labels.given(["_", "a", " "])
     assert labels.encode("a a") == [1, 2, 1]
     assert labels.collapse([1, 1, 0, 1, 2, 2, 0, 2, 1, 2]) == "aa a"
+
+
+def test_letters_whose_case_python_changes_into_two():
+    assert normalise("İzmir") == "izmir"
+    assert normalise("die Straße", Labels.given(list(" ADEIRSTß"))) == "DIE STRAßE"
+    assert normalise("die Straße", Labels.given(list(" ADEIRST"))) == "DIE STRASSE"

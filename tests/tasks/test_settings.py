@@ -81,12 +81,6 @@ def test_refusals(models, tmp_path, name, change, message):
         project.build()
 
 
-def test_a_task_never_replaces_the_model_that_it_starts_from(tasks):
-    tasks.config["tasks"]["qqp"]["model"] = "results/tasks/qqp/best"
-    with pytest.raises(UserError, match="would replace results/tasks/qqp/best with its result"):
-        tasks.build()
-
-
 def test_a_bad_answer_pattern_is_refused_with_the_data(models, tmp_path):
     project = suite(tmp_path, models)
     project.config["tasks"]["dpr"]["faiss_match"] = "regex"

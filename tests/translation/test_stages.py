@@ -116,7 +116,6 @@ def test_chinese_gets_no_casing_and_no_typos(steps_for):
         ),
         ({"teachers": "old", "mono_trg": "mono"}, "m.mono_trg: no teacher is trained on it"),
         ({"teachers": "old", "dev": None}, "m.test: nothing is trained here"),
-        ({"teachers": f"results/{HOME}/best"}, f"would be replaced by the results of {HOME}"),
         ({"student": {"marian_options": {"dim-emb": 8}}}, "int8 depends on `dim-emb`. Set `dim` instead."),
         ({"dev": None}, "m.dev: this key is required"),
         ({"mono_src": "mono"}, "m.mono_src: only a student learns from it"),

@@ -2,9 +2,13 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
 
-from corpusmill.core.errors import UserError
+from pydantic import Field
+
+from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.files import read_json, write_json
 from corpusmill.core.job import Job
 from corpusmill.core.model_folders import DESCRIPTIONS, QUESTION_ENCODER, RETRIEVER, WEIGHTS, model_files
@@ -12,6 +16,17 @@ from corpusmill.core.steps import Step
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 ORIGIN = "hub_origin.json"
+Revision = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+
+
+def require_hub_name(name: str, key: str, families: tuple[str, ...], models: Iterable[str]) -> None:
+    """Of a model that is neither the config's nor a folder. `families` are those that `key` may name."""
+    homes = tuple(f"{family}/" for family in families)
+    if name.startswith(homes):
+        known = [model for model in models if model.startswith(homes)]
+        raise UserError(f"{key}: the config has no model {name}. {suggest(name, known)}")
+    if not HUB_NAME.fullmatch(name):
+        raise UserError(f"{key}: there is no folder {name}. Paths are relative to the working folder.")
 
 
 def fetch_step(name: str, revision: str | None) -> Step:

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_valid
 from corpusmill.core.errors import suggest
 from corpusmill.core.machine import Device
 from corpusmill.core.own_yaml import read_yaml
+from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Name, Names, Settings, Training, wrong_key
 
 
@@ -109,6 +110,10 @@ class Entry(Settings):
         """By key, the models that this one starts from. Those outside the config are passed over."""
         return {}
 
+    def warnings(self) -> Iterator[str]:
+        """What is allowed but hardly meant. A run says so before its first job, and `check` does too."""
+        return iter(())
+
     def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, "Entry"]) -> None:
         """Raise `wrong_key` for what shows only beside the rest of the config.
 
@@ -129,6 +134,10 @@ class Trained(Entry, Training):
         if not self.has_end():
             raise wrong_key("steps", "training needs an end. Give a number of updates.")
         return self
+
+    def warnings(self) -> Iterator[str]:
+        if isinstance(self, Optimizer) and self.steps and (idle := self.idle_end(self.steps)):
+            yield idle
 
     def has_end(self) -> bool:
         return self.steps is not None

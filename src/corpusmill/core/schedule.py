@@ -35,6 +35,15 @@ class Optimizer(Settings):
         if self.decay_steps is None or step < start:
             return self.learning_rate
         done = min(1.0, (step - start) / max(1, self.decay_steps - start))
-        if self.decay_power != 1:  # A linear decay keeps its last bits.
+        if self.decay_power != 1:  # Taking it from 1 twice would only round it.
             done = 1 - (1 - done) ** self.decay_power
         return self.learning_rate * (1 - done * (1 - self.final_rate_share))
+
+    def idle_end(self, steps: int) -> str | None:
+        """A warning, if more than the last hundredth of `steps` updates would change nothing."""
+        if self.rate(steps - 1 - steps // 100):
+            return None
+        return (
+            f"the learning rate is 0 from update {self.decay_steps:,} of {steps:,}. Raise `decay_steps`, "
+            "which trains afresh, or start another entry from this model."
+        )

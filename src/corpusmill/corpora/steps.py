@@ -82,8 +82,12 @@ def data_step(
     revision: int,
     settings: Mapping[str, Any],
     outputs: Mapping[str, str],
+    always_held_out: bool = False,
 ) -> Step:
-    """The step that filters a model's training corpora. `outputs` are names inside its `data` folder."""
+    """The step that filters a model's training corpora. `outputs` are names inside its `data` folder.
+
+    It reads the dev and test corpora if the model drops leaks, or with `always_held_out`.
+    """
     return Step(
         name=f"{home}/data",
         script=f"{home.partition('/')[0]}/data.py",
@@ -91,7 +95,7 @@ def data_step(
         settings=settings,
         inputs={
             "train": records_of(model.train),
-            "held_out": records_of(model.held_out if model.drop_leaks else []),
+            "held_out": records_of(model.held_out if model.drop_leaks or always_held_out else []),
         },
         outputs={key: f"{home}/data/{file}" for key, file in outputs.items()}
         | ledger_outputs(f"{home}/data"),

@@ -65,8 +65,9 @@ class Cutter:
         self._counts.update(documents=len(documents), documents_too_short=len(documents))
         if not len(text.ids):
             return Cut(UNMASKED, 0, lambda chosen: ())
-        self.unigrams += np.bincount(text.ids, minlength=self.pieces.size)
         spans = choose_spans(text, self._settings, passes, random)
+        if len(spans.first):
+            self.unigrams += np.bincount(text.ids, minlength=self.pieces.size)
         used = np.bincount(np.searchsorted(text.documents, spans.first, side="right"))
         self._counts["documents_too_short"] -= int(np.count_nonzero(used))
         maker = RowMaker(text, spans, self._settings.max_seq_length, self.pieces)

@@ -35,7 +35,7 @@ class Layout(ModelType):
     max_seq_length: Annotated[int, Field(ge=8)]
     """The pieces of a record, with `[CLS]` and `[SEP]`."""
     max_predictions_per_seq: PositiveInt
-    """The most masked pieces of a record. ELECTRA ignores it."""
+    """The most masked pieces of a record. The preset's grows to fit a given length. ELECTRA ignores it."""
 
 
 class Cutting(Layout, Casing):

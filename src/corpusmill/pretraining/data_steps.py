@@ -83,7 +83,7 @@ def data_steps(
         yield Step(
             name=f"{home}/eval/{corpus}",
             script="pretraining/eval_set.py",
-            revision=2,
+            revision=3,
             settings=spelt_out(model, Instances) | {"format": formats[corpus]},
             inputs={"documents": records_of([corpus]), "vocab": [paths.vocab]},
             outputs={"records": path},
@@ -110,7 +110,7 @@ def _shard_steps(home: str, model: Data, documents: str, paths: DataPaths) -> It
         yield Step(
             name=f"{home}/cut/{part}",
             script="pretraining/cut.py",
-            revision=2,
+            revision=3,
             settings=spelt_out(model, Cutting, Sharding) | {"seed": model.seed, "part": index},
             inputs={"documents": [texts[part]], "vocab": [paths.vocab]},
             outputs=counts | {shard: f"{cuts}/{part}/{shard}.runs" for shard in shards},

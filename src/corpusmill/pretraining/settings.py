@@ -1,15 +1,18 @@
 """One entry of `pretraining`. Each class is what one step's result depends on."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
+from corpusmill.core.hub import Revision
 from corpusmill.core.models import Entry
 from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Dropout, Settings, wrong_key
-from corpusmill.pretraining.data_settings import Data, ModelType
+from corpusmill.pretraining.data_settings import Data, Masking, ModelType
 
 MODEL_TYPES = ("bert", "albert", "electra")
 WIDTHS = ("embedding_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
@@ -81,7 +84,7 @@ class Pretraining(Updating, Start, Architecture, Data):
 
     model: Annotated[str, Field(min_length=1)] | None = None
     """To start from: pretraining/NAME, else a folder, else a name on the Hugging Face hub."""
-    model_revision: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    model_revision: Revision | None = None
     """The hub model's branch, tag or commit."""
     generator: Annotated[str, Field(min_length=1)] | None = None
     """A folder or hub name, for an ELECTRA `model` that has no generator within it."""
@@ -90,7 +93,16 @@ class Pretraining(Updating, Start, Architecture, Data):
     def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         own = preset.get(str(given.get("model_type", "bert")).lower(), {})
         left_out = (*MODEL_TYPES, *(SHAPE if given.get("model") else ()))
-        return {key: value for key, value in (preset | own).items() if key not in left_out} | given
+        filled = {key: value for key, value in (preset | own).items() if key not in left_out} | given
+        # The preset's limit suits its own length. At a longer one it would lower the share that is masked.
+        if "max_predictions_per_seq" not in given and {"max_seq_length", "masked_lm_prob"} & given.keys():
+            with suppress(ValidationError, OverflowError):
+                asked = Masking.model_validate(
+                    {key: filled[key] for key in Masking.model_fields.keys() & filled}
+                )
+                needed = ceil(asked.masked_lm_prob * asked.max_seq_length)
+                filled["max_predictions_per_seq"] = max(asked.max_predictions_per_seq, needed)
+        return filled
 
     @model_validator(mode="after")
     def _check_type(self) -> Self:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.hub import HUB_NAME, fetch_step
+from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
 from corpusmill.core.settings import Training
 from corpusmill.core.steps import Step, Surroundings, score_step
@@ -98,17 +97,9 @@ def _add_outside(
     """Add a folder or a hub model to `origin`. Returns where its tokenizer is."""
     where = f"{home.replace('/', '.', 1)}.{key}"
     if (folder := at_home(name)).is_dir():
-        if folder.resolve().is_relative_to((around.results / home).resolve()):
-            raise UserError(
-                f"{where}: this entry would replace {name} with its result. Give it another name."
-            )
         origin.raw[key] = list(map(portable, model_files(folder, f"{where}: {name}")))
         return VocabularySource(raw=name)
-    if name.startswith("pretraining/"):
-        known = [other for other in around.models if other.startswith("pretraining/") and other != home]
-        raise UserError(f"{where}: the config has no model {name}. {suggest(name, known)}")
-    if not HUB_NAME.fullmatch(name):
-        raise UserError(f"{where}: there is no folder {name}. Paths are relative to the working folder.")
+    require_hub_name(name, where, ("pretraining",), (other for other in around.models if other != home))
     origin.fetches.append(fetch := fetch_step(name, revision))
     origin.inputs[key] = [fetch.name]
     return VocabularySource(result=fetch.name)

@@ -13,7 +13,10 @@ def sum_unigrams(job: Job) -> None:
 
 def write_unigrams(job: Job, counts: list[int]) -> None:
     if not any(counts):
-        raise UserError("The training data has no word that the tokeniser keeps. Check that it is text.")
+        raise UserError(
+            "No training document has enough words that the tokeniser keeps to make a record. "
+            "Check that it is text, with blank lines only between documents."
+        )
     unknown = counts[job.input("vocab").read_bytes().split(b"\n").index(b"[UNK]")] / sum(counts)
     problem = (
         f"{unknown:.0%} of the training text becomes [UNK]. Check that `vocab` and `lowercase` suit its "

@@ -51,12 +51,8 @@ def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
     if len(paths) == 1 and first.is_file() and first.suffix != ".json":
         return read_vocabulary(first)
     files = {file.name: file for file in (first.iterdir() if first.is_dir() else paths)}
-    config = files.get("tokenizer_config.json")
-    if config and (wanted := _read_object(config).get("do_lower_case", lowercase)) != lowercase:
-        raise UserError(
-            f"{config}: this tokenizer is {'uncased' if wanted else 'cased'}. "
-            f"Set `lowercase: {'true' if wanted else 'false'}`."
-        )
+    if config := files.get("tokenizer_config.json"):
+        _check_tokenizer(config, lowercase)
     if "vocab.txt" in files:
         return read_vocabulary(files["vocab.txt"])
     model = _read_object(files["tokenizer.json"]).get("model", {}) if "tokenizer.json" in files else {}
@@ -68,6 +64,22 @@ def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
         raise UserError(f"{files['tokenizer.json']}: its ids have gaps. Give a vocab.txt.")
     check_pieces(pieces, files["tokenizer.json"])
     return pieces
+
+
+def _check_tokenizer(path: Path, lowercase: bool) -> None:
+    """Under other settings than ours, the same text has other ids."""
+    config = _read_object(path)
+    if (wanted := config.get("do_lower_case", lowercase)) != lowercase:
+        raise UserError(
+            f"{path}: this tokenizer is {'uncased' if wanted else 'cased'}. "
+            f"Set `lowercase: {'true' if wanted else 'false'}`."
+        )
+    for key, ours in (("strip_accents", lowercase), ("tokenize_chinese_chars", True)):
+        if config.get(key) not in (None, ours):
+            raise UserError(
+                f"{path}: `{key}` is {str(not ours).lower()}, and records are only written with "
+                f"{str(ours).lower()}. To accept other ids for some words, remove the key from a copy."
+            )
 
 
 def _read_object(path: Path) -> dict[str, Any]:

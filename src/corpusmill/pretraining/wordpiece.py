@@ -39,7 +39,10 @@ def check_pieces(pieces: Sequence[str], path: Path) -> None:
         if is_garbled(piece):  # A tokenizer.json may hold half of a surrogate pair.
             raise UserError(f"{path}: piece {number} is not UTF-8. Save the vocabulary as UTF-8.")
         if lines.setdefault(piece, number) != number:
-            raise UserError(f"{path}:{number}: {piece!r} is also at line {lines[piece]}. Remove one.")
+            raise UserError(
+                f"{path}:{number}: {piece!r} is also at line {lines[piece]}. Put an unused piece on that "
+                "earlier line: removing one would change all later ids."
+            )
     if missing := [piece for piece in SPECIAL if piece not in lines]:
         raise UserError(f"{path} lacks {', '.join(missing)}. Give a BERT vocab.txt, with one piece per line.")
 

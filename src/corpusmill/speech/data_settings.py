@@ -75,4 +75,4 @@ class Data(Features, Checking):
     """Everything that is settled before training."""
 
     shards: Annotated[int, Field(ge=1, le=4096)] = 1
-    """Jobs that compute the training features. Their number does not change the model."""
+    """Jobs that compute the training features. Another number trains the same model, but afresh."""

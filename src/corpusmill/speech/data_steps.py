@@ -43,7 +43,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         Step(
             name=f"{home}/eval/{corpus}",
             script="speech/eval_set.py",
-            revision=4,
+            revision=5,
             settings=model.part(Features) | spelling | place,
             inputs={"records": records_of([corpus])},
             outputs={"features": features, "manifest": f"{home}/data/manifests/{corpus}.jsonl"},
@@ -58,9 +58,8 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         model.part(Checking) | spelling | place | {"held_out": model.held_out, "drop_leaks": model.drop_leaks}
     )
     check = replace(
-        data_step(home, model, revision=4, settings=settings, outputs=outputs),
         # Even where leaks are kept, they are reported.
-        inputs={"train": records_of(model.train), "held_out": records_of(model.held_out)},
+        data_step(home, model, revision=5, settings=settings, outputs=outputs, always_held_out=True),
         raw={"labels": labels_file} if labels_file else {},
     )
     shards = [f"{home}/data/features/{shard}" for shard in range(model.shards)]

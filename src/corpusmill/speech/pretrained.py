@@ -73,8 +73,6 @@ def find_pretrained(home: str, model: Speech, around: Surroundings) -> tuple[lis
         hint = suggest(name, others) if others and name.startswith("speech/") else ""
         hint = hint or "Name the `best` folder of a speech model, relative to the working folder."
         raise UserError(f"{key}.pretrained: {name} is neither a model of the config nor a folder. {hint}")
-    if folder.resolve().is_relative_to((around.results / home).resolve()):
-        raise UserError(f"{key}.pretrained: this model would replace {name}. Give the entry another name.")
     try:
         described = check_folder(folder)
     except UserError as error:

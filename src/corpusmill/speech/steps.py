@@ -37,7 +37,7 @@ def _best_step(home: str, model: Speech, around: Surroundings, data: Prepared, b
     return Step(
         name=f"{home}/train",
         script="speech/train.py",
-        revision=2,
+        revision=3,
         stage="train",
         environment="mindspore",
         threads=model.threads,

@@ -37,7 +37,7 @@ class Characters:
         ]
 
     def outside(self, labels: Labels) -> list[dict[str, Any]]:
-        return self.table(self.counts.keys() - labels.codes.keys())
+        return self.table(each for each in self.counts if not labels.spells(each))
 
     def stray(self) -> list[dict[str, Any]]:
         """Those that are no part of a written word."""
@@ -103,7 +103,7 @@ class HeldOut(Tally):
     def __init__(self) -> None:
         super().__init__()
         self._sounds: set[str] = set()
-        self._spans: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+        self._spans: defaultdict[str, list[tuple[float, float, int | None]]] = defaultdict(list)
         self.leaks = 0
         self.shared_recordings: dict[str, str] = {}
         """By digest, the files that hold a training utterance too."""
@@ -111,16 +111,19 @@ class HeldOut(Tally):
     def add(self, source: str, data: dict[str, Any]) -> None:
         super().add(source, data)
         self._sounds.add(data["samples_digest"])
-        self._spans[data["audio_sha256"]].append((data.get("offset", 0), data["duration"]))
+        self._spans[data["audio_sha256"]].append(
+            (data.get("offset", 0), data["duration"], data.get("channel"))
+        )
 
     def holds(self, data: dict[str, Any]) -> bool:
         """Whether a training utterance has the same samples as one here, or overlaps one in the same file."""
-        start, duration = data.get("offset", 0), data["duration"]
+        start, duration, channel = data.get("offset", 0), data["duration"], data.get("channel")
         spans = self._spans.get(data["audio_sha256"], [])
         is_leak = data["samples_digest"] in self._sounds or any(
             min(start + duration, other + length) - max(start, other)
             > min(TOUCHING, duration / 2, length / 2)
-            for other, length in spans
+            for other, length, theirs in spans
+            if channel == theirs or None in (channel, theirs)  # Without one, all channels are mixed.
         )
         self.leaks += is_leak
         if spans or is_leak:

@@ -25,7 +25,7 @@ from corpusmill.speech.recogniser import Recogniser
 from corpusmill.speech.runtime import start_mindspore
 from corpusmill.speech.settings import Architecture, Learning, Masking
 from corpusmill.speech.store import Store
-from corpusmill.speech.transcripts import Labels
+from corpusmill.speech.transcripts import Labels, normalise
 from corpusmill.speech.updates import SumOverWorkers, Updater
 
 UPDATES_READ_AHEAD = 4
@@ -50,7 +50,7 @@ class JasperTrainer:
         seed, shape, settings = job.setting("seed"), job.settings(Architecture), job.settings(Learning)
         self._job, self._settings = job, settings
         train, self._dev = Store(*job.inputs("train")), Store(job.input("dev"))
-        labels = Labels.read(job.input("labels"))
+        labels = self._labels = Labels.read(job.input("labels"))
 
         passes = job.workers * settings.accumulation_steps
         frames = settings.batch_seconds and settings.batch_seconds * FRAMES_PER_SECOND / passes
@@ -105,9 +105,8 @@ class JasperTrainer:
         self._average_statistics()
         set_parameters(self._recogniser.weights, self._values())
         own = range(self._job.rank, len(self._dev), self._job.workers)
-        counts = _errors(
-            [self._dev.text(index) for index in own], self._recogniser.transcribe(self._dev, own)
-        )
+        references = [normalise(self._dev.text(index), self._labels) for index in own]
+        counts = _errors(references, self._recogniser.transcribe(self._dev, own))
         if self._sum is not None:
             counts = self._sum(Tensor(counts))[0].asnumpy()
         wer, cer = (100 * errors / max(total, 1) for errors, total in counts.tolist())

@@ -43,7 +43,6 @@ def predict(job: Job) -> Iterator[dict[str, Any]]:
         search = tuned_search(labels, job.input("language_model"), job.input("search"))
     for index in range(len(store)):
         about, frames = store.about(index), log_probs(index)
-        # A model that is only scored brings its own labels, which the features' step did not know.
         reference = normalise(about.pop("text"), labels)
         aligned = align(reference, plain(frames))
         if search:

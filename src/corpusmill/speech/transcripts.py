@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import groupby, pairwise
@@ -74,6 +74,10 @@ class Labels:
     def encode(self, text: str) -> list[int]:
         return [self.codes[character] for character in text]
 
+    def spells(self, character: str) -> bool:
+        """Whether normalising leaves nothing of it but labels."""
+        return self.codes.keys() >= set(character.translate(self._recipe))
+
     def collapse(self, path: Iterable[int]) -> str:
         """The text of a CTC path."""
         kept = (self.symbols[code] for code, _ in groupby(path) if code != self.blank)
@@ -84,13 +88,24 @@ class Labels:
         return _Recipe(frozenset(self.symbols) - {BLANK})
 
 
+def _upper(text: str) -> str:
+    """`ß` stays, and becomes `SS` only where it is no label."""
+    return "ß".join(map(str.upper, text.split("ß")))
+
+
+def _lower(text: str) -> str:
+    """Python would leave the dot of Turkish `İ` as a character of its own."""
+    return text.replace("İ", "i").lower()
+
+
 class _Recipe(dict[int, str]):
     """What each character becomes, worked out when `str.translate` first meets it."""
 
     def __init__(self, labels: frozenset[str] | None) -> None:
         self._labels = labels
-        upper, lower = (any(map(has_case, labels or ())) for has_case in (str.isupper, str.islower))
-        self.set_case = str if upper and lower else str.upper if upper else str.lower
+        cased = (labels or frozenset()) - {"ß"}  # Upper-case alphabets have it too.
+        upper, lower = (any(map(has_case, cased)) for has_case in (str.isupper, str.islower))
+        self.set_case: Callable[[str], str] = str if upper and lower else _upper if upper else _lower
 
     def __missing__(self, code: int) -> str:
         self[code] = self._spell(chr(code))

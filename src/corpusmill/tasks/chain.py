@@ -38,7 +38,7 @@ class Chain:
         assert isinstance(self.entry, TunedEntry)
         settings = {"task": self.entry.task}
         step = data_step(
-            self.home, self.entry, revision=1, settings=settings, outputs={"train": "train.jsonl"}
+            self.home, self.entry, revision=2, settings=settings, outputs={"train": "train.jsonl"}
         )
         return replace(step, script=self.script("data"))
 
@@ -46,7 +46,7 @@ class Chain:
         return Step(
             name=f"{self.home}/eval/{corpus}",
             script=self.script("eval_set"),
-            revision=1,
+            revision=2,
             settings={"task": self.entry.task, **settings},
             inputs={"records": records_of([corpus])},
             outputs={"examples": f"{self.home}/data/eval/{corpus}.jsonl"},

@@ -1,11 +1,12 @@
 """What the entries of `tasks` share. Each `Settings` class is what one step's result depends on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from corpusmill.core.hub import Revision
 from corpusmill.core.machine import Device
 from corpusmill.core.models import Entry, Trained
 from corpusmill.core.randomness import epoch_order
@@ -56,7 +57,7 @@ class TaskEntry(Batching, Entry):
     task: str
     model: Annotated[str, Field(min_length=1)]
     """pretraining/NAME or tasks/NAME, else a folder, else a name on the Hugging Face hub."""
-    model_revision: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    model_revision: Revision | None = None
     """The hub model's branch, tag or commit."""
     dev: Names = Field(default_factory=list)
     """Scored. In training they choose the best model, pooled."""
@@ -128,6 +129,9 @@ class TunedEntry(Tuning, TaskEntry, Trained):
     @property
     def needs_dev(self) -> bool:
         return True
+
+    def warnings(self) -> Iterator[str]:
+        return iter(()) if self.epochs else super().warnings()  # Those may end it before `steps` do.
 
     def has_end(self) -> bool:
         return self.steps is not None or self.epochs is not None

@@ -23,9 +23,6 @@ def fine_tune(job: Job, goal: Goal, open_objective: Callable[["Runtime"], "Objec
         return Tuner(job, settings, open_objective, train, state)
 
     steps = settings.updates(job.setting("steps"), len(train))
-    if settings.decay_steps and settings.rate(steps - 1 - steps // 100) == 0:
-        job.say(
-            f"Warning: the learning rate is 0 from update {settings.decay_steps:,} of {steps:,}. "
-            "Raise `decay_steps`, or train for less long."
-        )
+    if idle := settings.idle_end(steps):  # Only now is it known how many updates `epochs` are.
+        job.say(f"Warning: {idle}")
     train_in_legs(job, goal, open_trainer, steps)

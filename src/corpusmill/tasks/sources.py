@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.hub import HUB_NAME, fetch_step
+from corpusmill.core.errors import UserError
+from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
 from corpusmill.core.steps import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
@@ -43,19 +43,13 @@ def find_model(home: str, entry: TaskEntry, around: Surroundings) -> Source:
         root = entry.model_copy(update={"model": parent.model, "model_revision": parent.model_revision})
         return Source(f"{name}/best", steps=find_model(home, root, around).steps)
     if (folder := at_home(name)).is_dir():
-        if entry.trains and folder.resolve().is_relative_to((around.results / home).resolve()):
-            raise UserError(f"{key}: this task would replace {name} with its result. Give it another name.")
         files = model_files(folder, f"{key}: {name}")
         try:
             check_model(folder, entry.needs)
         except UserError as error:
             raise UserError(f"{key}: {error}") from None
         return Source(files=list(map(portable, files)))
-    if name.startswith(("pretraining/", "tasks/")):
-        known = [model for model in around.models if model.startswith(("pretraining/", "tasks/"))]
-        raise UserError(f"{key}: the config has no model {name}. {suggest(name, known)}")
-    if not HUB_NAME.fullmatch(name):
-        raise UserError(f"{key}: there is no folder {name}. Paths are relative to the working folder.")
+    require_hub_name(name, key, ("pretraining", "tasks"), around.models)
     return _from_hub(home, entry)
 
 

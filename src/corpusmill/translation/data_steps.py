@@ -7,20 +7,13 @@ from collections.abc import Sequence
 
 from corpusmill.core.steps import Step
 from corpusmill.corpora.filter_settings import ModelFilters
-from corpusmill.corpora.ledger import ledger_outputs
-from corpusmill.corpora.steps import records_of
+from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.translation.settings import Cleaning, Translation
 
 
 def pairs_step(home: str, model: Translation) -> Step:
-    return Step(
-        name=f"{home}/data",
-        script="translation/data.py",
-        revision=2,
-        settings=model.part(Cleaning),
-        inputs={"train": records_of(model.train), "held_out": records_of(model.held_out)},
-        outputs={"train": f"{home}/data/train.tsv.zst", **ledger_outputs(f"{home}/data")},
-    )
+    settings, outputs = model.part(Cleaning), {"train": "train.tsv.zst"}
+    return data_step(home, model, revision=2, settings=settings, outputs=outputs, always_held_out=True)
 
 
 def mono_step(home: str, model: Translation, corpora: Sequence[str], language: str, side: str) -> Step:

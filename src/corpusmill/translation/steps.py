@@ -32,11 +32,7 @@ from corpusmill.translation.text_steps import (
 
 
 def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:
-    found, own = Chain(home, model).steps.values(), (around.results / home).resolve()
-    for file in (file for step in found for files in step.raw.values() for file in files):
-        if Path(file).resolve().is_relative_to(own):
-            raise UserError(f"{file} would be replaced by the results of {home}. Copy it elsewhere first.")
-    return found
+    return Chain(home, model).steps.values()
 
 
 class Chain:
