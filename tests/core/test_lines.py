@@ -131,3 +131,20 @@ def test_a_stream_of_many_blocks_is_read_whole(read, codec):
 
 def test_a_named_encoding_does_not_garble_a_utf8_file(read):
     assert read("a café ”\n".encode(), encoding="cp1252") == ["a café ”"]
+
+
+def test_a_large_file_with_few_accents_in_another_encoding_is_refused_but_a_damaged_one_is_not(read):
+    plain, other = b"plain\n" * 60_000, "it’s\n".encode("cp1252") * 200
+    with pytest.raises(UserError, match=r"200 of its 60,200 lines are invalid.*`encoding`"):
+        read(plain + other)
+    assert sum(map(is_garbled, read("é\n".encode() * 300 + plain * 4 + other))) == 200
+
+
+def test_a_byte_that_the_encoding_lacks_is_named_by_its_line(read):
+    with pytest.raises(UserError, match=r"corpus\.txt:300001: this line is not valid cp1252"):
+        read("café\n".encode("cp1252") * 300_000 + b"a\x81\n", "cp1252")
+
+
+def test_an_old_mac_file_with_a_stray_line_feed_is_no_giant_record(read):
+    with pytest.raises(UserError, match="mixes an old Mac's line ends"):
+        read(b"line\r" * 250 + b"two\nhalves\r" + b"line\r" * 250)

@@ -85,6 +85,7 @@ def test_the_header_holds_for_every_block(read, monkeypatch):
             [],
             r"c\.tsv:1: this header names en and fr, and the corpus's `languages` are en and de",
         ),
+        ("Deutsch\tEnglish\nA\ta\n", [], r"other way round. If so, set `columns: \[English, Deutsch\]`"),
         ("a,A\nb,B\n", [], "Save it with tabs"),
     ],
 )

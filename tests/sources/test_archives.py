@@ -151,3 +151,13 @@ def test_no_damage_ends_in_a_traceback(tmp_path, kind):
         except UserError:
             refused += 1
     assert refused > 50
+
+
+def test_zip_names_as_macos_and_powershell_write_them(unpack):
+    unflagged = zipped({"a\\": b"", "a\\Jos__.flac": b"1"}).replace(b"Jos__", "José".encode())
+    assert unpack(unflagged) == {"a/José.flac": b"1"}
+
+
+def test_a_zip_name_in_another_encoding_is_refused(unpack):
+    with pytest.raises(UserError, match="a name that is not UTF-8"):
+        unpack(zipped({"Jos_.flac": b"1"}).replace(b"Jos_", "José".encode("cp437")))

@@ -80,13 +80,16 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 def read_line_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
     """The same lines, many at a time."""
-    count = garbled = 0
+    count = garbled = accented = 0  # The last is a lower bound.
     for text, lines in _whole_lines(path, _read_utf8(path, encoding)):
-        if not (is_valid := _is_utf8(text)):
-            garbled += sum(map(is_garbled, _lines_of(text)))
+        if is_valid := _is_utf8(text):
+            accented += not text.isascii()
+        else:
+            kinds = [is_garbled(line) for line in _lines_of(text) if not line.isascii()]
+            garbled, accented = garbled + sum(kinds), accented + kinds.count(False)
         count += lines
         yield Block(text, is_valid)
-    if _is_throughout(garbled, count):  # Only then is a look at each line worth its time.
+    if _is_throughout(garbled, count) and garbled > accented:  # Only then is a look at each line worth it.
         tally = EncodingTally(path, "lines", _remedy(encoding))
         for text, _ in _whole_lines(path, _read_utf8(path, encoding)):
             for line in _lines_of(text):
@@ -118,7 +121,7 @@ def too_deep(source: str) -> UserError:
 
 def _is_throughout(garbled: int, count: int) -> bool:
     """Whether so many invalid lines may mean another encoding, rather than a little damage."""
-    return garbled > max(5, count / 50) or (garbled > 1 and garbled * 3 > count)
+    return garbled > max(5, min(count / 50, 100)) or (garbled > 1 and garbled * 3 > count)
 
 
 def _remedy(encoding: str | None) -> str:
@@ -140,14 +143,14 @@ def _read_utf8(path: Path, encoding: str | None) -> Iterator[bytes]:
         if marked != "utf-8":  # No setting overrides a mark.
             return _recode(path, head, blocks, marked, "Check that it was saved or fetched whole.")
     elif encoding and codecs.lookup(encoding).name != "utf-8":
-        return _recode(path, head, blocks, encoding, SET_ENCODING)
+        return _recode(path, head, blocks, encoding, "Correct it, or set the corpus's `encoding` to another.")
     if head.count(0) * 10 > max(len(head), 20):
         raise UserError(f"{path} is not UTF-8 text: it is full of NUL bytes. {_remedy(encoding)}")
     return chain([head], blocks)
 
 
 def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str, remedy: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)()
+    decoder, lines = codecs.getincrementaldecoder(encoding)(), 0
     try:
         undecided = b"\0" not in head and "a".encode(encoding) == b"a"
         for block in chain([head], blocks):
@@ -157,10 +160,13 @@ def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str, rem
                 if _looks_like_utf8(block):
                     yield from chain([block], blocks)
                     return
-            yield decoder.decode(block).encode()
+            yield (text := decoder.decode(block).encode())
+            lines += text.count(b"\n")
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
-        raise UserError(f"{path} is not valid {encoding} ({error}). {remedy}") from error
+        if isinstance(error, UnicodeDecodeError):
+            lines += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        raise UserError(f"{path}:{lines + 1}: this line is not valid {encoding}. {remedy}") from error
 
 
 def _looks_like_utf8(block: bytes) -> bool:
@@ -190,6 +196,8 @@ def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, i
         head += block  # A first line may be longer than a block.
     body = head.rstrip(b"\r\n")
     old_mac = b"\n" not in body and (body.count(b"\r") > 1 or (b"\r" in head and b"\n" not in head))
+    if not old_mac and b"\r" in head and body.count(b"\r") > max(100, 10 * body.count(b"\n")):
+        raise UserError(f"{path} mixes an old Mac's line ends (CR) with a few others. Convert all to LF.")
     rest, count = b"", 0
     for block in chain([head], blocks):
         text = rest + block

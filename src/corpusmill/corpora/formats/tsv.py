@@ -125,6 +125,11 @@ def _named_places(source: str, cells: list[str], settings: Reading) -> list[int]
                 f"{source}: this header names {' and '.join(cells)}, and the corpus's `languages` are "
                 f"{' and '.join(settings.languages)}. Correct those, or set `columns`."
             )
+        if not (found or settings.columns) and len(cells) == 2 and by_language in ([[1], []], [[], [0]]):
+            raise UserError(
+                f"{source}: this may be a header that has the languages the other way round. "
+                f"If so, set `columns: [{cells[1][:40]}, {cells[0][:40]}]`, and if not, `columns: [1, 2]`."
+            )
     places = [place for candidates in found for place in candidates]
     if (len(places) > 2 or len(set(places)) == 1) and (names or not settings.columns):
         raise UserError(f"{source}: this header fits in more than one way. Choose two `columns` by number.")

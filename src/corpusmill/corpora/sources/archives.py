@@ -105,8 +105,14 @@ class _Destination:
 
 
 def _unzip(file: Path, out: _Destination) -> None:
-    with zipfile.ZipFile(file) as archive:
+    try:
+        archive = zipfile.ZipFile(file, metadata_encoding="utf-8")  # macOS writes that without saying so.
+    except UnicodeDecodeError:
+        raise out.refusal("holds a name that is not UTF-8") from None
+    with archive:
         members = archive.infolist()
+        for member in members:
+            member.filename = member.filename.replace("\\", "/")  # As older PowerShell writes them.
         paths = [out.admit(each.filename, each.file_size, _oddity_in_zip(each)) for each in members]
         for member, path in zip(members, paths, strict=True):
             if not 0 <= member.header_offset < archive.start_dir:
