@@ -168,3 +168,12 @@ def test_on_other_hardware_the_scores_decide(reseeded, finished, margin, status)
     mark_equivalent(*runs, steps)
     assert [each.name for each in steps[TRAIN].causes if each.kind == "hardware"] == ["processor"]
     assert steps[TRAIN].status == steps["translation/m/score"].status == status
+
+
+def test_a_changed_filter_is_traced_to_the_source_line_of_its_first_drop(trained, finished):
+    finished.model("translation")["min_words"] = 11
+    finished.build("translation/m/data")
+    drop = differing(trained, finished)["translation/m/data"].drop
+    first = next(row for row in finished.rows(drop.file) if row["reason"] == "length")
+    assert drop.source_b == first["source"]
+    assert f"B ({drop.source_b})" in said(finished, "diff", trained.folder, ".", succeeds=False)

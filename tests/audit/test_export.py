@@ -10,7 +10,7 @@ from corpusmill.audit.runs import find_run
 from corpusmill.core.cards import write_card
 from corpusmill.core.digests import describe
 from corpusmill.core.steps import Results
-from tests.audit.tampering import audit, flip
+from tests.audit.tampering import audit, build, flip
 from tests.project import TRAINERS
 
 
@@ -73,3 +73,11 @@ def test_another_card_leaves_the_models_digest_and_so_the_keys_of_later_models(f
     receipt["plan"]["settings"]["new"] = 1
     assert write_card(Results(finished.results), receipt, "pretraining/m/best", best) != receipt["card"]
     assert describe(best)["sha256"] == finished.receipt("tasks/m/train")["inputs"]["model"][0]["sha256"]
+
+
+def test_a_crate_whose_config_did_not_make_its_results_does_not_agree(finished):
+    finished.model("translation")["max_words"] = 8
+    build(finished)
+    assert audit(finished, "verify")["agrees"]
+    found = audit(finished, "export", succeeds=False)["verification"]["problems"]
+    assert [(each["kind"], each["step"]) for each in found] == [("outdated", "translation/m/data")]

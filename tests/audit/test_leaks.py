@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from corpusmill.audit.screening import Screen
 from corpusmill.corpora.filters import fold
 from tests.audit.tampering import build, verified
+from tests.project import Project
 from tests.tasks.conftest import every_task, models, tasks  # noqa: F401
 from tests.translation.conftest import chain, moved_chain  # noqa: F401
 
@@ -130,3 +131,16 @@ def test_the_screen_lets_no_known_sentence_pass(pairs, column, data):
     count, rows, keys = Screen(known).suspects("".join(f"{a}\t{b}\n" for a, b in pairs).encode(), column)
     assert (count, keys) == (len(pairs), [folded[row] for row in rows])
     assert {row for row, key in enumerate(folded) if key in known} <= set(rows)
+
+
+def test_a_target_that_flatters_the_backward_model_is_noted(tmp_path):
+    project = Project(tmp_path, "translation")
+    append(project.folder / "data/train.en", line(project, "train.en", 3))
+    append(project.folder / "data/train.de", line(project, "test.de", 3))
+    build(project, "corpora/pairs-test", "translation/m/data")
+    assert not leaks(verified(project).notes)
+    project.config["corpora"]["mono"] = {"format": "lines", "path": "data/train.de"}
+    project.model("translation")["mono_trg"] = "mono"
+    build(project)
+    (found,) = leaks(verified(project).notes)
+    assert "of pairs-test, such as data/test.de:3" in found.message

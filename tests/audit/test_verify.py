@@ -209,3 +209,8 @@ def test_the_target_builds_a_first_run_and_a_transcript_behind_a_manifest_counts
     project.write("data/one.txt", "two")
     (found,) = verified(project).problems
     assert (found.step, "data/one.txt" in found.message) == ("corpora/c", True)
+
+
+def test_the_config_cannot_be_unhooked_by_deleting_its_digest(finished):
+    (finished.results / "steps.json").unlink()
+    assert problems(finished) == [("missing", None, "steps.json")]

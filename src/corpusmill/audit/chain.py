@@ -21,9 +21,7 @@ def check_receipts(run: Run) -> Iterator[Finding]:
         elif receipt.get("seal") != seal(receipt):
             yield Finding("edited_receipt", step, _receipt(step), "This receipt no longer matches its seal.")
     if unsealed:
-        message = (
-            f"An earlier release wrote {counted(len(unsealed), 'receipt')}, where an edit would not show."
-        )
+        message = f"An edit would not show in {counted(len(unsealed), 'receipt')} without a seal."
         yield note("unsealed", None, None, message)
 
 
@@ -55,6 +53,10 @@ def check_config(run: Run) -> Iterator[Finding]:
             yield Finding(state, None, RESOLVED, f"The run's config is not as it was written: it is {state}.")
     elif (run.root / OUTLINE).exists():
         yield Finding("changed", None, OUTLINE, "The list of the run's steps cannot be read.")
+    elif run.receipts:
+        yield Finding(
+            "missing", None, OUTLINE, "The list of the run's steps, and its config's digest, is gone."
+        )
     for step, receipt in run.receipts.items():
         if causes := list(plan_causes(receipt["plan"], lineage.plans.get(step) or receipt["plan"])):
             yield note(

@@ -36,6 +36,8 @@ class StepDifference:
     raw_lines: list[str] = field(default_factory=list)
     """The first line that differs in a raw file, where both runs still have theirs."""
     record: Place | None = None
+    drop: Place | None = None
+    """The first drop that differs, where the records name no source."""
     leg: LegDifference | None = None
     tensor: TensorDifference | None = None
     scores: list[ScoreDifference] = field(default_factory=list)
@@ -115,6 +117,10 @@ def _compare(a: Run, b: Run, step: str) -> StepDifference:
         found.remark = "the same records, but for their compression or for where their audio is"
         return found
     found.status = DIFFERENT
+    if (place := found.record) and not (place.source_a or place.source_b):
+        for path in (path for path in found.files if path.endswith("dropped.jsonl")):
+            with suppress(*UNREADABLE):
+                found.drop = first_difference(path, a.root / path, b.root / path)
     if found.leg:
         found.tensor = first_tensor_of_leg(a, b, step, found.leg) or found.tensor
     if (table := scores_table(ours["plan"])) and table in found.files:

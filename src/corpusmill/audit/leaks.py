@@ -68,11 +68,26 @@ def _search(run: Run, scoring: str, intact: Container[str]) -> Search:
             searched.add(step)
             search.files.add(file)
             search.findings += (_finding(home, step, file, *found, rows) for found, rows in hits.items())
+        if file and is_own:
+            search.findings += _backward_leaks(run, scoring, step, file, held_out)
         # Text that was only aligned holds nothing new.
         if is_own and (kinds - held_out.places.keys() or searched.isdisjoint(lineage.with_ancestors([step]))):
             message = f"Some or all of this is in a form that the test records of {home} cannot be sought in."
             search.findings.append(note("leaks_unchecked", step, file, message))
     return search
+
+
+def _backward_leaks(run: Run, scoring: str, step: str, file: str, held_out: HeldOut) -> Iterator[Finding]:
+    """A model that learns the pairs in reverse has their targets as sources. It only serves the others."""
+    systems, settings = (run.lineage.plan(each)["settings"] for each in (scoring, step))
+    if settings.get("src") in {system["trg"] for system in systems.get("systems", ())} and "trg" in settings:
+        groups = _groups(run.root / file, {"language": settings["trg"], "column": 1}, held_out)
+        for ((corpus, _), _), hits in _hits(groups, held_out, to_the_end=True)[1].items():
+            message = (
+                f"This training data has the targets of {counted(len(hits), 'record')} of {corpus}, such as "
+                f"{next(iter(hits))}. That flatters the backward model's scores."
+            )
+            yield note("leak", step, file, message)
 
 
 def _held_out(run: Run, scoring: str, intact: Container[str]) -> HeldOut:

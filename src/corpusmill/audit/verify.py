@@ -33,8 +33,8 @@ class Verification:
     notes: list[Finding]
 
 
-def verify(run: Run, raw: bool = True) -> Verification:
-    """Without `raw`, only what is in the results folder is looked at."""
+def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification:
+    """Without `raw`, only the results folder is looked at. With `up_to_date`, no step may be outdated."""
     running = {step for step in run.lineage.order if run.is_running(step)}
     settled = [step for step in run.receipts if step not in running]
     written = list(_written(run, running))
@@ -59,6 +59,8 @@ def verify(run: Run, raw: bool = True) -> Verification:
         searches = list(leaks)
         findings += [finding for each in (*sums, *(each.findings for each in searches)) for finding in each]
     findings += [*check_config(run), *_state(run, running)]
+    if up_to_date:
+        findings = [replace(each, is_problem=True) if each.kind == "outdated" else each for each in findings]
     if not raw:
         findings.append(note("raw_unchecked", None, None, "The raw files were not checked."))
 

@@ -77,7 +77,7 @@ def _details(step: StepDifference) -> Iterator[str]:
     if step.status == DIFFERENT and not step.causes and (step.files or step.leg):
         yield "why: it is not repeatable. Its settings, inputs, software and hardware are all the same."
     yield from (f"first changed line: {line}" for line in step.raw_lines)
-    if (place := step.record) and not step.follows:
+    for place in () if step.follows else filter(None, (step.record, step.drop)):
         yield f"first difference: {place.unit} {place.number:,} of {place.file}"
         for side, source, text in (("A", place.source_a, place.a), ("B", place.source_b, place.b)):
             if place.a is not None or place.b is not None:

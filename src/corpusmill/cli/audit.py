@@ -142,7 +142,8 @@ def _export(given: Namespace) -> Outcome:
     from corpusmill.audit.crate import export  # rocrate takes a while to import.
 
     run = _run(given)
-    found = export(run, verify(run, not given.without_raw), given.output, given.license, given.with_models)
+    verified = verify(run, not given.without_raw, up_to_date=True)  # Else its config would not replay it.
+    found = export(run, verified, given.output, given.license, given.with_models)
     last = f"Wrote {found.crate}: {found.files:,} files, this verification among them."
     return found, [*wording.verification(found.verification), *found.warnings, last]
 

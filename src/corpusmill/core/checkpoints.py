@@ -65,7 +65,7 @@ def read_checkpoints(folder: Path, warn: Callable[[str], None]) -> list[Checkpoi
 
 
 def _read_sealed(path: Path) -> dict[str, Any]:
-    """One changed digit would choose another best model. Earlier releases wrote no seal."""
+    """One changed digit would choose another best model."""
     stored = read_json(path)
     if "seal" in stored and stored.pop("seal") != digest_value(stored):
         raise ValueError(path)
