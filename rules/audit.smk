@@ -7,6 +7,7 @@ rule audit:
         mill.requested_receipts,
     log:
         mill.log("audit"),
+    retries: 0
     localrule: True
     conda:
         mill.no_conda

@@ -10,6 +10,7 @@ rule build_environment:
         temp(touch(mill.result(".prepared/{environment,[a-z]+}-{device,cpu|gpu}-{workers,[12]}"))),
     log:
         mill.log("prepare/{environment}-{device}-{workers}"),
+    retries: 0
     localrule: True
     conda:
         mill.conda_to_prepare

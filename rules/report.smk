@@ -11,6 +11,7 @@ rule report:
         page=report(mill.result("report.html"), category="Report", labels={"Shows": "the whole run"}),
     log:
         mill.log("report"),
+    retries: 0
     localrule: True
     conda:
         mill.no_conda
@@ -18,3 +19,19 @@ rule report:
         command=upkeep.COMMAND,
     shell:
         "{params.command:q} {output.page:q} 2>&1 | tee {log:q} >&2"
+
+
+rule resolved_config:
+    """Any run that asks for a step writes this. The rule makes it a target too."""
+    output:
+        mill.result("config.resolved.yaml"),
+    log:
+        mill.log("resolved_config"),
+    retries: 0
+    localrule: True
+    conda:
+        mill.no_conda
+    params:
+        text=mill.resolved_config,
+    shell:
+        "printf %s {params.text:q} > {output:q} 2> {log:q}"

@@ -3,11 +3,13 @@
 import gzip
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 from contextlib import chdir
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -83,7 +85,11 @@ class Project:
         self.save_config()
         with (self.folder / "started.log").open("w") as log:
             command = [BIN / "corpusmill", "run", *arguments, "--cores", "2"]
-            return subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True)
+            # A shell that runs the tests in the background has Ctrl-C ignored, and that is inherited.
+            hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            return subprocess.Popen(
+                command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True, preexec_fn=hear
+            )
 
     def wait_for(self, process, pattern):
         deadline = time.monotonic() + 900

@@ -20,7 +20,7 @@ class Cluster:
     def __init__(self, folder):
         self.folder = folder
         self._earlier = {*self.ask("squeue", "-h", "-t", "all", "-o", "%i").split()}
-        self._drivers = []
+        self._drivers, self._frozen = [], set()
 
     def ask(self, *command):
         return slurm.ask(self.folder, *command)
@@ -58,17 +58,18 @@ class Cluster:
         staging = str(project.results / ".staging" / step.replace("/", "="))
 
         def scripts():
-            running = psutil.process_iter(["cmdline", "status"])
+            running = psutil.process_iter(["cmdline"])
             return [
                 each
                 for each in running
-                if staging in (each.info["cmdline"] or ()) and each.info["status"] != "stopped"
+                if staging in (each.info["cmdline"] or ()) and each not in self._frozen
             ]
 
         script = self.wait_until(project, scripts)[0]
         self.wait_until(project, lambda: {*project.results.glob(f"checkpoints/{step}/*/step-*")} - before)
         self.wait_until(project, lambda: list(project.results.glob(f"checkpoints/{step}/*/pending")))
         script.suspend()
+        self._frozen.add(script)
         return self.jobs()[-1]["JobId"]
 
     def close(self):

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 
 import pytest
 
@@ -61,3 +62,21 @@ def test_a_model_is_trained_through_the_profile(trained, tmp_path):
     project.run(f"results/{best}", *flags, env={"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"})
     assert len(list(tmp_path.glob("job-*"))) == 1
     assert project.digests(best) == trained.digests(best)
+
+
+def test_a_failed_audit_or_build_is_not_retried(finished, tmp_path):
+    (finished.results / "corpora/pairs/ledger.json").write_text("{}")
+    unusable = {"CORPUSMILL_CACHE": str(finished.folder / "config.yaml")}
+    for command in (("run", "audit"), ("prepare",)):
+        done = finished.command(*command, "--profile", "generic", env=unusable, succeeds=False, timeout=300)
+        assert "Trying to restart" not in done.stderr
+
+
+def test_check_misses_the_schedulers_commands_and_a_misspelt_module(tmp_path):
+    project = Project(tmp_path / "project", "translation")
+    if shutil.which("qsub") or shutil.which("bsub"):
+        pytest.skip("This machine has a scheduler")
+    env = {"CORPUSMILL_MODULES_MARIAN": "nosuch"}
+    said = " ".join(project.command("check", "--profile", "generic", env=env, succeeds=False).stdout.split())
+    assert "Neither qsub nor bsub is on PATH" in said
+    assert "The modules nosuch could not be loaded" in said

@@ -15,6 +15,7 @@ from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.placement import Placement
 from corpusmill.workflow.slurm import Partition, parse_partitions
+from corpusmill.workflow.slurm_watch import Watch
 from tests.project import Project
 
 TRAIN = "pretraining/m/train"
@@ -175,3 +176,12 @@ def test_slurms_listing_is_read():
     assert found[None] == found["cpu"] == Partition("cpu", 2880, 191000, 40, 0, 12)
     assert found["gpu"] == Partition("gpu", None, 500000, 96, 4, 4)
     assert found["debug"].minutes == 30
+
+
+def test_a_job_that_stays_preempted_or_unlisted_counts_as_cancelled():
+    watch, active = Watch(), ["requeued", "preempted", "forgotten", "running"]
+    first = {"requeued": "PREEMPTED", "preempted": "PREEMPTED", "running": "RUNNING"}
+    assert watch.mended(first, active, now=0) == first
+    later = first | {"requeued": "PENDING"}
+    assert watch.mended(later, active, now=60) == later
+    assert watch.mended(first, active, now=121) == first | dict.fromkeys(active[1:3], "CANCELLED")

@@ -173,3 +173,11 @@ def test_checkpoints_that_the_next_run_may_need_stay(finished):
     aside.rename(vocab)
     assert freed_of(TEACHER) == {str(other.relative_to(finished.results))}
     assert not [path for path in before - files(finished) if "/speech/" in path]
+
+
+def test_the_checkpoints_of_an_unfinished_model_outlive_its_entry(finished, capsys):
+    (finished.results / f"receipts/{TEACHER}.json").unlink()
+    del finished.config["translation"]
+    as_if_run(finished)
+    assert not [path for path in freed_by_clean(finished) if "translation" in path and "train" in path]
+    assert "an unfinished model rests on" in capsys.readouterr().out

@@ -3,7 +3,10 @@
 import os
 import shutil
 
-from tests.project import Project
+import pytest
+
+from corpusmill.core.digests import digest_file
+from tests.project import TRAINERS, Project
 
 TEACHER = "translation/m/teacher-0"
 DOWNSTREAM = {
@@ -117,3 +120,30 @@ def test_a_project_can_move_away_from_its_results(tmp_path):
     project.build("speech/m/features/0")
     first = project.rows(tmp_path / "scratch/speech/m/data/train.jsonl")[0]
     assert first["audio_filepath"] == "../../../../there/data/audio/m1.flac"
+
+
+@pytest.mark.parametrize(
+    ("family", "key"),
+    [("translation", "teachers"), ("speech", "pretrained"), ("pretraining", "model"), ("tasks", "model")],
+)
+def test_no_model_replaces_the_one_that_it_starts_from(finished, family, key):
+    best = f"{TRAINERS[family]}/best"
+    before = finished.digests(best)
+    finished.model(family)[key] = f"results/{best}"
+    if family == "translation":
+        finished.model(family)[key] = [{"model": f"results/{best}", "finetune": True}]
+    assert "would replace it when it writes" in finished.run(family, succeeds=False).stderr
+    assert finished.digests(best) == before
+
+
+def test_updates_at_a_learning_rate_of_zero_are_warned_of_before_any_job(finished):
+    finished.model("pretraining").update(steps=40, warmup_steps=2, decay_steps=20, final_rate_share=0)
+    assert "pretraining/m: the learning rate is 0 from update 20 of 40" in finished.command("check").stdout
+
+
+def test_the_resolved_config_is_a_target(tmp_path):
+    project = Project(tmp_path, "translation")
+    project.run("results/config.resolved.yaml")
+    assert project.json("steps.json")["config_sha256"] == digest_file(
+        project.results / "config.resolved.yaml"
+    )

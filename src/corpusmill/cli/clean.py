@@ -30,6 +30,8 @@ def clean(configfiles: Sequence[Path], deletes: bool) -> None:
     with sole_run(results) if deletes else nullcontext():
         _refuse_beside_jobs(results, but="driver" if deletes else None)
         survey = Survey(Graph(config, ReferenceCache(results.root)), results)
+        if (linked := results.root / "checkpoints").is_symlink():
+            print(f"{linked} is a link. If a copy of this project shares it, that one's jobs are listed too.")
         total = _show(found := survey.surplus())
         if not found:
             print(f"Nothing to free in {results.root}.")
@@ -42,8 +44,9 @@ def clean(configfiles: Sequence[Path], deletes: bool) -> None:
             print(f"Nothing was deleted. With --delete, this frees {total} in {results.root}.")
     if held := survey.held_back:
         print(
-            f"Steps that this config lacks, but that the last run's results rest on: {len(held):,}, "
-            f"such as {min(held)}. They can go once `corpusmill run` has finished with it."
+            f"Steps that this config lacks, but that the last run or an unfinished model rests on: "
+            f"{len(held):,}, such as {min(held)}. They can go after a run of this config, and such a model's "
+            "once you delete its folder in checkpoints/."
         )
 
 

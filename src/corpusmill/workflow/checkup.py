@@ -11,11 +11,12 @@ from corpusmill.core import compiling, environments
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import cache_folder
 from corpusmill.core.machine import platform_name, visible_gpus
+from corpusmill.core.software import interpreter
 from corpusmill.core.steps import Step
 from corpusmill.corpora.sources.addresses import address_of
 from corpusmill.corpora.sources.cache import in_cache
 from corpusmill.corpora.sources.steps import Downloads
-from corpusmill.workflow import preparation
+from corpusmill.workflow import batch, preparation, slurm
 from corpusmill.workflow.driver import Driver
 
 # An environment unpacks to about this many times its download.
@@ -31,16 +32,18 @@ class Finding:
     is_problem: bool = False
 
 
-def findings(driver: Driver) -> Iterator[Finding]:
+def findings(driver: Driver, executor: str | None) -> Iterator[Finding]:
     steps = [driver.graph.steps[name] for name in driver.dispatcher.started]
     config, uses_conda = driver.config, driver.dispatcher.uses_conda
     yield Finding("config", f"{len(config.corpora)} corpora, {len(driver.graph.models)} models")
+    yield from (Finding("config", f"warning: {warning}") for warning in driver.warnings(steps))
     yield from _files(list(driver.graph.steps.values()))
     yield from _downloads(driver.graph.downloads, steps)
     yield Finding("platform", platform_name())
     yield from (Finding("platform", f"{home}: {why}", True) for home, why in driver.graph.unbuildable.items())
     wanted = [] if uses_conda else preparation.needs(steps, driver.dispatcher.placement)
     yield from _environments(steps, wanted, uses_conda)
+    yield from _scheduler(executor)
     yield from _gpus(driver, steps)
     raw_mb = sum(Path(file).stat().st_size for file in _raw_files(steps)) / 1e6
     unbuilt_mb = UNPACKED * sum(lock.download_mb for lock in preparation.unbuilt(wanted))
@@ -86,8 +89,10 @@ def _environments(
 ) -> Iterator[Finding]:
     for name in sorted({step.environment for step in steps if step.environment}):
         if environments.is_the_sites(name):
-            own = environments.site_python(name) or " ".join(environments.site_modules(name))
-            yield Finding("environments", f"{name}: the site's own, {own}")
+            try:
+                yield Finding("environments", f"{name}: the site's own, {interpreter(name, 'cpu').python}")
+            except UserError as error:
+                yield Finding("environments", f"{name}: {error}", True)
         elif uses_conda:
             yield Finding("environments", f"{name}: on conda; `corpusmill prepare --sdm conda` builds it")
     for lock in dict.fromkeys(environments.choose_lock(*need) for need in wanted):
@@ -100,6 +105,16 @@ def _environments(
                 compiling.check_tools(lock.for_gpu)
         except UserError as error:
             yield Finding("environments", str(error), True)
+
+
+def _scheduler(executor: str | None) -> Iterator[Finding]:
+    if executor == "slurm" and not slurm.is_installed():
+        yield Finding("cluster", "Slurm's commands are not on PATH. Run this on a login node.", True)
+    if executor == "cluster-generic":
+        try:
+            yield Finding("cluster", batch.scheduler().upper())
+        except UserError as error:
+            yield Finding("cluster", str(error), True)
 
 
 def _gpus(driver: Driver, steps: Sequence[Step]) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError, field_validator, model_validator
@@ -105,7 +106,9 @@ class Config(Families):
     @field_validator("results")
     @classmethod
     def _no_wildcards(cls, folder: str) -> str:
-        if "{" in folder or "}" in folder:
+        if {*"{}"} & {*folder} and Path(folder).is_relative_to(Path.cwd()):
+            folder = str(Path(folder).relative_to(Path.cwd()))
+        if {*"{}"} & {*folder}:
             raise ValueError("Snakemake reads braces here as wildcards. Choose a name without them.")
         return folder
 

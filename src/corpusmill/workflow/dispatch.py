@@ -18,7 +18,7 @@ from corpusmill.core.locks import is_held
 from corpusmill.core.software import conda_file
 from corpusmill.core.steps import Step
 from corpusmill.core.tickets import RUN_VARIABLE, Ticket, tickets_folder, write_ticket
-from corpusmill.workflow import hooks, slurm
+from corpusmill.workflow import hooks, slurm, slurm_watch
 from corpusmill.workflow.config import Config
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.mill import RESOURCES, RESULTS_VARIABLE, SCRIPTS, plain_errors, uses_conda
@@ -112,6 +112,7 @@ class Dispatcher:
         write_json(folder / SCRIPTS, {name: step.script for name, step in self._graph.steps.items()})
         if self.placement.scheduler == "slurm":
             slurm.keep_configuration(folder / "bin")
+            slurm_watch.install()
         return True
 
 

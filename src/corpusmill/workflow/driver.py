@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,11 @@ class Driver(Mill):
             write_if_changed(self._results.root / RESOLVED, resolved_text(self.config))
             write_outline(self._results, self.graph.steps)
         return plans.pending
+
+    def resolved_config(self, wildcards: Any) -> str:
+        with plain_errors():
+            _ = self._pending
+        return resolved_text(self.config)
 
     def _take_folder(self) -> bool:
         """Unlike Snakemake's own lock, this one ends with the process, so a kill leaves nothing to unlock."""
@@ -173,12 +179,20 @@ class Driver(Mill):
                     resolve_device(placement.device(step))
                 elif misfit := placement.misfit(step):
                     raise UserError(misfit)
+            for warning in self.warnings(steps):
+                print(f"Warning: {warning}", file=sys.stderr)
             if placement.scheduler and (note := placement.note_on_devices(steps)):
                 print(note, file=sys.stderr)
             if not self.dispatcher.uses_conda:
                 preparation.announce_downloads(wanted := preparation.needs(steps, placement))
                 # Here each job builds its own, once the data is checked. A cluster's nodes may be offline.
                 preparation.build(wanted if placement.scheduler else ())
+
+    def warnings(self, steps: Iterable[Step]) -> list[str]:
+        """Of the entries that these steps train."""
+        homes = {"/".join(step.name.split("/")[:2]) for step in steps if step.stage == "train"}
+        entries = ((home, entry) for home, entry in self.config.models() if home in homes)
+        return [f"{home}: {each}" for home, entry in entries for each in entry.warnings()]
 
     def conclude(self) -> None:
         from corpusmill.workflow.tables import print_scores

@@ -133,6 +133,9 @@ class Mill(ABC):
     def _target(self, name: str) -> list[str]:
         return []
 
+    def resolved_config(self, wildcards: Any) -> str:
+        return ""
+
     def requested_receipts(self, wildcards: Any = None) -> list[str]:
         """For a target that comes after all the command's others."""
         return []

@@ -36,11 +36,14 @@ class Survey:
         # `corpusmill task` and its like keep a config of their own beside their results.
         homes = {file.parent.relative_to(results.root).parts for file in results.root.glob("*/*/config.yaml")}
         by_flags = {step for step in lineage.order if tuple(step.split("/")[:2]) in homes}
-        self._in_use = {*graph.steps, *last_run, *by_flags}
+        # The checkpoints of a model that was never published are all that there is of it.
+        unfinished = (step for step in lineage.order if step not in lineage.receipts)
+        begun = {step for step in unfinished if any(results.checkpoints(step).glob("*/step-*"))}
+        self._in_use = {*graph.steps, *last_run, *by_flags, *begun}
         needed = set(lineage.with_ancestors(self._in_use.intersection(lineage.order)))
         self._removed = [step for step in reversed(lineage.order) if step not in needed]
         self.held_back = needed - {*graph.steps, *lineage.with_ancestors(by_flags)}
-        """The steps that this config lacks, and that stay until it has been run."""
+        """The steps that this config lacks, and that the last run or an unfinished model rests on."""
         staying = (step for step in lineage.order if step in needed or _is_product(lineage.plan(step)))
         raw = (files for step in staying for files in lineage.plan(step)["raw"].values())
         self._raw = RawFiles(named_by(graph.steps.values()) | {file["path"] for each in raw for file in each})
