@@ -13,6 +13,8 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 # The test processes share the cores, so a thread that has nothing to do must not spin.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# Thousands of processes would each compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 ENVIRONMENTS = ("marian", "mindspore", "tensorflow", "torch")
 

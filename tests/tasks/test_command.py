@@ -59,7 +59,7 @@ SEARCH = "--evidence-data-path data/passages --qa-data-dev data/questions --qa-d
     ],
 )
 def test_flags_reach_their_settings(task, tmp_path, flags, expected):
-    done = task(f"{flags} --name t -- --list-rules")
+    done = task(f"{flags} --name t -- results/config.resolved.yaml")
     assert done.returncode == 0, done.stderr
     settings = yaml.safe_load((tmp_path / "results/config.resolved.yaml").read_text())["tasks"]["t"]
     assert {key: settings[key] for key in expected} == expected

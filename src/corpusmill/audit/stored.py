@@ -6,11 +6,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import orjson
 
 from corpusmill.core.compression import open_zst, read_blocks, zstd  # type: ignore[attr-defined]
 from corpusmill.core.errors import UserError
 from corpusmill.core.files import read_json_lines
+from corpusmill.corpora.columns import LF
 from corpusmill.corpora.records import read_sentences, sentence_data
 
 # What reading a damaged file can raise.
@@ -52,7 +54,7 @@ def rows(path: Path) -> Iterator[Row]:
 def count_rows(path: Path) -> int:
     if _holds_sentences(path):
         return sum(len(batch.gaps) for batch in read_sentences(path))
-    return sum(block.count(b"\n") for block in read_blocks(path))
+    return sum(int(np.count_nonzero(np.frombuffer(block, np.uint8) == LF)) for block in read_blocks(path))
 
 
 def line_blocks(path: Path) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ from corpusmill.audit.runs import READERS, Run, digests_of
 from corpusmill.audit.sources import check_sources, claimed_sources
 from corpusmill.core.digests import digest_value
 from corpusmill.core.lineage import OUTLINE, RESOLVED
+from corpusmill.core.machine import keep_freed_memory
 from corpusmill.core.receipts import written_files
 
 # No step writes these, and no result depends on them. Nor does any on a name that begins with a dot.
@@ -35,6 +36,7 @@ class Verification:
 
 def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification:
     """Without `raw`, only the results folder is looked at. With `up_to_date`, no step may be outdated."""
+    keep_freed_memory()
     running = {step for step in run.lineage.order if run.is_running(step)}
     settled = [step for step in run.receipts if step not in running]
     written = list(_written(run, running))

@@ -1,5 +1,6 @@
 """A running step, as its script sees it."""
 
+import gc
 import os
 import sys
 import traceback
@@ -97,6 +98,7 @@ class Job:
 
 def run(main: Callable[[Job], None]) -> None:
     """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
+    gc.freeze()  # Going over all that was imported, at each collection and at exit, would be in vain.
     staging = Path(sys.argv[1])
     order = read_json(staging / "order.json")
     team = Team.of(order)

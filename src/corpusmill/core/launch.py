@@ -1,6 +1,7 @@
 """Run one step from its plan: environment, script, outputs, receipt. Every rule's shell line ends here."""
 
 import argparse
+import gc
 import os
 import shutil
 import signal
@@ -157,6 +158,7 @@ def main() -> int:
     parser.add_argument("plan", type=Path)
     parser.add_argument("--threads", type=int, required=True)
     arguments = parser.parse_args()
+    gc.freeze()
     die_with_parent()
     if os.getppid() != int(os.environ.pop(PARENT_VARIABLE, os.getppid())):
         return 1  # The driver was killed while this process was starting.

@@ -68,3 +68,11 @@ def _processor() -> str:
         if line.startswith("model name"):
             return line.partition(":")[2].strip()
     return platform.processor()
+
+
+def keep_freed_memory() -> None:
+    """Else glibc hands each block's arrays back to the kernel, and faulting them in again doubles the time.
+
+    It keeps twice the largest piece that was ever freed. This one is never touched, so it takes no memory.
+    """
+    bytes(16 << 20)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from io import BytesIO
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -125,14 +126,14 @@ def train_pieces(words: Counter[bytes], settings: Vocabulary, scratch: Path) -> 
     if not parts:
         raise UserError("The training text has no words to learn a vocabulary from. Check its corpora.")
     table = scratch / "words.tsv"
-    table.write_text("".join(f"{part}\t{count}\n" for part, count in sorted(parts.items())), encoding="utf-8")
+    table.write_text("".join(f"{part}\t{parts[part]}\n" for part in sorted(parts)), encoding="utf-8")
 
     # Each character must be able to begin a word and to continue one, or its word becomes [UNK].
     characters: Counter[str] = Counter()
-    for part, count in parts.items():
-        for character in set(part):
-            characters[character] += count
-    inner = {character for part in parts for character in part[1:]}
+    for count, alike in groupby(sorted(parts, key=parts.__getitem__), parts.__getitem__):
+        for character, holders in Counter(chain.from_iterable(map(set, alike))).items():
+            characters[character] += count * holders
+    inner = set("".join(part[1:] for part in parts))
     commonest = sorted(characters, key=lambda character: (-characters[character], character))
     alphabet = [form for each in commonest for form in ([each, f"##{each}"] if each in inner else [each])]
     merges = _merges(table, settings.vocab_size + len(characters) + 4)
