@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from corpusmill.core import console, disks
 from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.files import read_json, write_json
+from corpusmill.core.machine import keep_freed_memory
 from corpusmill.core.steps import Results
 from corpusmill.core.workers.lifeline import end_with_launcher
 from corpusmill.core.workers.team import RANK, Team
@@ -99,6 +100,7 @@ class Job:
 def run(main: Callable[[Job], None]) -> None:
     """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
     gc.freeze()  # Going over all that was imported, at each collection and at exit, would be in vain.
+    keep_freed_memory()
     staging = Path(sys.argv[1])
     order = read_json(staging / "order.json")
     team = Team.of(order)

@@ -43,7 +43,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         Step(
             name=f"{home}/eval/{corpus}",
             script="speech/eval_set.py",
-            revision=5,
+            revision=6,
             settings=model.part(Features) | spelling | place,
             inputs={"records": records_of([corpus])},
             outputs={"features": features, "manifest": f"{home}/data/manifests/{corpus}.jsonl"},
@@ -67,7 +67,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         Step(
             name=f"{home}/features/{shard}",
             script="speech/features.py",
-            revision=2,
+            revision=3,
             settings=model.part(Features, Speeds) | {"shard": shard, "shards": model.shards},
             inputs={"manifest": [check.outputs["train"]]},
             outputs={"features": folder},

@@ -43,17 +43,21 @@ def mel_filters(rate: int, fft: int, mels: int) -> NDArray[np.float64]:
 
 
 class _Spectra:
-    """Centred Hann windows of 20 ms every 10 ms, to mel energies, in buffers that one thread reuses."""
+    """Centred Hann windows of 20 ms every 10 ms, to mel energies, in buffers that one thread reuses.
+
+    The spectra are in single precision, which every processor rounds alike. Sums by BLAS and logarithms
+    depend on the processor, so they are in double precision, whose last bits do not reach the store.
+    """
 
     def __init__(self, rate: int, hop: int, mels: int) -> None:
-        self._hop, self._window = hop, np.hanning(2 * hop)
+        self._hop, self._window = hop, np.hanning(2 * hop).astype(np.float32)
         fft = 1 << (2 * hop - 1).bit_length()
-        self._signal = np.empty((BLOCK + 1) * hop)
+        self._signal = np.empty((BLOCK + 1) * hop, np.float32)
         self._frames = sliding_window_view(self._signal, 2 * hop)[::hop]
-        self._padded = np.zeros((BLOCK, fft))
-        self._spectra = np.empty((BLOCK, fft // 2 + 1), np.complex128)
-        # A row for each bin's real part and one for its imaginary part, so that the product adds them.
-        filters = np.repeat(mel_filters(rate, fft, mels).T, 2, axis=0)
+        self._padded = np.zeros((BLOCK, fft), np.float32)
+        self._spectra = np.empty((BLOCK, fft // 2 + 1), np.complex64)
+        self._powers = np.empty((BLOCK, fft // 2 + 1))
+        filters = mel_filters(rate, fft, mels).T * fft**2
         self._bands = []
         for columns in (slice(first, first + BAND) for first in range(0, mels, BAND)):
             used = np.flatnonzero(filters[:, columns].any(axis=1))
@@ -65,13 +69,16 @@ class _Spectra:
         count = len(out)
         self._emphasise(samples, (first - 1) * self._hop, self._signal[: (count + 1) * self._hop])
         np.multiply(self._frames[:count], self._window, out=self._padded[:count, : 2 * self._hop])
-        parts = np.fft.rfft(self._padded[:count], out=self._spectra[:count]).view(np.float64)
+        # Without a scale, NumPy turns to double precision. The filters undo it.
+        parts = np.fft.rfft(self._padded[:count], norm="forward", out=self._spectra[:count]).view(np.float32)
         np.square(parts, out=parts)
+        powers, parts = self._powers[:count], parts.ravel()
+        powers.ravel()[:] = parts[::2] + parts[1::2]
         for rows, columns, filters in self._bands:
-            np.matmul(parts[:, rows], filters, out=out[:, columns])
+            np.matmul(powers[:, rows], filters, out=out[:, columns])
 
     @staticmethod
-    def _emphasise(samples: NDArray[np.float32], start: int, out: NDArray[np.float64]) -> None:
+    def _emphasise(samples: NDArray[np.float32], start: int, out: NDArray[np.float32]) -> None:
         """From `start` on, with silence around the utterance."""
         low, high = max(start, 1), min(start + len(out), len(samples))
         out[: low - start] = out[high - start :] = 0
@@ -84,7 +91,7 @@ _spectra = cache(_Spectra)
 
 
 def log_mels(samples: NDArray[np.float32], settings: Features) -> NDArray[np.float64]:
-    """Frames by mels. In double precision, so that the processor's rounding does not reach the store."""
+    """Frames by mels."""
     spectra = _spectra(settings.sample_rate, settings.hop, settings.mels)
     mels = np.empty((1 + len(samples) // settings.hop, settings.mels))
     for first in range(0, len(mels), BLOCK):
@@ -93,7 +100,7 @@ def log_mels(samples: NDArray[np.float32], settings: Features) -> NDArray[np.flo
     np.log(mels, out=mels)
     values = mels if settings.normalisation == "per_mel" else mels.reshape(-1, 1)
     values -= values.mean(0)
-    values /= np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)) + 1e-5
+    values *= 1 / (np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)) + 1e-5)
     return mels
 
 
