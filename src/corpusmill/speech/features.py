@@ -55,7 +55,7 @@ class _Spectra:
         self._signal = np.empty((BLOCK + 1) * hop, np.float32)
         self._frames = sliding_window_view(self._signal, 2 * hop)[::hop]
         self._padded = np.zeros((BLOCK, fft), np.float32)
-        self._spectra = np.empty((BLOCK, fft // 2 + 1), np.complex64)
+        self._spectra: NDArray[Any] = np.empty((BLOCK, fft // 2 + 1), np.complex64)
         self._powers = np.empty((BLOCK, fft // 2 + 1))
         filters = mel_filters(rate, fft, mels).T * fft**2
         self._bands = []
