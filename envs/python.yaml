@@ -1,6 +1,5 @@
 # Under `--sdm conda`, conda brings this, and the step's hashed lock (*.lock) is installed on top of it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
-  - python=3.11
+  - conda-forge::python=3.11

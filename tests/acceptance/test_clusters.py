@@ -1,5 +1,6 @@
 """What takes too long for `make test`: the demo on Slurm, a real time limit, conda and the GPU locks."""
 
+import re
 import shutil
 import subprocess
 
@@ -33,10 +34,10 @@ def test_the_demo_gives_the_same_bytes_on_slurm_as_offline_on_one_machine(cluste
 
 def test_a_leg_that_cannot_fit_in_the_partitions_minute_is_reported(cluster, tmp_path):  # noqa: F811
     project = Project(tmp_path, "translation")
-    project.model("translation").update(steps=100_000, leg_steps=100_000)
+    project.model("translation").update(steps=10_000, leg_steps=10_000, batch_size=4, dim=256, ffn_dim=1024)
     project.config["cluster"] = {"partition": "short"}
     output = project.run("translation", *PROFILE, succeeds=False).stderr
-    assert "updates into a leg of 100,000. A leg must fit in one job" in output
+    assert "updates into a leg of 10,000. A leg must fit in one job" in output
     assert cluster.states() == ["TIMEOUT", "TIMEOUT"]
     assert (
         "At this pace a leg takes"
@@ -75,7 +76,7 @@ def test_conda_can_bring_mindspores_cuda_libraries():
         WORKFLOW / "envs/mindspore-gpu.yaml",
     ]
     solved = subprocess.check_output(command, text=True)
-    assert "cudatoolkit==11.6" in solved and "cudnn==8" in solved
+    assert re.search(r"cudatoolkit(==|-)11\.6", solved) and re.search(r"cudnn(==|-)8\.", solved)
 
 
 @pytest.mark.parametrize(
