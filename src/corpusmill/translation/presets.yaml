@@ -4,7 +4,7 @@ laptop:
   max_words: 150
   max_ratio: 3
   vocab_size: 2000
-  vocab_sample: 200000
+  vocab_sample: 50000
   encoder_layers: 1
   decoder_layers: 1
   dim: 64
