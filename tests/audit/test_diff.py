@@ -7,9 +7,9 @@ from sacrebleu.metrics import CHRF
 
 from corpusmill.audit.diff import diff
 from corpusmill.audit.equivalence import mark_equivalent
-from corpusmill.audit.paired import paired_test
+from corpusmill.audit.paired import half_width, paired_test
 from corpusmill.audit.runs import find_run
-from corpusmill.core.scores import ratio, resample
+from corpusmill.core.scores import Score, ratio, resample
 from tests.audit.tampering import TEACHER, audit, edit, flip, forge, raise_score, said
 from tests.project import TRAINERS, Project
 from tests.sharing import made_once
@@ -95,6 +95,14 @@ def test_the_p_value_agrees_with_mcnemars(won, lost, expected):
     low, high, p_value = paired_test(*resampled, (won - lost) / 20)
     assert p_value == pytest.approx(expected, rel=0.1, abs=0.015)
     assert low < (won - lost) / 20 < high
+
+
+@pytest.mark.parametrize(
+    ("figures", "tolerance"),
+    [((80, 76, 83, 500), 3.5), ((100, 100, 100, 200), 0.75), ((0, 0, 0, 2), 50), ((3.5, 3.5, 3.5, 1), 0)],
+)
+def test_a_perfect_score_has_a_tolerance_too(figures, tolerance):
+    assert half_width(Score("tasks", "m", "best", "dev", "dev", "metric", *figures, "")) == tolerance
 
 
 def test_scores_with_other_signatures_are_not_compared(trained, finished):

@@ -38,6 +38,12 @@ def scores_table(plan: Plan) -> str | None:
     return next((path for path in plan["outputs"].values() if path.endswith("scores.tsv")), None)
 
 
+def half_width(score: Score) -> float:
+    """No resampling moves a percentage of all or none, so the rule of three gives its interval."""
+    is_extreme = score.low == score.high and score.value in (0, 100)
+    return round((100 * min(3 / score.n, 1) if is_extreme else score.high - score.low) / 2, 4)
+
+
 def paired_test(
     a: NDArray[np.float64], b: NDArray[np.float64], observed: float
 ) -> tuple[float, float, float]:
@@ -59,7 +65,7 @@ def compare_scores(a: Table, b: Table) -> Iterator[ScoreDifference]:
         row = one or other
         assert row is not None
         names = f"{row.family}/{row.name}", row.model, row.corpus, row.split, row.metric
-        tolerance = round((one.high - one.low) / 2, 4) if one else None
+        tolerance = half_width(one) if one else None
         found = ScoreDifference(*names, one.value if one else None, other.value if other else None, tolerance)
         if one is None or other is None:
             yield replace(found, refused=f"only {'A' if one else 'B'} has it")
