@@ -2,8 +2,11 @@
 
 import sys
 
+from corpusmill.cli.collector import collect_rarely
+
 if __name__ == "__main__":
     try:
+        collect_rarely()
         from snakemake.cli import main
 
         from corpusmill.workflow import endings

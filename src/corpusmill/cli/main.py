@@ -5,6 +5,7 @@ import os
 import sys
 from importlib import import_module, metadata
 
+from corpusmill.cli.collector import collect_rarely
 from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
 from corpusmill.core.redaction import redact
@@ -43,6 +44,7 @@ def _dispatch(words: list[str]) -> int:
 
 
 def main() -> int:
+    collect_rarely()
     try:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()
