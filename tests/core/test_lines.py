@@ -78,7 +78,7 @@ def test_another_encoding_is_refused_until_it_is_named(read):
     ("content", "message"),
     [
         (b"", "is empty"),
-        (gzip.compress(b""), "is empty"),
+        (gzip.compress(b"", mtime=0), "is empty"),
         ("no mark here\n".encode("utf-16-le"), "NUL bytes"),
         (TEXT.encode("utf-16")[:-1], "not valid utf-16"),
         (b"\x1f\x8bnot gzip at all", "damaged"),
