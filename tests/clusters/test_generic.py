@@ -76,7 +76,8 @@ def test_check_misses_the_schedulers_commands_and_a_misspelt_module(tmp_path):
     project = Project(tmp_path / "project", "translation")
     if shutil.which("qsub") or shutil.which("bsub"):
         pytest.skip("This machine has a scheduler")
-    env = {"CORPUSMILL_MODULES_MARIAN": "nosuch"}
+    program(tmp_path / "bin", "sinfo", "#!/bin/sh\nexit 1\n")  # A site may have an idle Slurm too.
+    env = {"CORPUSMILL_MODULES_MARIAN": "nosuch", "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
     said = " ".join(project.command("check", "--profile", "generic", env=env, succeeds=False).stdout.split())
     assert "Neither qsub nor bsub is on PATH" in said
     assert "The modules nosuch could not be loaded" in said

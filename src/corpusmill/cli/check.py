@@ -32,7 +32,7 @@ def check(configfiles: Sequence[Path], flags: Sequence[str]) -> int:
     if not succeeded or (driver := Driver.latest) is None:
         sys.stderr.write(said.getvalue())
         return 1
-    found = list(findings(driver, arguments.executor))
+    found = list(findings(driver))
     tickets = driver.dispatcher.started
     if jobs := Counter(_row(step, tickets[step]) for step in driver.graph.steps if step in tickets):
         columns = ("step", "runs", "nodes", "threads", "memory in MB", "time", "GPUs", "partition", "jobs")

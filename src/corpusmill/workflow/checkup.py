@@ -32,7 +32,7 @@ class Finding:
     is_problem: bool = False
 
 
-def findings(driver: Driver, executor: str | None) -> Iterator[Finding]:
+def findings(driver: Driver) -> Iterator[Finding]:
     steps = [driver.graph.steps[name] for name in driver.dispatcher.started]
     config, uses_conda = driver.config, driver.dispatcher.uses_conda
     yield Finding("config", f"{len(config.corpora)} corpora, {len(driver.graph.models)} models")
@@ -43,7 +43,7 @@ def findings(driver: Driver, executor: str | None) -> Iterator[Finding]:
     yield from (Finding("platform", f"{home}: {why}", True) for home, why in driver.graph.unbuildable.items())
     wanted = [] if uses_conda else preparation.needs(steps, driver.dispatcher.placement)
     yield from _environments(steps, wanted, uses_conda)
-    yield from _scheduler(executor)
+    yield from _scheduler(driver.dispatcher.executor)
     yield from _gpus(driver, steps)
     raw_mb = sum(Path(file).stat().st_size for file in _raw_files(steps)) / 1e6
     unbuilt_mb = UNPACKED * sum(lock.download_mb for lock in preparation.unbuilt(wanted))
@@ -107,7 +107,7 @@ def _environments(
             yield Finding("environments", str(error), True)
 
 
-def _scheduler(executor: str | None) -> Iterator[Finding]:
+def _scheduler(executor: str) -> Iterator[Finding]:
     if executor == "slurm" and not slurm.is_installed():
         yield Finding("cluster", "Slurm's commands are not on PATH. Run this on a login node.", True)
     if executor == "cluster-generic":

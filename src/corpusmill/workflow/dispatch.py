@@ -34,6 +34,7 @@ TIDYING_SECONDS = 5
 class Dispatcher:
     def __init__(self, workflow: Any, config: Config, graph: Graph) -> None:
         self._workflow, self._config, self._graph, self._results = workflow, config, graph, config.folder
+        self.executor = "local"
         self.started: dict[str, Ticket] = {}
         """The last ticket of each step. A dry run fills it too."""
         self._run = os.environ[RUN_VARIABLE] = uuid.uuid4().hex
@@ -48,13 +49,9 @@ class Dispatcher:
         return Placement(self._config, self._graph, self._run, self._scheduler(), defaults)
 
     def _scheduler(self) -> Scheduler | None:
-        # In a dry run `--jobs` counts as nodes for any executor. Only a cluster's brings default resources.
-        settings = self._workflow.resource_settings
-        if settings.nodes is None or settings.default_resources is None:
+        if self.executor in ("local", "dryrun", "touch"):
             return None
-        if not self._workflow.dryrun:
-            return "slurm" if self._workflow.executor_plugin.name == "slurm" else "other"
-        return "slurm" if slurm.is_installed() else "other"  # A dry run does not say which it stands in for.
+        return "slurm" if self.executor == "slurm" else "other"
 
     @property
     def uses_conda(self) -> bool:

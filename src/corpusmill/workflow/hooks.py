@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from snakemake.api import DAGApi
 from snakemake.jobs import Job
 from snakemake.persistence import NO_PARAMS_CHANGE, PersistenceBase
 from snakemake.scheduling.job_scheduler import JobScheduler
@@ -15,6 +16,9 @@ from corpusmill.workflow import endings
 
 
 class Hooks(Protocol):
+    executor: str
+    """The one that was asked for, which a dry run only stands in for. It is set after the workflow loads."""
+
     def runs_locally(self, step: str, job: Any) -> bool:
         """Although its rule is no `localrule`."""
 
@@ -56,8 +60,19 @@ def install(workflow: Any, results: Results, hooks: Hooks) -> None:
         run(scheduler, jobs, executor)
 
     Job.is_local, Job.restart_times, JobScheduler.run = property(local), property(retries), start
+    _note_the_executor(hooks)
     _rerun_by_plans_alone(step_of)
     _quote_for_the_shell()
+
+
+def _note_the_executor(hooks: Hooks) -> None:
+    execute = DAGApi.execute_workflow
+
+    def noted(api: Any, executor: str = "local", *more: Any, **settings: Any) -> None:
+        hooks.executor = executor
+        execute(api, executor, *more, **settings)
+
+    DAGApi.execute_workflow = noted
 
 
 def _quote_for_the_shell() -> None:
