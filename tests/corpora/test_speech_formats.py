@@ -223,6 +223,7 @@ KALDI = {"wav.scp": "A 1-2-a.wav\nB 1-2-b.wav\n"}
             ["invalid_quoting", ('a, "b"', 1), "wrong_width", "repeated_header"],
         ),
         ("deepspeech", {"m": "transcript;wav_filename\na, b;1-2-a.wav\n"}, [("a, b", 1)]),
+        ("deepspeech", {"m": "sep=;\ntranscript;wav_filename\na, b;1-2-a.wav\n"}, [("a, b", 1)]),
         (
             "deepspeech",
             {"m": "1-2-a.wav,gone.txt\n1-2-a.wav,empty.txt\n1-2-a.wav\n", "empty.txt": ""},

@@ -74,7 +74,9 @@ def plain_rows(path: Path, encoding: str) -> Iterator[Row | Drop]:
 
 def quoted_rows(path: Path, encoding: str, delimiter: str = "\t") -> Iterator[Row | Drop]:
     """A quoted cell may span lines, but a quote that is never closed costs only its own line."""
-    return _quoted(path, enumerate(read_lines(path, encoding), 1), delimiter)
+    hint = (1, f"sep={delimiter}")  # A first line that tells Excel how to split the others.
+    lines = (each for each in enumerate(read_lines(path, encoding), 1) if each != hint)
+    return _quoted(path, lines, delimiter)
 
 
 def _headings(cells: list[str]) -> list[str]:
