@@ -13,6 +13,8 @@ from corpusmill.workflow.mill import RESULTS_VARIABLE, SCRIPTS, Mill, plain_erro
 
 
 class QueuedJob(Mill):
+    executor = "local"
+
     def __init__(self, workflow: Any) -> None:
         if RESULTS_VARIABLE not in os.environ:
             raise UserError(
