@@ -5,7 +5,10 @@ import signal
 import subprocess
 import sys
 
+from filelock import FileLock
+
 from corpusmill.core.processes import PARENT_VARIABLE
+from corpusmill.core.steps import Results
 from tests.project import DEMO, Project
 from tests.runs.outcomes import assert_plain, raw_state
 from tests.runs.test_faults import endless_training, has_ended, marian_of
@@ -26,13 +29,34 @@ def test_ctrl_c_ends_the_trainer_and_says_how_to_go_on(frameworks, tmp_path):
     assert not list(project.results.rglob("*.failed"))
 
 
-def test_a_launcher_whose_driver_is_gone_does_nothing(project):
+def built_corpus(project):
+    """Returns the command that launches its step again."""
     project.write("a.txt", "A line.\n")
     project.config["corpora"]["a"] = {"format": "lines", "path": "a.txt"}
     project.build("corpora/a")
+    return [sys.executable, "-m", "corpusmill.core.launch", "results/plans/corpora/a.json", "--threads=1"]
+
+
+def test_the_terminals_signal_and_the_drivers_may_arrive_together(project):
+    launch = built_corpus(project)
+    with FileLock(Results(project.results).lock("corpora/a")):
+        job = subprocess.Popen(launch, cwd=project.folder, stderr=subprocess.PIPE, text=True)
+        try:
+            assert "waiting for an earlier job" in job.stderr.readline()
+            job.send_signal(signal.SIGSTOP)
+            os.waitpid(job.pid, os.WUNTRACED)
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGCONT):
+                job.send_signal(number)
+            _, said = job.communicate(timeout=120)
+        finally:
+            job.kill()
+    assert (job.returncode, said) == (130, "[corpora/a] interrupted; the same command carries on\n")
+
+
+def test_a_launcher_whose_driver_is_gone_does_nothing(project):
+    launch = built_corpus(project)
     receipt = project.results / "receipts/corpora/a.json"
     receipt.unlink()
-    launch = [sys.executable, "-m", "corpusmill.core.launch", "results/plans/corpora/a.json", "--threads=1"]
     for parent, runs in ((os.getpid() + 1, False), (os.getpid(), True)):
         subprocess.run(launch, cwd=project.folder, env=os.environ | {PARENT_VARIABLE: str(parent)})
         assert receipt.exists() == runs

@@ -120,7 +120,7 @@ def _attempt(plan: dict[str, Any], results: Results, threads: int) -> None:
 
 def _stop(number: int, frame: object) -> None:
     """Only once: the terminal and the driver both pass on one Ctrl-C."""
-    _on_signals(signal.SIG_IGN)
+    _on_signals(lambda *_: None)  # With SIG_IGN, Python prints a traceback for one that has already come.
     raise KeyboardInterrupt
 
 
