@@ -16,7 +16,8 @@ CJK_OPTIONS = {"character_coverage": 0.9995, "normalization_rule_name": "identit
 
 
 def train_vocabulary(pairs: Path, columns: Sequence[int], cjk: bool, settings: Vocabulary) -> bytes:
-    fields = (line.split("\t") for line in sample(pairs, settings.vocab_sample))
+    # If the file is read while SentencePiece gathers its sentences, memory grows by the whole text's size.
+    fields = (line.split("\t") for line in list(sample(pairs, settings.vocab_sample)))
     options: dict[str, Any] = {"character_coverage": 0.9999} | (CJK_OPTIONS if cjk else {})
     if settings.byte_fallback:
         options["byte_fallback"] = True
