@@ -14,11 +14,11 @@ from pathlib import Path
 
 import yaml
 
-from corpusmill.core import environments
 from corpusmill.core.compression import read_blocks
 from corpusmill.core.digests import digest_files
 from corpusmill.core.launch import run_step
 from corpusmill.core.scores import read_scores
+from corpusmill.core.software import interpreter
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
@@ -147,7 +147,7 @@ class Project:
 
 def in_environment(environment, program, *arguments):
     """Run a program with a framework's own interpreter, and return the JSON on its last line."""
-    python = environments.ensure(environments.choose_lock(environment, "cpu"))
+    python = interpreter(environment, "cpu").python
     done = subprocess.run(
         [python, "-P", program, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(CHECKOUT / "src")},
