@@ -1,0 +1,35 @@
+# Laid over the tiny project: entries that between them call for every kind of step. They are planned, never run.
+results: planned
+corpora:
+  fetched: {format: text, url: "https://example.org/stories.txt"}
+  mono-en: {format: lines, path: data/train.en}
+  mono-de: {format: lines, path: data/train.de}
+  passages: {format: dpr-passages, url: "https://example.org/passages.tsv"}
+  questions: {format: dpr-questions, url: "https://example.org/questions.tsv"}
+  pairs-nq: {format: dpr-train, url: "https://example.org/nq.json"}
+  pairs-nq-dev: {format: dpr-train, url: "https://example.org/nq-dev.json"}
+  last-words: {format: lambada, url: "https://example.org/lambada.jsonl"}
+  wiki: {format: wikitext, url: "https://example.org/wiki.tokens"}
+translation:
+  chain: &pair
+    {src: en, trg: de, train: [pairs], dev: pairs-dev, test: [pairs-test], mono_src: [mono-en], mono_trg: [mono-de],
+     teachers: 2, ctranslate2: true, shards: 2, modifiers: {Tags: 0.01}, student: tiny, marian_options: {clip-norm: 1}}
+  full: {<<: *pair, preset: full, vocabs: separate}
+  given:
+    {src: en, trg: de, train: [pairs], dev: pairs-dev, teachers: [{model: results/translation/m/teacher-0/best, finetune: true}]}
+  own-vocab:
+    {src: en, trg: de, train: [pairs], dev: pairs-dev, vocab_files: [results/translation/m/data/vocab.spm]}
+speech:
+  full: {train: [digits], dev: digits-dev, preset: full, shards: 2, language_model: data/words.arpa}
+  given: {pretrained: results/speech/m/best, test: [digits-test]}
+pretraining:
+  parts: {train: [stories, fetched], dev: stories-dev, preset: full, shards: 17}
+  further: {train: [stories], dev: stories-dev, model: results/pretraining/m/best, max_seq_length: 32}
+  electra: {train: [stories], dev: stories-dev, model_type: electra, workers: 2}
+tasks:
+  last: {task: LAMBADA, model: openai-community/gpt2, test: [last-words]}
+  ppl: {task: WIKITEXT103, model: openai-community/gpt2, test: [wiki]}
+  ict: {task: ICT, model: pretraining/parts, train: [passages], seq_length: 32}
+  dpr:
+    {task: RET-FINETUNE-NQ, model: tasks/ict, train: [pairs-nq], dev: [pairs-nq-dev], test: [questions], passages: passages,
+     seq_length: 32}

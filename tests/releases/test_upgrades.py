@@ -1,0 +1,70 @@
+"""What each release stored still verifies, and nothing in it retrains."""
+
+import json
+import shutil
+import tarfile
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import yaml
+
+from corpusmill.core.digests import DigestCache
+from corpusmill.workflow.graph import Graph
+from corpusmill.workflow.loading import load_config
+from tests.project import TRAINERS, Project
+from tests.releases.record import rules_by_output
+
+ARCHIVES = {path.name.partition(".")[0]: path for path in Path(__file__).parent.glob("*.tar.xz")}
+
+
+@pytest.fixture(params=ARCHIVES)
+def released(request, tmp_path):
+    with tarfile.open(ARCHIVES[request.param]) as archive:
+        archive.extractall(tmp_path, filter="data")
+    project = Project(tmp_path)
+    project.config = yaml.safe_load((tmp_path / "config.yaml").read_text())
+    return project
+
+
+def trainings(project):
+    """A leg's seconds would show that it was trained again."""
+    receipts = (project.receipt(f"{home}/train") for home in TRAINERS.values())
+    return [(receipt["key"], receipt["legs"], receipt["outputs"]) for receipt in receipts]
+
+
+def test_it_verifies_and_has_nothing_to_do(released):
+    verified = json.loads(released.command("audit", "verify", "--json").stdout)
+    assert (verified["agrees"], verified["notes"]) == (True, [])
+    assert verified["checked"]["steps"] == len(list(released.results.glob("receipts/**/*.json"))) > 40
+    assert released.steps_run_by() == set()
+
+
+def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
+    with chdir(released.folder):
+        config = load_config([Path("config.yaml"), Path("every-kind.yaml")])
+        plans = {
+            name: step.plan(DigestCache(config.folder.root)) for name, step in Graph(config).steps.items()
+        }
+    stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
+    assert plans == {plan["step"]: plan for plan in stored}
+    assert rules_by_output(released) == json.loads((released.folder / "rules.json").read_text())
+
+
+def test_its_checkpoints_are_found_under_the_same_keys(frameworks, released):
+    before = trainings(released)
+    for home in TRAINERS.values():
+        shutil.rmtree(released.results / home / "best")
+    released.build(*(f"{home}/train" for home in TRAINERS.values()))
+    assert trainings(released) == before
+
+
+def test_its_training_carries_on(frameworks, released):
+    before = trainings(released)
+    for family in ("translation", "speech", "tasks"):
+        released.model(family)["steps"] = 6
+    released.build(*(f"{home}/train" for home in TRAINERS.values()))
+    released.model("pretraining")["steps"] = 6
+    released.build("pretraining/m/train")
+    for (key, legs, _), (now, longer, _) in zip(before, trainings(released), strict=True):
+        assert (now, longer[:-1], longer[-1]["step"]) == (key, legs, 6)
