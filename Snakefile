@@ -1,4 +1,4 @@
-from corpusmill.workflow.mill import open_mill
+from corpusmill.workflow.seam.project import open_mill
 
 # Reads --configfile, or else ./config.yaml. A `configfile:` line would merge the demo into a user's config.
 mill = open_mill(workflow, config)

@@ -16,8 +16,8 @@ from benchmarks.corpora import LANGUAGES, joined_lines, multi30k
 from benchmarks.peers import install_peer, timed
 from benchmarks.projects import CORPUSMILL, scratch, write_config
 from benchmarks.ratios import Ratio
-from corpusmill.core.compression import create_zst, open_zst
-from corpusmill.core.files import read_json, remove
+from corpusmill.core.io.compression import create_zst, open_zst
+from corpusmill.core.io.files import read_json, remove
 from corpusmill.core.machine import describe_machine
 
 MAX_WORDS, MAX_RATIO = 150, 3

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.core.lines import read_lines
+from corpusmill.core.io.lines import read_lines
 
 LANGUAGES = ("en", "de")
 UNIQUE_SHARE, SENTENCES_PER_DOCUMENT = 0.02, (5, 60)

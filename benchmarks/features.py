@@ -20,11 +20,11 @@ from benchmarks.corpora import real
 from benchmarks.peers import install_peer, timed
 from benchmarks.projects import CORPUSMILL, scratch, write_config
 from benchmarks.ratios import Ratio
-from corpusmill.core import environments
-from corpusmill.core.files import read_json, read_json_lines, remove
+from corpusmill.core.environments import venvs
 from corpusmill.core.home import WORKFLOW
+from corpusmill.core.io.files import read_json, read_json_lines, remove
 from corpusmill.core.machine import describe_machine
-from corpusmill.speech.store import Store
+from corpusmill.speech.data.store import Store
 
 SPLITS = ("train", "dev")
 CHAPTER, JOINED = 50, 4
@@ -148,9 +148,9 @@ def measure(flags: list[str]) -> Iterator[Ratio]:
     parser.add_argument("--rounds", type=int, default=3, help="the commands take turns; the median is given")
     arguments = parser.parse_args(flags)
 
-    lock = environments.choose_lock("torch", "cpu")
+    lock = venvs.choose_lock("torch", "cpu")
     requirements = WORKFLOW / "envs" / f"{lock.name}.lock", Path(__file__).with_suffix(".in")
-    peer = install_peer(*requirements, python=environments.ensure(lock)) / "python"
+    peer = install_peer(*requirements, python=venvs.ensure(lock)) / "python"
     print(describe_machine())
     for name in arguments.corpora:
         print(name)

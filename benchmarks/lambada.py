@@ -16,12 +16,12 @@ from benchmarks.corpora import real
 from benchmarks.peers import Timing, install_peer, timed
 from benchmarks.projects import CORPUSMILL, scratch
 from benchmarks.ratios import Ratio
-from corpusmill.core import environments
-from corpusmill.core.files import remove
+from corpusmill.core.environments import venvs
 from corpusmill.core.home import WORKFLOW
+from corpusmill.core.io.files import remove
 from corpusmill.core.machine import describe_machine
 from corpusmill.core.model_folders import DESCRIPTIONS, WEIGHTS
-from corpusmill.core.scores import read_scores
+from corpusmill.core.scoring.scores import read_scores
 
 FEW = 8
 # lm-eval's own task on a local file. Its bootstrap, which ours would be timed against, is left off.
@@ -54,9 +54,9 @@ def ours(folder: Path, model: str, batch_size: int, threads: int) -> Outcome:
 
 
 def theirs(folder: Path, model: str, batch_size: int, threads: int) -> Outcome:
-    lock = environments.choose_lock("torch", "cpu")
+    lock = venvs.choose_lock("torch", "cpu")
     requirements = WORKFLOW / "envs" / f"{lock.name}.lock", Path(__file__).with_suffix(".in")
-    python = install_peer(*requirements, python=environments.ensure(lock)) / "python"
+    python = install_peer(*requirements, python=venvs.ensure(lock)) / "python"
     variables = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
     variables["HF_DATASETS_CACHE"] = str(folder / "datasets")
     timing = timed([python, "-c", PEER, model, str(batch_size)], folder, os.environ | variables)
@@ -74,7 +74,7 @@ def measure(flags: list[str]) -> Iterator[Ratio]:
     model = snapshot_download(
         arguments.model, allow_patterns=[*DESCRIPTIONS, WEIGHTS[0]], ignore_patterns="*/*"
     )
-    environments.ensure(environments.choose_lock("torch", "cpu"))
+    venvs.ensure(venvs.choose_lock("torch", "cpu"))
 
     sides = {"lm-eval": theirs, "corpusmill": ours}
     runs: dict[str, list[Outcome]] = {name: [] for name in sides}

@@ -18,13 +18,13 @@ from benchmarks.corpora import multi30k
 from benchmarks.peers import Timing, timed
 from benchmarks.projects import CORPUSMILL, scratch, write_config
 from benchmarks.ratios import Ratio
-from corpusmill.core.files import fresh_folder, read_json, remove
+from corpusmill.core.environments.software import interpreter
+from corpusmill.core.io.files import fresh_folder, read_json, remove
 from corpusmill.core.machine import describe_machine
-from corpusmill.core.running import THREAD_VARIABLES
-from corpusmill.core.software import interpreter
-from corpusmill.translation.curriculum import unpack
-from corpusmill.translation.folders import SHARED_VOCAB
-from corpusmill.translation.options import Lesson, training_options
+from corpusmill.core.steps.running import THREAD_VARIABLES
+from corpusmill.translation.model.curriculum import unpack
+from corpusmill.translation.model.folders import SHARED_VOCAB
+from corpusmill.translation.model.options import Lesson, training_options
 
 HOME = "results/translation/m"
 PLAN = "results/plans/translation/m/teacher-0/train.json"

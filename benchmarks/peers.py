@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusmill.core.digests import digest_file, digest_value
-from corpusmill.core.files import remove
+from corpusmill.core.environments.pip_settings import pip_settings, uv_options, uv_variables
 from corpusmill.core.home import cache_folder
-from corpusmill.core.pip_settings import pip_settings, uv_options, uv_variables
+from corpusmill.core.io.digests import digest_file, digest_value
+from corpusmill.core.io.files import remove
 
 
 class Timing(NamedTuple):

@@ -21,11 +21,11 @@ import numpy as np
 
 from benchmarks.peers import timed
 from benchmarks.ratios import Ratio
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
 from corpusmill.core.home import PACKAGE
 from corpusmill.core.machine import describe_machine
+from corpusmill.pretraining.model.weights import Model, new_model
 from corpusmill.pretraining.settings import Pretraining
-from corpusmill.pretraining.weights import Model, new_model
 
 WORDS, LENGTH, MASKED = 30_522, 128, 20
 WARM_UP = 2
@@ -50,10 +50,10 @@ def random_batch(size: int) -> Batch:
 def with_tensorflow(settings: Pretraining, model: Model, batch: Batch, every_position: bool) -> Update:
     import tensorflow as tf
 
-    from corpusmill.pretraining.encoder import Dropout, Encoder
-    from corpusmill.pretraining.objectives import Objective, Outputs, with_losses
-    from corpusmill.pretraining.ranks import Ranks
-    from corpusmill.pretraining.updates import Updater
+    from corpusmill.pretraining.dataset.ranks import Ranks
+    from corpusmill.pretraining.model.encoder import Dropout, Encoder
+    from corpusmill.pretraining.model.objectives import Objective, Outputs, with_losses
+    from corpusmill.pretraining.model.updates import Updater
 
     class EveryPosition(Objective):
         def outputs(self, batch: Batch, dropout: Dropout, precision: Any = tf.float32) -> Outputs:
@@ -134,7 +134,7 @@ def measure(flags: list[str]) -> Iterator[Ratio]:
         Path(links, "corpusmill").symlink_to(PACKAGE)
         variables = {"PYTHONPATH": links, "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "-1"}
         for side, (environment, _) in SIDES.items():
-            python = environments.ensure(environments.choose_lock(environment, "cpu"))
+            python = venvs.ensure(venvs.choose_lock(environment, "cpu"))
             command = [str(python), "-m", "benchmarks.pretraining_step", *flags, "--side", side]
             output = timed(command, Path.cwd(), os.environ | variables).output
             loss, seconds = found[side] = json.loads(output.splitlines()[-1])

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import yaml
 
 from benchmarks.peers import timed
-from corpusmill.core.files import read_json, remove
+from corpusmill.core.io.files import read_json, remove
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
 
 CORPUSMILL = Path(sys.executable).with_name("corpusmill")

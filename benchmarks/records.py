@@ -17,12 +17,12 @@ from benchmarks.corpora import real, write_documents
 from benchmarks.peers import install_peer, timed
 from benchmarks.projects import Cost, run_data_steps, scratch
 from benchmarks.ratios import Ratio
-from corpusmill.core import environments
-from corpusmill.core.files import read_json
+from corpusmill.core.environments import venvs
 from corpusmill.core.home import WORKFLOW
+from corpusmill.core.io.files import read_json
 from corpusmill.core.machine import describe_machine
 from corpusmill.corpora.formats import tfrecord
-from corpusmill.pretraining.wordpiece import read_vocabulary
+from corpusmill.pretraining.data.wordpiece import read_vocabulary
 
 SETTINGS = {"max_seq_length": 128, "max_predictions_per_seq": 20, "dupe_factor": 5}
 DEV_MEGABYTES = 0.2
@@ -46,9 +46,9 @@ def ours(folder: Path, vocabulary: Mapping[str, Any]) -> dict[str, Cost]:
 
 
 def theirs(folder: Path, vocab: Path) -> Cost:
-    lock = environments.choose_lock("tensorflow", "cpu")
+    lock = venvs.choose_lock("tensorflow", "cpu")
     requirements = WORKFLOW / "envs" / f"{lock.name}.lock", Path(__file__).with_suffix(".in")
-    python = install_peer(*requirements, python=environments.ensure(lock)) / "python"
+    python = install_peer(*requirements, python=venvs.ensure(lock)) / "python"
     flags = {"input_file": "train.txt", "output_file": "google.tfrecord", "vocab_file": vocab, **SETTINGS}
     timing = timed(
         [python, "-c", PEER, *(f"--{key}={value}" for key, value in flags.items())], folder, os.environ

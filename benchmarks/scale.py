@@ -24,8 +24,8 @@ from benchmarks.corpora import (
 )
 from benchmarks.projects import Cost, run_data_steps, scratch
 from benchmarks.ratios import Ratio
-from corpusmill.core.compression import create_zst, read_blocks
-from corpusmill.core.files import read_json
+from corpusmill.core.io.compression import create_zst, read_blocks
+from corpusmill.core.io.files import read_json
 from corpusmill.core.machine import describe_machine
 
 GROWTH, MOST_TIME, MOST_BYTES = 10, 12, 32

@@ -15,7 +15,7 @@ from benchmarks.corpora import real
 from benchmarks.peers import timed
 from benchmarks.projects import CORPUSMILL, scratch, write_config
 from benchmarks.ratios import Ratio
-from corpusmill.core.files import read_json
+from corpusmill.core.io.files import read_json
 from corpusmill.core.machine import describe_machine
 
 SMALL = {

@@ -18,7 +18,7 @@ from benchmarks.projects import CORPUSMILL, scratch, write_config
 from benchmarks.ratios import Ratio
 from corpusmill.audit.runs import find_run
 from corpusmill.core.machine import describe_machine
-from corpusmill.core.receipts import raw_files, written_files
+from corpusmill.core.provenance.receipts import raw_files, written_files
 
 # Raw, in the corpus's records and in the training text together.
 BYTES_PER_PAIR = 440

@@ -18,7 +18,7 @@ import soundfile
 import soxr
 import yaml
 
-from corpusmill.core.compression import create_zst
+from corpusmill.core.io.compression import create_zst
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from corpusmill.core.environments import unavailable
+from corpusmill.core.environments.venvs import unavailable
 from tests.project import TRAINERS, Project
 from tests.sharing import made_once
 

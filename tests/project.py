@@ -14,13 +14,13 @@ from pathlib import Path
 
 import yaml
 
-from corpusmill.core.compression import read_blocks
-from corpusmill.core.digests import digest_files
+from corpusmill.core.environments.software import interpreter
+from corpusmill.core.io.compression import read_blocks
+from corpusmill.core.io.digests import digest_files
 from corpusmill.core.launch import run_step
-from corpusmill.core.scores import read_scores
-from corpusmill.core.software import interpreter
+from corpusmill.core.scoring.scores import read_scores
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
 
 CHECKOUT = Path(__file__).resolve().parents[1]

@@ -17,9 +17,9 @@ from corpusmill.cli.main import COMMANDS, _dispatch
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.settings import KINDS
-from corpusmill.workflow.config import FAMILIES, Config, Families
+from corpusmill.workflow.config.model import FAMILIES, Config, Families
+from corpusmill.workflow.config.reference import reference
 from corpusmill.workflow.graph import TARGETS
-from corpusmill.workflow.reference import reference
 from tests.project import BIN, CHECKOUT, TRAINERS, Project
 
 PAGES = {page.name: page for page in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")))}

@@ -1,6 +1,6 @@
 """Fetch a URL, and unpack it if it is an archive."""
 
-from corpusmill.core.job import run
+from corpusmill.core.steps.job import run
 from corpusmill.corpora.sources.fetching import fetch
 
 if __name__ == "__main__":

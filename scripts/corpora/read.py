@@ -1,6 +1,6 @@
 """Read a raw corpus into records and a ledger."""
 
-from corpusmill.core.job import Job, run
+from corpusmill.core.steps.job import Job, run
 from corpusmill.corpora.reading import read_corpus
 from corpusmill.corpora.settings import Reading
 

@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from corpusmill.core.files import write_json
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.starting import first_model
-from corpusmill.pretraining.wordpiece import read_vocabulary
+from corpusmill.core.io.files import write_json
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.wordpiece import read_vocabulary
+from corpusmill.pretraining.model.starting import first_model
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Tokenise a part of the training documents, and scatter its rows over the shards."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.cutting import cut_part
-from corpusmill.pretraining.plain_settings import plain_settings
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.cutting import cut_part
+from corpusmill.pretraining.data.plain_settings import plain_settings
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Drop duplicate and leaked training documents."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.documents import select_documents
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.documents import select_documents
 
 
 def main(job: Job) -> None:

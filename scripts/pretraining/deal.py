@@ -1,7 +1,7 @@
 """Deal the training documents into parts that are cut in parallel."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.documents import deal_documents
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.documents import deal_documents
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Write the records of a dev or test corpus."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.plain_settings import plain_settings
-from corpusmill.pretraining.shards import write_evaluation_records
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.plain_settings import plain_settings
+from corpusmill.pretraining.data.shards import write_evaluation_records
 
 
 def main(job: Job) -> None:

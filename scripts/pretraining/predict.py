@@ -1,13 +1,13 @@
 """Predict the masked words of a dev or test corpus, and its sentence pairs or replaced tokens."""
 
-from corpusmill.core.files import write_json_lines
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.data_settings import Layout, Masking
-from corpusmill.pretraining.evaluation import Evaluator
-from corpusmill.pretraining.export import read_pieces
-from corpusmill.pretraining.objectives import objective_of
-from corpusmill.pretraining.pretrained import read_export
-from corpusmill.pretraining.runtime import start_tensorflow
+from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.settings import Layout, Masking
+from corpusmill.pretraining.evaluate.evaluation import Evaluator
+from corpusmill.pretraining.model.export import read_pieces
+from corpusmill.pretraining.model.objectives import objective_of
+from corpusmill.pretraining.model.pretrained import read_export
+from corpusmill.pretraining.model.runtime import start_tensorflow
 
 
 def main(job: Job) -> None:

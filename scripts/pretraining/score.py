@@ -1,10 +1,10 @@
 """Score the predictions."""
 
-from corpusmill.core.files import read_json
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import score_predictions
-from corpusmill.pretraining.data_settings import ModelType
-from corpusmill.pretraining.scoring import measure
+from corpusmill.core.io.files import read_json
+from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.settings import ModelType
+from corpusmill.pretraining.evaluate.scoring import measure
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Write one shard of training records."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.plain_settings import plain_settings
-from corpusmill.pretraining.shards import write_shard
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.plain_settings import plain_settings
+from corpusmill.pretraining.data.shards import write_shard
 
 
 def main(job: Job) -> None:

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.legs import Goal, Trainer, train_in_legs
-from corpusmill.pretraining.data_settings import ModelType
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.training.legs import Goal, Trainer, train_in_legs
+from corpusmill.pretraining.data.settings import ModelType
 
 
 def main(job: Job) -> None:
     def open_trainer(state: Path | None) -> Trainer:
         # A job that only publishes does not wait for the framework to load.
-        from corpusmill.pretraining.training import Pretrainer
+        from corpusmill.pretraining.model.training import Pretrainer
 
         return Pretrainer(job, state)
 

@@ -1,7 +1,7 @@
 """Add up the parts' counts of each piece."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.unigrams import sum_unigrams
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.unigrams import sum_unigrams
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Check or train the WordPiece vocabulary."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.pretraining.plain_settings import plain_settings
-from corpusmill.pretraining.vocab import build_vocabulary
+from corpusmill.core.steps.job import Job, run
+from corpusmill.pretraining.data.plain_settings import plain_settings
+from corpusmill.pretraining.data.vocab import build_vocabulary
 
 
 def main(job: Job) -> None:

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
-from corpusmill.core.steps import Results
+from corpusmill.core.io.disks import explain
+from corpusmill.core.steps.step import Results
 from corpusmill.report.upkeep import write_report
 
 if __name__ == "__main__":

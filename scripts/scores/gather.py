@@ -1,7 +1,7 @@
 """Join every model's scores into one table."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import read_scores, write_scores
+from corpusmill.core.scoring.scores import read_scores, write_scores
+from corpusmill.core.steps.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Check the training utterances against the model, and derive its labels."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.speech.data import check_training_data
-from corpusmill.speech.data_settings import Checking
+from corpusmill.core.steps.job import Job, run
+from corpusmill.speech.data.checking import check_training_data
+from corpusmill.speech.data.settings import Checking
 
 
 def main(job: Job) -> None:

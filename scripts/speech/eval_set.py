@@ -1,10 +1,10 @@
 """Write the manifest and the features of a dev or test corpus, unfiltered."""
 
-from corpusmill.core.job import Job, run
+from corpusmill.core.steps.job import Job, run
 from corpusmill.corpora.records import read_records
-from corpusmill.speech.data_settings import Features, Spelling
-from corpusmill.speech.features import write_features
-from corpusmill.speech.manifests import normalised, write_manifest
+from corpusmill.speech.data.features import write_features
+from corpusmill.speech.data.manifests import normalised, write_manifest
+from corpusmill.speech.data.settings import Features, Spelling
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Export the best model to ONNX and MindIR."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.speech.export import export_model
+from corpusmill.core.steps.job import Job, run
+from corpusmill.speech.export.folder import export_model
 
 
 def main(job: Job) -> None:

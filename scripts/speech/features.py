@@ -1,9 +1,9 @@
 """Compute a shard of the training features."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.speech.data_settings import Features, Speeds
-from corpusmill.speech.features import write_features
-from corpusmill.speech.manifests import read_shard
+from corpusmill.core.steps.job import Job, run
+from corpusmill.speech.data.features import write_features
+from corpusmill.speech.data.manifests import read_shard
+from corpusmill.speech.data.settings import Features, Speeds
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Check an ARPA language model, and rewrite it for the beam search."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.speech.language_model import prepare_language_model
+from corpusmill.core.steps.job import Job, run
+from corpusmill.speech.evaluate.language_model import prepare_language_model
 
 
 def main(job: Job) -> None:

@@ -1,9 +1,9 @@
 """Run the network over a dev or test corpus, and store its log-probabilities."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.reuse import make_once
-from corpusmill.speech.exported import listen, write_log_probs
-from corpusmill.speech.store import Store
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.steps.reuse import make_once
+from corpusmill.speech.data.store import Store
+from corpusmill.speech.export.exported import listen, write_log_probs
 
 
 def main(job: Job) -> None:

@@ -1,10 +1,10 @@
 """Transcribe a dev or test corpus."""
 
-from corpusmill.core.files import write_json_lines
-from corpusmill.core.job import Job, run
-from corpusmill.core.reuse import make_once
-from corpusmill.speech.store import Store
-from corpusmill.speech.transcribing import predict
+from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.steps.reuse import make_once
+from corpusmill.speech.data.store import Store
+from corpusmill.speech.evaluate.transcribing import predict
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Score the transcripts."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import score_predictions
-from corpusmill.speech.scoring import commonest_transcript, describe_search, measure
+from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.steps.job import Job, run
+from corpusmill.speech.evaluate.scoring import commonest_transcript, describe_search, measure
 
 
 def main(job: Job) -> None:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.legs import Goal, Trainer, train_in_legs
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.training.legs import Goal, Trainer, train_in_legs
 
 
 def main(job: Job) -> None:
     def open_trainer(state: Path | None) -> Trainer:
         # A job that only publishes does not wait for the framework to load.
-        from corpusmill.speech.training import JasperTrainer
+        from corpusmill.speech.model.training import JasperTrainer
 
         return JasperTrainer(job, state)
 

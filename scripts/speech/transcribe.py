@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from corpusmill.core.files import write_json
-from corpusmill.core.job import Job, run
-from corpusmill.speech.exported import listen
-from corpusmill.speech.folders import LABELS
-from corpusmill.speech.store import Store
-from corpusmill.speech.transcribing import greedy, tuned_search
-from corpusmill.speech.transcripts import Labels
+from corpusmill.core.io.files import write_json
+from corpusmill.core.steps.job import Job, run
+from corpusmill.speech.data.store import Store
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.evaluate.transcribing import greedy, tuned_search
+from corpusmill.speech.export.exported import listen
+from corpusmill.speech.model.folders import LABELS
 
 
 def main(job: Job) -> None:

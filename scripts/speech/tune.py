@@ -1,9 +1,9 @@
 """Choose the language model's weights on dev."""
 
-from corpusmill.core.files import write_json
-from corpusmill.core.job import Job, run
-from corpusmill.core.reuse import make_once
-from corpusmill.speech.transcribing import choose_weights
+from corpusmill.core.io.files import write_json
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.steps.reuse import make_once
+from corpusmill.speech.evaluate.transcribing import choose_weights
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Check that a hub model suits its task, before any trainer starts."""
 
-from corpusmill.core.files import write_json
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import write_json
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.folders import Needs, check_model
 
 

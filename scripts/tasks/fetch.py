@@ -1,7 +1,7 @@
 """Fetch a model from the Hugging Face hub."""
 
 from corpusmill.core.hub import fetch_model
-from corpusmill.core.job import Job, run
+from corpusmill.core.steps.job import Job, run
 
 
 def main(job: Job) -> None:

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.reuse import make_once
-from corpusmill.translation.synthesis import back_translate
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.steps.reuse import make_once
+from corpusmill.translation.data.synthesis import back_translate
 
 
 def main(job: Job) -> None:

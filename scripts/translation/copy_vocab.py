@@ -2,8 +2,8 @@
 
 import shutil
 
-from corpusmill.core.job import Job, run
-from corpusmill.translation.vocab import count_pieces
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.data.vocab import count_pieces
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Clean and deduplicate the training pairs."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.translation.data import write_training_pairs
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.data.cleaning import write_training_pairs
 from corpusmill.translation.settings import Cleaning
 
 

@@ -1,7 +1,7 @@
 """Write a dev or test corpus as TSV, unfiltered."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.translation.data import write_evaluation_pairs
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.data.cleaning import write_evaluation_pairs
 from corpusmill.translation.settings import Languages
 
 

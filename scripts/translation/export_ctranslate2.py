@@ -1,7 +1,7 @@
 """Export a teacher to CTranslate2."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.translation.ctranslate import export
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.export.ctranslate import export
 
 
 def main(job: Job) -> None:

@@ -1,7 +1,7 @@
 """Join the shards of aligned text, less the pairs without a sound alignment."""
 
-from corpusmill.core.job import run
-from corpusmill.translation.alignments import gather_aligned
+from corpusmill.core.steps.job import run
+from corpusmill.translation.data.alignments import gather_aligned
 
 if __name__ == "__main__":
     run(gather_aligned)

@@ -1,7 +1,7 @@
 """Join the shards of translated text, less the worst."""
 
-from corpusmill.core.job import run
-from corpusmill.translation.gathering import gather_pairs
+from corpusmill.core.steps.job import run
+from corpusmill.translation.data.gathering import gather_pairs
 
 if __name__ == "__main__":
     run(gather_pairs)

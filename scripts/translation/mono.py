@@ -1,8 +1,8 @@
 """Clean and deduplicate one language's monolingual text."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.corpora.filter_settings import ModelFilters
-from corpusmill.translation.data import write_monolingual
+from corpusmill.core.steps.job import Job, run
+from corpusmill.corpora.filters.settings import ModelFilters
+from corpusmill.translation.data.cleaning import write_monolingual
 
 
 def main(job: Job) -> None:

@@ -1,8 +1,8 @@
 """Translate a dev or test corpus."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.translation.decoding import decode, predict
-from corpusmill.translation.marian import Marian
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.evaluate.decoding import decode, predict
+from corpusmill.translation.model.marian import Marian
 from corpusmill.translation.roles import Decoding
 
 

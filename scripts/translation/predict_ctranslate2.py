@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from corpusmill.core.job import Job, run
-from corpusmill.translation.ctranslate import translate
-from corpusmill.translation.decoding import predict
-from corpusmill.translation.marian import Marian
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.evaluate.decoding import predict
+from corpusmill.translation.export.ctranslate import translate
+from corpusmill.translation.model.marian import Marian
 from corpusmill.translation.roles import Decoding
 
 

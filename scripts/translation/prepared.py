@@ -1,7 +1,7 @@
 """Join a user's prepared files into a trainer's TSV."""
 
-from corpusmill.core.job import run
-from corpusmill.translation.prepared import join_prepared
+from corpusmill.core.steps.job import run
+from corpusmill.translation.data.prepared import join_prepared
 
 if __name__ == "__main__":
     run(join_prepared)

@@ -1,8 +1,8 @@
 """Score each model's translations."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import score_predictions
-from corpusmill.translation.scoring import measure
+from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.evaluate.scoring import measure
 
 
 def main(job: Job) -> None:

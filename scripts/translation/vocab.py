@@ -1,8 +1,8 @@
 """Learn a SentencePiece vocabulary."""
 
-from corpusmill.core.job import Job, run
+from corpusmill.core.steps.job import Job, run
+from corpusmill.translation.data.vocab import count_pieces, train_vocabulary
 from corpusmill.translation.settings import Vocabulary
-from corpusmill.translation.vocab import count_pieces, train_vocabulary
 
 
 def main(job: Job) -> None:

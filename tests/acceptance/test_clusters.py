@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
 from corpusmill.core.home import WORKFLOW
 from tests.clusters.cluster import PROFILE
 from tests.clusters.conftest import cluster, slurm_folder  # noqa: F401
@@ -84,4 +84,4 @@ def test_conda_can_bring_mindspores_cuda_libraries():
     [("marian", 1), ("mindspore", 1), ("tensorflow", 1), ("tensorflow", 2), ("torch", 1)],
 )
 def test_each_gpu_lock_resolves(frameworks, environment, workers):
-    assert environments._resolves(environments.choose_lock(environment, "gpu", workers))
+    assert venvs._resolves(venvs.choose_lock(environment, "gpu", workers))

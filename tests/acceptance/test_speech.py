@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from corpusmill.speech.folders import check_folder
+from corpusmill.speech.model.folders import check_folder
 from tests.acceptance.kitchen import cook_recipe
 from tests.project import Project
 

@@ -8,12 +8,12 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
 from corpusmill.audit.runs import find_run
-from corpusmill.audit.verify import verify
+from corpusmill.audit.verifying.verify import verify
 from corpusmill.cli.main import main
-from corpusmill.core.lineage import RESOLVED, write_outline
-from corpusmill.core.receipts import write_receipt
+from corpusmill.core.provenance.lineage import RESOLVED, write_outline
+from corpusmill.core.provenance.receipts import write_receipt
+from corpusmill.workflow.config.loading import load_config, resolved_text
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config, resolved_text
 from corpusmill.workflow.plans import Plans
 
 TEACHER = "translation/m/teacher-0"

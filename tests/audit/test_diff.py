@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import CHRF
 
-from corpusmill.audit.diff import diff
-from corpusmill.audit.equivalence import mark_equivalent
-from corpusmill.audit.paired import half_width, paired_test
+from corpusmill.audit.comparing.diff import diff
+from corpusmill.audit.comparing.paired import half_width, paired_test
+from corpusmill.audit.replaying.equivalence import mark_equivalent
 from corpusmill.audit.runs import find_run
-from corpusmill.core.scores import Score, ratio, resample
+from corpusmill.core.scoring.scores import Score, ratio, resample
 from tests.audit.tampering import TEACHER, audit, edit, flip, forge, raise_score, said
 from tests.project import TRAINERS, Project
 from tests.sharing import made_once

@@ -5,11 +5,11 @@ import pytest
 import yaml
 from rocrate.rocrate import ROCrate
 
-from corpusmill.audit.diff import diff
+from corpusmill.audit.comparing.diff import diff
 from corpusmill.audit.runs import find_run
-from corpusmill.core.cards import write_card
-from corpusmill.core.digests import describe
-from corpusmill.core.steps import Results
+from corpusmill.core.io.digests import describe
+from corpusmill.core.provenance.cards import write_card
+from corpusmill.core.steps.step import Results
 from tests.audit.tampering import audit, build, flip
 from tests.project import TRAINERS
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.audit.screening import Screen
-from corpusmill.corpora.filters import fold
+from corpusmill.audit.verifying.screening import Screen
+from corpusmill.corpora.filters.training import fold
 from tests.audit.tampering import build, verified
 from tests.project import Project
 from tests.tasks.conftest import every_task, models, tasks  # noqa: F401

@@ -9,9 +9,10 @@ from tests.project import TRAINERS, Project
 ELSEWHERE = {"LC_ALL": "POSIX", "PYTHONCOERCECLOCALE": "0", "TZ": "Asia/Kathmandu", "PYTHONHASHSEED": "4242"}
 SHUFFLE = """
 import random
-from corpusmill.translation import data
-joined = data._joined
-data._joined = lambda *given: b"".join(sorted(joined(*given).splitlines(True), key=lambda _: random.random()))
+from corpusmill.translation.data import cleaning
+joined = cleaning._joined
+shuffled = lambda lines: sorted(lines, key=lambda _: random.random())
+cleaning._joined = lambda *given: b"".join(shuffled(joined(*given).splitlines(True)))
 """
 
 

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from corpusmill.core.digests import DigestCache
-from corpusmill.core.redaction import redact, redacted_log
-from corpusmill.core.steps import Step
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.provenance.redaction import redact, redacted_log
+from corpusmill.core.steps.step import Step
 from tests.audit.tampering import with_hook
 
 SECRETS = {

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from corpusmill.audit.line_trace import trace_line
 from corpusmill.audit.runs import find_run
-from corpusmill.audit.trace import trace_result
+from corpusmill.audit.tracing.line_trace import trace_line
+from corpusmill.audit.tracing.trace import trace_result
 from corpusmill.core.errors import UserError
 from tests.audit.tampering import audit, said
 

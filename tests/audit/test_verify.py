@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from corpusmill.audit.runs import find_run
-from corpusmill.audit.verify import verify
+from corpusmill.audit.verifying.verify import verify
 from corpusmill.core.errors import UserError
 from tests.audit.tampering import (
     TEACHER,

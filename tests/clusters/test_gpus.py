@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
 from corpusmill.core.errors import UserError
 from corpusmill.core.gpus import cards
 from corpusmill.core.machine import visible_gpus
@@ -63,7 +63,7 @@ def test_a_card_that_the_framework_cannot_use_is_an_error(
     workstation, trained, tmp_path, monkeypatch, family, step
 ):
     for name in ("marian", "mindspore", "tensorflow", "torch"):  # Their builds for CPUs, to download nothing.
-        python = environments.ensure(environments.choose_lock(name, "cpu"))
+        python = venvs.ensure(venvs.choose_lock(name, "cpu"))
         monkeypatch.setenv(f"CORPUSMILL_PYTHON_{name.upper()}", str(python))
     project = Project(tmp_path / "project", family)
     project.model(family)["device"] = "gpu"

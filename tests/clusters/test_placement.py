@@ -5,17 +5,17 @@ from contextlib import chdir, suppress
 import pytest
 import yaml
 
-from corpusmill.core.attempts import Attempts
 from corpusmill.core.errors import Crash, UserError
-from corpusmill.core.files import write_json
 from corpusmill.core.home import PACKAGE, WORKFLOW
-from corpusmill.core.tickets import Ticket
-from corpusmill.core.watch import Pace
+from corpusmill.core.io.files import write_json
+from corpusmill.core.steps.attempts import Attempts
+from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.steps.watch import Pace
+from corpusmill.workflow.cluster.placement import Placement
+from corpusmill.workflow.cluster.slurm import Partition, parse_partitions
+from corpusmill.workflow.cluster.slurm_watch import Watch
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
-from corpusmill.workflow.placement import Placement
-from corpusmill.workflow.slurm import Partition, parse_partitions
-from corpusmill.workflow.slurm_watch import Watch
 from tests.project import Project
 
 TRAIN = "pretraining/m/train"

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
 from tests.clusters.cluster import PROFILE, TWO_CARDS, program
 from tests.project import TRAINERS, Project
 
@@ -62,7 +62,7 @@ def test_a_job_on_two_gpus_starts_once_and_sees_both(cluster, tmp_path):
     project = Project(tmp_path / "project", "translation")
     project.model("translation").update(workers=2, device="auto", steps=20)
     project.config["cluster"] = {"gpu_partition": "cards", "gpu_model": "toy"}
-    python = environments.ensure(environments.choose_lock("marian", "cpu"))
+    python = venvs.ensure(venvs.choose_lock("marian", "cpu"))
     # The cards are stand-ins, so the trainer is put back on the CPU once it has shown what it sees.
     on_cpu = f"""#!/bin/sh
 echo "$CUDA_VISIBLE_DEVICES" >> {tmp_path}/seen

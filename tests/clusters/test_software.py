@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
+from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import Crash, UserError
-from corpusmill.core.software import interpreter
 from tests.clusters.cluster import program
 from tests.project import BIN, CHECKOUT, Project
 
@@ -38,7 +38,7 @@ def test_a_missing_compiler_is_named_before_anything_is_downloaded(frameworks, t
     monkeypatch.setenv("CORPUSMILL_CACHE", str(tmp_path))
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match=r"lacks a C\+\+ compiler \(c\+\+\) and make. Install them with"):
-        environments.ensure(environments.Lock("horovod-cpu", 1))
+        venvs.ensure(venvs.Lock("horovod-cpu", 1))
     assert not list(tmp_path.glob("envs/*/bin"))
 
 

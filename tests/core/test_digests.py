@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from corpusmill.core import digests
-from corpusmill.core.digests import DigestCache
+from corpusmill.core.io import digests
+from corpusmill.core.io.digests import DigestCache
 
 
 @pytest.mark.parametrize("method", ["digest", "digest_referenced"])

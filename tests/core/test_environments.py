@@ -7,11 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from corpusmill.core import environments
-from corpusmill.core.environments import Lock, choose_lock, ensure, refuse_if_damaged
+from corpusmill.core.environments.pip_settings import pip_settings, uv_variables
+from corpusmill.core.environments.venvs import Lock, choose_lock, ensure, refuse_if_damaged
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import remove
-from corpusmill.core.pip_settings import pip_settings, uv_variables
+from corpusmill.core.io.files import remove
 from tests.runs.small_disk import files_up_to
 
 
@@ -28,7 +27,7 @@ def wheelhouse(tmp_path, monkeypatch):
     digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
     (tmp_path / "envs/toy.lock").write_text(f"toy==1.0 --hash=sha256:{digest}\n")
     (tmp_path / "envs/absent.lock").write_text(f"toy==1.0+cpu --hash=sha256:{digest}\n")
-    monkeypatch.setattr(environments, "WORKFLOW", tmp_path)
+    monkeypatch.setattr(venvs, "WORKFLOW", tmp_path)
     monkeypatch.setenv("CORPUSMILL_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "uv"))
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
@@ -82,7 +81,7 @@ def test_a_package_that_differs_from_the_lock_is_refused(wheelhouse):
 @pytest.mark.parametrize("order", [["absent", "toy"], ["toy", "absent"]])
 def test_a_lock_whose_packages_cannot_be_had_gives_way(wheelhouse, monkeypatch, order):
     catalogue = {"play": {"cpu": order, "download_mb": {"absent": 1, "toy": 1}}}
-    monkeypatch.setattr(environments, "_catalogue", lambda: catalogue)
+    monkeypatch.setattr(venvs, "_catalogue", lambda: catalogue)
     assert choose_lock("play", "cpu").name == "toy"
 
 

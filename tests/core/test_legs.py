@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.core.attempts import Attempts
-from corpusmill.core.checkpoints import read_checkpoints
 from corpusmill.core.errors import DiskFault, UserError
-from corpusmill.core.job import Job
-from corpusmill.core.legs import Goal, Update, train_in_legs
-from corpusmill.core.steps import Results
+from corpusmill.core.steps.attempts import Attempts
+from corpusmill.core.steps.job import Job
+from corpusmill.core.steps.step import Results
+from corpusmill.core.training.checkpoints import read_checkpoints
+from corpusmill.core.training.legs import Goal, Update, train_in_legs
 from tests.runs.small_disk import files_up_to
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.core import compression
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.io import compression
+from corpusmill.core.io.lines import is_garbled, read_lines
 from tests.corpora.savings import CODECS
 
 LINES = ["Grüße", "", "two\u2028halves \x0c\x85 one line", "最后"]

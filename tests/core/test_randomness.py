@@ -1,4 +1,4 @@
-from corpusmill.core.randomness import epoch_order
+from corpusmill.core.training.randomness import epoch_order
 
 
 def test_each_example_is_seen_once_an_epoch_in_an_order_that_follows_seed_and_epoch():

@@ -1,6 +1,6 @@
 import pytest
 
-from corpusmill.core.schedule import Optimizer
+from corpusmill.core.training.schedule import Optimizer
 
 REST = {"batch_size": 1, "weight_decay": 0, "clip_norm": 1, "learning_rate": 1, "final_rate_share": 0.2}
 

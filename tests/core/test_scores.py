@@ -1,6 +1,6 @@
 import pytest
 
-from corpusmill.core.scores import Score, estimate, ratio, read_scores, write_scores
+from corpusmill.core.scoring.scores import Score, estimate, ratio, read_scores, write_scores
 
 
 def test_the_interval_of_a_share_agrees_with_the_normal_approximation():

@@ -1,9 +1,9 @@
 """The text files that users give beside their corpora: by name, a clean one and what reads it."""
 
-from corpusmill.pretraining.wordpiece import read_vocabulary
-from corpusmill.speech.arpa import rewrite_arpa
-from corpusmill.speech.data_steps import _listed_in
-from corpusmill.workflow.loading import load_config
+from corpusmill.pretraining.data.wordpiece import read_vocabulary
+from corpusmill.speech.data.steps import _listed_in
+from corpusmill.speech.evaluate.arpa import rewrite_arpa
+from corpusmill.workflow.config.loading import load_config
 
 CONFIG = """\
 corpora:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.core.files import fresh_folder
-from corpusmill.core.job import Job
-from corpusmill.core.steps import Results
+from corpusmill.core.io.files import fresh_folder
+from corpusmill.core.steps.job import Job
+from corpusmill.core.steps.step import Results
 from corpusmill.corpora.reading import read_corpus
 from corpusmill.corpora.records import read_records
 from corpusmill.corpora.settings import KINDS, Corpus, Reading
 from corpusmill.corpora.steps import read_step
-from corpusmill.pretraining.tfrecord import Feature, RecordEncoder
+from corpusmill.pretraining.data.tfrecord import Feature, RecordEncoder
 
 FOLDER = Path("""it's "{a}" $HOME é [1]""")
 TEXTS = ["Grüße aus Köln", "a second one", "the café is shut"]

@@ -4,7 +4,7 @@ import bz2
 import gzip
 import lzma
 
-from corpusmill.core.compression import zstd
+from corpusmill.core.io.compression import zstd
 
 CODECS = {
     "zst": lambda data: zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: 1}),

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.core.digests import digest_files
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.digests import digest_files
 from corpusmill.corpora.settings import KINDS, Corpus
 from corpusmill.corpora.steps import read_step
 from tests.corpora.other_files import OTHER_FILES

@@ -6,9 +6,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.corpora import flac, mp3
-from corpusmill.corpora.audio import BadAudio, read_audio
-from corpusmill.corpora.listening import with_audio
+from corpusmill.corpora.audio import flac, mp3
+from corpusmill.corpora.audio.decoding import BadAudio, read_audio
+from corpusmill.corpora.audio.listening import with_audio
 from corpusmill.corpora.records import Drop, Record
 
 CODECS = [

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column
-from corpusmill.corpora.fingerprints import Seen
+from corpusmill.corpora.filters.fingerprints import Seen
 from corpusmill.corpora.records import one_line, read_records
 from tests.corpora.sentences import drops, read_file, rows
 
@@ -52,7 +52,7 @@ def test_seen_is_a_set(batches):
 @given(st.lists(st.text("ab", max_size=6), max_size=200))
 def test_seen_is_a_set_of_texts(texts):
     seen = Seen()
-    with patch("corpusmill.corpora.fingerprints.WAITING", 3):
+    with patch("corpusmill.corpora.filters.fingerprints.WAITING", 3):
         assert list(map(seen.add_text, texts)) == [text in texts[:place] for place, text in enumerate(texts)]
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.corpora import documents
 from corpusmill.corpora.formats import jsonl, text, wikitext
 from corpusmill.corpora.records import Drop
+from corpusmill.corpora.text import documents
 
 
 def read(reader, folder, content):

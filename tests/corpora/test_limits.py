@@ -8,12 +8,12 @@ from pathlib import Path
 import google_crc32c
 import pytest
 
-from corpusmill.core.compression import BLOCK_BYTES, zstd
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import MAX_LINE_CHARACTERS, MAX_NESTING, read_lines
+from corpusmill.core.io.compression import BLOCK_BYTES, zstd
+from corpusmill.core.io.lines import MAX_LINE_CHARACTERS, MAX_NESTING, read_lines
+from corpusmill.corpora.audio.utterances import transcribed_in
 from corpusmill.corpora.formats.tfrecord import HEADER, masked
-from corpusmill.corpora.utterances import transcribed_in
-from corpusmill.workflow.loading import load_config
+from corpusmill.workflow.config.loading import load_config
 from tests.corpora.other_files import OTHER_FILES
 from tests.corpora.samples import SAMPLES, TEXT_FORMATS, contents, read_sample, write_sample
 from tests.corpora.savings import CODECS

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.core import compression
 from corpusmill.core.errors import UserError
+from corpusmill.core.io import compression
 from corpusmill.corpora.formats import parallel
 from tests.corpora.sentences import rows
 

@@ -9,18 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.core import compression
-from corpusmill.core.scores import Score, read_scores, write_scores
-from corpusmill.core.steps import Step
-from corpusmill.corpora import quoting
+from corpusmill.core.io import compression
+from corpusmill.core.scoring.scores import Score, read_scores, write_scores
+from corpusmill.core.steps.step import Step
 from corpusmill.corpora.formats import nemo, tfrecord
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.records import Record, one_line, read_records, write_records
 from corpusmill.corpora.settings import KINDS
-from corpusmill.pretraining.tfrecord import Feature, RecordEncoder
-from corpusmill.speech.manifests import read_shard, write_manifest
-from corpusmill.translation import shards
-from corpusmill.translation.data import write_training_pairs
+from corpusmill.corpora.text import quoting
+from corpusmill.pretraining.data.tfrecord import Feature, RecordEncoder
+from corpusmill.speech.data.manifests import read_shard, write_manifest
+from corpusmill.translation.data import shards
+from corpusmill.translation.data.cleaning import write_training_pairs
 from corpusmill.translation.settings import Cleaning
 from tests.corpora.samples import FOLDER, TEXT_FORMATS, job_of, read_sample, write_sample
 from tests.corpora.savings import PACKED_AS, SAVED_AS

@@ -6,8 +6,8 @@ import pytest
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column
-from corpusmill.corpora.filter_settings import Filters
-from corpusmill.corpora.sentence_filters import SentenceFilters
+from corpusmill.corpora.filters.sentences import SentenceFilters
+from corpusmill.corpora.filters.settings import Filters
 from tests.corpora.sentences import drops
 
 ENGLISH = "the children are playing in the garden"

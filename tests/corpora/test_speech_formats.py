@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.core import digests
-from corpusmill.core.digests import DigestCache, digest_file
 from corpusmill.core.errors import UserError
-from corpusmill.corpora.audio_commands import with_commands_run
-from corpusmill.corpora.listening import with_audio
+from corpusmill.core.io import digests
+from corpusmill.core.io.digests import DigestCache, digest_file
+from corpusmill.corpora.audio.commands import with_commands_run
+from corpusmill.corpora.audio.listening import with_audio
 from corpusmill.corpora.records import Drop, read_records
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.settings import Corpus

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.core.errors import UserError
-from corpusmill.corpora import json_files
 from corpusmill.corpora.records import Drop, read_records
 from corpusmill.corpora.steps import reader
+from corpusmill.corpora.text import json_files
 
 QQP = "id\tqid1\tqid2\tquestion1\tquestion2\tis_duplicate\n"
 PASSAGES = "id\ttext\ttitle\n"

@@ -2,8 +2,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from corpusmill.core import compression
 from corpusmill.core.errors import UserError
+from corpusmill.core.io import compression
 from tests.corpora.sentences import read_file
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from corpusmill.core import compression
 from corpusmill.core.errors import UserError
+from corpusmill.core.io import compression
 from tests.corpora.sentences import read_file
 
 PAIRS = [("a", "A"), ("b", "B")]

@@ -11,8 +11,8 @@ import numpy as np
 import orjson
 import soundfile
 
+from corpusmill.corpora.audio.listening import with_audio
 from corpusmill.corpora.formats.tfrecord import FOOTER, HEADER, masked
-from corpusmill.corpora.listening import with_audio
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.settings import KINDS
 from tests.corpora.other_files import OTHER_FILES

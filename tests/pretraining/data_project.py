@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusmill.core.digests import DigestCache
-from corpusmill.core.files import commit, fresh_folder
-from corpusmill.core.job import Job
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.files import commit, fresh_folder
+from corpusmill.core.steps.job import Job
 from corpusmill.corpora.formats import tfrecord
-from corpusmill.pretraining.wordpiece import SPECIAL
+from corpusmill.pretraining.data.wordpiece import SPECIAL
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import CHECKOUT, Project
 
 CLS, SEP, MASK = 2, 3, 4

@@ -10,13 +10,13 @@ import tensorflow as tf
 sys.path.append(str(Path(__file__).parent))
 from toys import PIECES, RECORDS, batch_of, flat, toy
 
-from corpusmill.core.randomness import derive_seed
-from corpusmill.pretraining.encoder import Dropout
-from corpusmill.pretraining.export import export_model
-from corpusmill.pretraining.objectives import _sample
-from corpusmill.pretraining.ranks import Ranks
-from corpusmill.pretraining.updates import Updater
-from corpusmill.pretraining.weights import Model
+from corpusmill.core.training.randomness import derive_seed
+from corpusmill.pretraining.dataset.ranks import Ranks
+from corpusmill.pretraining.model.encoder import Dropout
+from corpusmill.pretraining.model.export import export_model
+from corpusmill.pretraining.model.objectives import _sample
+from corpusmill.pretraining.model.updates import Updater
+from corpusmill.pretraining.model.weights import Model
 
 folder, seen = Path(sys.argv[1]), {}
 (folder / "vocab.txt").write_text("".join(f"{piece}\n" for piece in PIECES))

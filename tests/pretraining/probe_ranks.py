@@ -8,12 +8,12 @@ import numpy as np
 sys.path.append(str(Path(__file__).parent))
 from toys import RECORDS, batch_of, flat, toy
 
-from corpusmill.core.files import write_json
-from corpusmill.core.job import run
+from corpusmill.core.io.files import write_json
+from corpusmill.core.steps.job import run
 from corpusmill.pretraining import get_dataset_from_tfrecords
-from corpusmill.pretraining.ranks import Ranks
-from corpusmill.pretraining.runtime import start_tensorflow
-from corpusmill.pretraining.updates import Updater
+from corpusmill.pretraining.dataset.ranks import Ranks
+from corpusmill.pretraining.model.runtime import start_tensorflow
+from corpusmill.pretraining.model.updates import Updater
 
 
 def updated(ranks):

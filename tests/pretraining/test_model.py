@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from corpusmill.core.scores import estimate
-from corpusmill.pretraining.scoring import measure
+from corpusmill.core.scoring.scores import estimate
+from corpusmill.pretraining.evaluate.scoring import measure
+from corpusmill.pretraining.model.shapes import Shape
 from corpusmill.pretraining.settings import MODEL_TYPES, Pretraining
-from corpusmill.pretraining.shapes import Shape
 
 each_type = pytest.mark.parametrize("model_type", MODEL_TYPES)
 

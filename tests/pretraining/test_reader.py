@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
 from tests.project import CHECKOUT
 from tests.runs.test_installed import uv
 from tests.sharing import made_once
 
 
 def probe(folder):
-    python = environments.ensure(environments.choose_lock("tensorflow", "cpu"))
+    python = venvs.ensure(venvs.choose_lock("tensorflow", "cpu"))
     uv("pip", "install", "--no-deps", "--python", python, "--target", folder / "site", CHECKOUT)
     real = os.environ.get("CORPUSMILL_TEST_DATA")
     google = [Path(real, "bert/tf_examples.tfrecord")] if real else []

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.core.errors import UserError
-from corpusmill.corpora.sentences import sentences
-from corpusmill.pretraining import cutting, documents
-from corpusmill.pretraining.runs import append_run, merge_runs
+from corpusmill.corpora.text.sentences import sentences
+from corpusmill.pretraining.data import cutting, documents
+from corpusmill.pretraining.data.runs import append_run, merge_runs
 from corpusmill.pretraining.settings import Pretraining
 from tests.pretraining.data_project import (
     MASK,

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from corpusmill.core.digests import DigestCache
 from corpusmill.core.errors import UserError
-from corpusmill.core.job import Job
-from corpusmill.pretraining.pretrained import read_export
-from corpusmill.pretraining.starting import first_model
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.steps.job import Job
+from corpusmill.pretraining.model.pretrained import read_export
+from corpusmill.pretraining.model.starting import first_model
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import Project
 
 PIECES = 40

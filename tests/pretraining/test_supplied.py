@@ -7,7 +7,7 @@ import pytest
 
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.formats import tfrecord
-from corpusmill.pretraining.tfrecord import Feature, RecordEncoder
+from corpusmill.pretraining.data.tfrecord import Feature, RecordEncoder
 from tests.pretraining.data_project import WORDS, DataProject, columns, numbered_text, segments
 from tests.project import CHECKOUT, in_environment
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from tokenizers import BertWordPieceTokenizer
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import read_lines
+from corpusmill.core.io.lines import read_lines
 from corpusmill.corpora.records import Record, one_line
-from corpusmill.pretraining import wordpiece
-from corpusmill.pretraining.vocab import count_words
-from corpusmill.pretraining.wordpiece import END, SPECIAL, Encoder, read_vocabulary
+from corpusmill.pretraining.data import wordpiece
+from corpusmill.pretraining.data.vocab import count_words
+from corpusmill.pretraining.data.wordpiece import END, SPECIAL, Encoder, read_vocabulary
 from tests.pretraining.data_project import NUMBERED, DataProject, numbered_text, segments
 
 LETTERS = "abAB1éÉeEΣσςİi最.<>@-"

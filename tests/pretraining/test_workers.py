@@ -10,11 +10,11 @@ import numpy as np
 import psutil
 import pytest
 
-from corpusmill.core.digests import DigestCache
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.launch import run_step
-from corpusmill.core.steps import Results, Step
-from corpusmill.pretraining.pretrained import read_export
+from corpusmill.core.steps.step import Results, Step
+from corpusmill.pretraining.model.pretrained import read_export
 from tests.pretraining.data_project import columns
 from tests.project import CHECKOUT, Project
 from tests.sharing import made_once

@@ -3,9 +3,9 @@
 import numpy as np
 import tensorflow as tf
 
-from corpusmill.pretraining.objectives import objective_of
+from corpusmill.pretraining.model.objectives import objective_of
+from corpusmill.pretraining.model.weights import new_model
 from corpusmill.pretraining.settings import Pretraining
-from corpusmill.pretraining.weights import new_model
 
 # [PAD] is not first, as in some vocabularies.
 PIECES = ["the", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "[PAD]", "queen", "##s", *map(str, range(32))]

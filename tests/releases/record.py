@@ -1,4 +1,4 @@
-"""Store what a release writes. In its checkout: python -m tests.releases.record tests/releases/COMMIT.tar.xz"""
+"""Store what a release writes: in its checkout, `python -m tests.releases.record COMMIT.tar.xz`."""
 
 import json
 import shutil

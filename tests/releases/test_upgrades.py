@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from corpusmill.core.digests import DigestCache
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import TRAINERS, Project
 from tests.releases.record import rules_by_output
 

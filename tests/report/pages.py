@@ -2,7 +2,7 @@
 
 from lxml import html
 
-from corpusmill.core.steps import Results
+from corpusmill.core.steps.step import Results
 from corpusmill.report.page import render
 
 

@@ -3,8 +3,8 @@
 import os
 import time
 
-from corpusmill.core.job import run
-from corpusmill.core.legs import Goal, Update, train_in_legs
+from corpusmill.core.steps.job import run
+from corpusmill.core.training.legs import Goal, Update, train_in_legs
 
 
 class Trainer:

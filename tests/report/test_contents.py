@@ -10,7 +10,7 @@ from html import escape
 
 import pytest
 
-from corpusmill.core.files import write_json_lines
+from corpusmill.core.io.files import write_json_lines
 from tests.project import TRAINERS
 from tests.report.pages import Page, has_class, text
 

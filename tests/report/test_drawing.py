@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from corpusmill.report.charts import MOST_POINTS, chart
 from corpusmill.report.layout import draw
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
 from tests.project import Project
 from tests.report.pages import Page

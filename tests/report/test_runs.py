@@ -6,7 +6,7 @@ import shutil
 
 from filelock import FileLock
 
-from corpusmill.core.steps import Results
+from corpusmill.core.steps.step import Results
 from corpusmill.report.upkeep import is_stale
 from tests.report.pages import Page
 from tests.report.training import Training

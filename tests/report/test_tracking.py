@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from wandb.proto.wandb_internal_pb2 import Record
 
-from corpusmill.core import tracking
-from corpusmill.core.checkpoints import Leg
-from corpusmill.core.files import read_json
+from corpusmill.core.io.files import read_json
 from corpusmill.core.launch import run_step
-from corpusmill.core.metrics import read_metrics, rewind_metrics
+from corpusmill.core.training import tracking
+from corpusmill.core.training.checkpoints import Leg
+from corpusmill.core.training.metrics import read_metrics, rewind_metrics
 from tests.project import TRAINERS, in_environment
 from tests.report.training import STEP, Training
 

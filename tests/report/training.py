@@ -8,11 +8,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from corpusmill.core.digests import DigestCache
-from corpusmill.core.files import write_json, write_text
-from corpusmill.core.steps import Results, Step
-from corpusmill.workflow.config import Config
-from corpusmill.workflow.loading import resolved_text
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.files import write_json, write_text
+from corpusmill.core.steps.step import Results, Step
+from corpusmill.workflow.config.loading import resolved_text
+from corpusmill.workflow.config.model import Config
 
 PROBE = str(Path(__file__).with_name("probe_trainer.py"))
 STEP = "speech/m/train"

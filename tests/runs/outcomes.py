@@ -1,6 +1,6 @@
 """What a broken run is set against an unbroken one by."""
 
-from corpusmill.core.digests import digest_files
+from corpusmill.core.io.digests import digest_files
 
 # These hold times, or the machine's name.
 DIARIES = ("checkpoints/", "logs/", "plans/", "receipts/", "report.html", ".")

@@ -7,14 +7,14 @@ import pytest
 from filelock import FileLock
 
 from corpusmill.audit.runs import find_run
-from corpusmill.audit.verify import verify
+from corpusmill.audit.verifying.verify import verify
 from corpusmill.cli.clean import clean
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_text
-from corpusmill.core.lineage import RESOLVED, write_outline
+from corpusmill.core.io.files import write_text
+from corpusmill.core.provenance.lineage import RESOLVED, write_outline
 from corpusmill.workflow.clean.surplus import Surplus, sizes
+from corpusmill.workflow.config.loading import load_config, resolved_text
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config, resolved_text
 from tests.project import TRAINERS
 from tests.runs.outcomes import assert_plain
 from tests.runs.small_disk import small_disk

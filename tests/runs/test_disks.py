@@ -6,13 +6,13 @@ import shutil
 
 import pytest
 
-from corpusmill.core import disks
-from corpusmill.core.attempts import Attempts
 from corpusmill.core.errors import DiskFault, UserError
-from corpusmill.core.files import commit
-from corpusmill.core.steps import Results
-from corpusmill.core.tickets import Ticket
-from corpusmill.corpora.audio_commands import Command, with_commands_run
+from corpusmill.core.io import disks
+from corpusmill.core.io.files import commit
+from corpusmill.core.steps.attempts import Attempts
+from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.steps.step import Results
+from corpusmill.corpora.audio.commands import Command, with_commands_run
 from corpusmill.corpora.records import Record
 from tests.project import Project
 from tests.runs.outcomes import assert_plain, raw_state, results_of

@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from corpusmill.core.compression import zstd
+from corpusmill.core.io.compression import zstd
 from tests.project import TRAINERS, Project
 
 

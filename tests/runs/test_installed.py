@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 
-from corpusmill.core.pip_settings import pip_settings, uv_variables
+from corpusmill.core.environments.pip_settings import pip_settings, uv_variables
 from tests.project import CHECKOUT, TRAINERS, Project
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]

@@ -7,8 +7,8 @@ import sys
 
 from filelock import FileLock
 
-from corpusmill.core.processes import PARENT_VARIABLE
-from corpusmill.core.steps import Results
+from corpusmill.core.steps.processes import PARENT_VARIABLE
+from corpusmill.core.steps.step import Results
 from tests.project import DEMO, Project
 from tests.runs.outcomes import assert_plain, raw_state
 from tests.runs.test_faults import endless_training, has_ended, marian_of

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from corpusmill.core.digests import digest_file
+from corpusmill.core.io.digests import digest_file
 from tests.project import TRAINERS, Project
 
 TEACHER = "translation/m/teacher-0"

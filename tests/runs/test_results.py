@@ -4,8 +4,8 @@ import hashlib
 import re
 from contextlib import chdir
 
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import TRAINERS
 
 

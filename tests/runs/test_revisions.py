@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import yaml
 
-from corpusmill.core.compression import read_blocks
-from corpusmill.speech.store import Store
+from corpusmill.core.io.compression import read_blocks
+from corpusmill.speech.data.store import Store
 from tests.project import CHECKOUT
 
 GOLDEN = yaml.safe_load("".join(file.read_text() for file in sorted(CHECKOUT.glob("tests/*/golden.yaml"))))

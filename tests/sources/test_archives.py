@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from corpusmill.core.compression import zstd
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.compression import zstd
 from corpusmill.corpora.sources import archives
 from tests.sources.server import tar, zipped
 

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from corpusmill.core.errors import UserError
+from corpusmill.workflow.config.loading import check_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import check_config
 
 A, B, URL = "a" * 64, "b" * 64, "https://host.invalid/f.tgz"
 

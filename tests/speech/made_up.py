@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from corpusmill.speech.batches import Batches, Buckets
-from corpusmill.speech.folders import Description
+from corpusmill.speech.data.store import Store, write_store
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.model.batches import Batches, Buckets
+from corpusmill.speech.model.folders import Description
 from corpusmill.speech.settings import Architecture, Masking
-from corpusmill.speech.store import Store, write_store
-from corpusmill.speech.transcripts import Labels
 
 SHAPE = Architecture(
     sample_rate=16000,

@@ -8,13 +8,13 @@ from pathlib import Path
 import mindspore
 import numpy as np
 
-from corpusmill.speech import exported
-from corpusmill.speech.export import export_model
-from corpusmill.speech.folders import Description
-from corpusmill.speech.recogniser import Recogniser
+from corpusmill.speech.data.store import Store
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.export import exported
+from corpusmill.speech.export.folder import export_model
+from corpusmill.speech.model.folders import Description
+from corpusmill.speech.model.recogniser import Recogniser
 from corpusmill.speech.settings import Architecture
-from corpusmill.speech.store import Store
-from corpusmill.speech.transcripts import Labels
 
 os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")
 mindspore.set_context(mode=mindspore.GRAPH_MODE)

@@ -10,10 +10,10 @@ import numpy as np
 from flashlight.lib.text.decoder.kenlm import KenLM
 from flashlight.lib.text.dictionary import Dictionary
 
-from corpusmill.speech.beam_search import BeamSearch
-from corpusmill.speech.language_model import ARPA, WORDS
-from corpusmill.speech.search_weights import Weights
-from corpusmill.speech.transcripts import BLANK, Labels
+from corpusmill.speech.data.transcripts import BLANK, Labels
+from corpusmill.speech.evaluate.beam_search import BeamSearch
+from corpusmill.speech.evaluate.language_model import ARPA, WORDS
+from corpusmill.speech.evaluate.search_weights import Weights
 
 UNIGRAMS = {"<s>": -99, "</s>": -1, "A": -0.9, "AB": -0.6, "ABBA": -1.2, "BB": -0.4}
 BIGRAMS = {("<s>", "A"): -0.1, ("A", "AB"): -2.0, ("AB", "</s>"): -0.2}

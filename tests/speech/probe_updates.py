@@ -8,14 +8,14 @@ from types import SimpleNamespace
 import numpy as np
 from mindspore import Parameter, Tensor
 
-from corpusmill.speech.batches import Batch
-from corpusmill.speech.folders import Description
-from corpusmill.speech.jasper import Jasper, set_parameters
-from corpusmill.speech.optimizers import NovoGrad
-from corpusmill.speech.recogniser import Recogniser
-from corpusmill.speech.runtime import start_mindspore
+from corpusmill.speech.model.batches import Batch
+from corpusmill.speech.model.folders import Description
+from corpusmill.speech.model.jasper import Jasper, set_parameters
+from corpusmill.speech.model.optimizers import NovoGrad
+from corpusmill.speech.model.recogniser import Recogniser
+from corpusmill.speech.model.runtime import start_mindspore
+from corpusmill.speech.model.updates import Updater
 from corpusmill.speech.settings import Learning
-from corpusmill.speech.updates import Updater
 
 folder = Path(sys.argv[1])
 case = json.loads((folder / "case.json").read_text())

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.speech.batches import Buckets
+from corpusmill.speech.model.batches import Buckets
 from tests.speech.made_up import SHAPE, random_batches
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import soundfile
 
-from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError
-from corpusmill.speech.features import file_features, write_features
-from corpusmill.speech.manifests import read_shard
+from corpusmill.core.io.digests import digest_file
+from corpusmill.speech.data.features import file_features, write_features
+from corpusmill.speech.data.manifests import read_shard
+from corpusmill.speech.data.store import Store
+from corpusmill.speech.data.summary import HeldOut
 from corpusmill.speech.settings import Speech
-from corpusmill.speech.store import Store
-from corpusmill.speech.summary import HeldOut
 from tests.project import Project
 
 DATA = "speech/m/data"

@@ -12,7 +12,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.speech.alignment import align
+from corpusmill.speech.evaluate.alignment import align
 from tests.project import CHECKOUT, TRAINERS, Project, in_environment
 from tests.sharing import made_once
 

@@ -8,9 +8,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.speech.data_settings import Features
-from corpusmill.speech.features import features_at, file_features, log_mels
-from corpusmill.speech.store import OPEN_MAPS, Store, write_store
+from corpusmill.speech.data.features import features_at, file_features, log_mels
+from corpusmill.speech.data.settings import Features
+from corpusmill.speech.data.store import OPEN_MAPS, Store, write_store
 from tests.project import CHECKOUT, DEMO, in_environment
 
 PUBLISHED = Features(sample_rate=16000, mels=64, normalisation="per_mel")

@@ -8,11 +8,11 @@ from itertools import product
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.speech.arpa import rewrite_arpa
-from corpusmill.speech.decoding_settings import Searching
-from corpusmill.speech.language_model import spell
-from corpusmill.speech.search_weights import USUAL, Errors, Weights, tune
-from corpusmill.speech.transcripts import Labels
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.evaluate.arpa import rewrite_arpa
+from corpusmill.speech.evaluate.language_model import spell
+from corpusmill.speech.evaluate.search_weights import USUAL, Errors, Weights, tune
+from corpusmill.speech.evaluate.settings import Searching
 from tests.project import CHECKOUT, Project, in_environment
 
 ARPA = """\\data\\

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import yaml
 
-from corpusmill.speech.folders import Description
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.model.folders import Description
 from corpusmill.speech.settings import Speech
-from corpusmill.speech.transcripts import Labels
 from tests.project import CHECKOUT, in_environment
 from tests.sharing import made_once
 from tests.speech.made_up import MODEL, random_batches

@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.speech.pretrained import relabelled
-from corpusmill.speech.transcripts import Labels
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.model.pretrained import relabelled
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import Project
 from tests.sharing import made_once
 

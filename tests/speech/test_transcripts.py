@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.speech.transcripts import BLANK, Labels, normalise
+from corpusmill.speech.data.transcripts import BLANK, Labels, normalise
 
 LOWER, UPPER = (Labels.given([" ", *letters, "'"]) for letters in (ascii_lowercase, ascii_uppercase))
 

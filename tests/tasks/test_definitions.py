@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.scores import estimate
+from corpusmill.core.scoring.scores import estimate
 from corpusmill.tasks.classification.examples import statements
 from corpusmill.tasks.classification.scoring import measure
 from corpusmill.tasks.retrieval import bm25

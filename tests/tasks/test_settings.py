@@ -4,7 +4,7 @@ import pytest
 
 from corpusmill.core.errors import UserError
 from corpusmill.tasks.settings import TASKS, read_task
-from corpusmill.workflow.loading import load_config
+from corpusmill.workflow.config.loading import load_config
 from tests.tasks.suite import suite
 
 

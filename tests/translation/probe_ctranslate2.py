@@ -7,7 +7,7 @@ from pathlib import Path
 import ctranslate2
 from sentencepiece import SentencePieceProcessor
 
-from corpusmill.translation.ctranslate import export
+from corpusmill.translation.export.ctranslate import export
 
 model, pairs, folder = map(Path, sys.argv[1:])
 export(model, folder / "exported", folder, quantization="float32")

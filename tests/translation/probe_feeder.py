@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-from corpusmill.translation.feeder import Feeder
-from corpusmill.translation.options import Lesson
+from corpusmill.translation.model.feeder import Feeder
+from corpusmill.translation.model.options import Lesson
 
 folder, lesson, count = Path(sys.argv[1]), Lesson.model_validate_json(sys.argv[2]), int(sys.argv[3])
 

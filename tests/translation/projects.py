@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from corpusmill.core import environments
-from corpusmill.core.compression import read_blocks
-from corpusmill.translation.folders import model_config
+from corpusmill.core.environments import venvs
+from corpusmill.core.io.compression import read_blocks
+from corpusmill.translation.model.folders import model_config
 from tests.project import Project, demo_lines
 
 HOME = "translation/m"
@@ -47,7 +47,7 @@ def shape_of(folder):
 
 
 def marian_python():
-    return environments.ensure(environments.choose_lock("marian", "cpu"))
+    return venvs.ensure(venvs.choose_lock("marian", "cpu"))
 
 
 def bare_marian(command, *arguments, lines):

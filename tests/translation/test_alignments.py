@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmill.core.digests import digest_value
-from corpusmill.translation.aligner import UNSEEN, Lexicon, align, learn, symmetrize
-from corpusmill.translation.alignments import SPACE, alignment_fault, tokenize
+from corpusmill.core.io.digests import digest_value
+from corpusmill.translation.data.aligner import UNSEEN, Lexicon, align, learn, symmetrize
+from corpusmill.translation.data.alignments import SPACE, alignment_fault, tokenize
 from tests.project import Project
 from tests.translation.projects import HOME, rows
 

@@ -1,9 +1,9 @@
 """What would shift or spoil a trainer's lines is mended or dropped before it gets there."""
 
-from corpusmill.core.steps import Step
+from corpusmill.core.steps.step import Step
 from corpusmill.corpora.ledger import ledger_outputs
-from corpusmill.translation.prepared import join_prepared
-from corpusmill.translation.shards import read_text
+from corpusmill.translation.data.prepared import join_prepared
+from corpusmill.translation.data.shards import read_text
 from tests.corpora.samples import job_of
 from tests.project import Project
 

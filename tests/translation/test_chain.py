@@ -11,8 +11,8 @@ import pytest
 import sacrebleu
 import yaml
 
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import in_environment
 from tests.translation.projects import HOME, bare_marian, rows, shape_of
 

@@ -7,11 +7,11 @@ import subprocess
 import pytest
 import yaml
 
-from corpusmill.core.compression import zstd
-from corpusmill.core.digests import digest_files
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.compression import zstd
+from corpusmill.core.io.digests import digest_files
 from corpusmill.translation.flags import read_flags
-from corpusmill.translation.marian import Marian
+from corpusmill.translation.model.marian import Marian
 from corpusmill.translation.roles import Runtime
 from tests.project import BIN, Project
 from tests.translation.projects import HOME, bare_marian, shape_of

@@ -1,12 +1,12 @@
 import pytest
 
-from corpusmill.core.compression import read_blocks
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.compression import read_blocks
 from corpusmill.corpora.columns import Column
-from corpusmill.corpora.language_codes import is_cjk
-from corpusmill.corpora.languages import lengths
+from corpusmill.corpora.filters.language_codes import is_cjk
+from corpusmill.corpora.filters.languages import lengths
 from corpusmill.translation import steps
-from corpusmill.translation.data_steps import mono_step
+from corpusmill.translation.data.steps import mono_step
 from tests.corpora.sentences import drops
 from tests.project import Project
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.translation.marian import PROGRAMS
+from corpusmill.translation.model.marian import PROGRAMS
 from tests.project import Project
 from tests.translation.projects import HOME, marian_python, shape_of
 

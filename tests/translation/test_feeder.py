@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from corpusmill.translation.alignments import SPACE, tokenize
-from corpusmill.translation.options import Lesson
+from corpusmill.translation.data.alignments import SPACE, tokenize
+from corpusmill.translation.data.shards import write_text
+from corpusmill.translation.data.vocab import load_vocabulary, train_vocabulary
+from corpusmill.translation.model.options import Lesson
 from corpusmill.translation.roles import Network
 from corpusmill.translation.settings import Vocabulary
-from corpusmill.translation.shards import write_text
 from corpusmill.translation.single import preset_role
-from corpusmill.translation.vocab import load_vocabulary, train_vocabulary
 from tests.project import in_environment
 
 

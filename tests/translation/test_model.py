@@ -3,9 +3,9 @@ import shutil
 import pytest
 import sacrebleu
 
-from corpusmill.core.scores import estimate
-from corpusmill.translation.scoring import measure
-from corpusmill.translation.vocab import load_vocabulary
+from corpusmill.core.scoring.scores import estimate
+from corpusmill.translation.data.vocab import load_vocabulary
+from corpusmill.translation.evaluate.scoring import measure
 from tests.project import Project
 from tests.translation.projects import bare_marian, cut_ntrex, shape_of
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from corpusmill.core.lines import read_lines
+from corpusmill.core.io.lines import read_lines
 from tests.project import Project
 
 

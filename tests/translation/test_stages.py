@@ -6,8 +6,8 @@ from contextlib import chdir
 import pytest
 
 from corpusmill.core.errors import UserError
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from tests.project import Project
 from tests.translation.projects import HOME
 

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.workflow.config import Config
-from corpusmill.workflow.loading import load_config, resolved_text
+from corpusmill.workflow.config.loading import load_config, resolved_text
+from corpusmill.workflow.config.model import Config
 from tests.project import CHECKOUT
 
 BASE = """\

@@ -7,8 +7,8 @@ from operator import getitem
 import pytest
 
 from corpusmill.core.errors import UserError
-from corpusmill.workflow.config_files import read_config_file
-from corpusmill.workflow.loading import check_config
+from corpusmill.workflow.config.files import read_config_file
+from corpusmill.workflow.config.loading import check_config
 from tests.project import CHECKOUT
 
 # As YAML gives them, with numbers still text.

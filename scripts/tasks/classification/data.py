@@ -1,6 +1,6 @@
 """Drop leaked and unlabelled training examples."""
 
-from corpusmill.core.job import Job, run
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.classification.data import write_training_examples
 
 

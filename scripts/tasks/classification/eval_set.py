@@ -1,6 +1,6 @@
 """Write the examples of a dev or test corpus, unfiltered."""
 
-from corpusmill.core.job import Job, run
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.classification.data import write_evaluation_examples
 
 

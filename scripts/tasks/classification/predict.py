@@ -1,8 +1,8 @@
 """Label a dev or test corpus."""
 
-from corpusmill.core.files import read_json_lines, write_json_lines
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.classification.model import Classifier
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.runtime import start_torch

@@ -1,8 +1,8 @@
 """Score the predicted labels."""
 
-from corpusmill.core.files import read_json_lines
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import score_predictions
+from corpusmill.core.io.files import read_json_lines
+from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.classification.scoring import commonest_label, measure
 
 

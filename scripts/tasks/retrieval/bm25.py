@@ -1,7 +1,7 @@
 """Find each question's best passages by BM25."""
 
-from corpusmill.core.files import write_json_lines
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.corpora.records import read_records
 from corpusmill.tasks.retrieval.bm25 import search
 

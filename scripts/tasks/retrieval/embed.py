@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
-from corpusmill.core.reuse import make_once
+from corpusmill.core.steps.job import Job, run
+from corpusmill.core.steps.reuse import make_once
 from corpusmill.tasks.retrieval.settings import Embedding
 
 

@@ -1,6 +1,6 @@
 """Write the questions or documents of a dev or test corpus."""
 
-from corpusmill.core.job import run
+from corpusmill.core.steps.job import run
 from corpusmill.tasks.retrieval.data import write_evaluation_examples as main
 
 if __name__ == "__main__":

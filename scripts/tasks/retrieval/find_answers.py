@@ -1,7 +1,7 @@
 """Mark the retrieved passages that hold an answer."""
 
-from corpusmill.core.files import read_json_lines, write_json_lines
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.corpora.records import read_records
 from corpusmill.tasks.retrieval.answers import judge
 

@@ -1,8 +1,8 @@
 """Rank each question's positive in its pool."""
 
-from corpusmill.core.files import read_json_lines, write_json_lines
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.objective import dense_ranks
 from corpusmill.tasks.retrieval.pools import Pooled

@@ -1,7 +1,7 @@
 """Score a retriever, and BM25 beside it."""
 
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import score_predictions
+from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.retrieval.scoring import measure
 
 

@@ -1,8 +1,8 @@
 """Find each question's nearest passages in all shards."""
 
-from corpusmill.core.files import read_json_lines, write_json_lines
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.index import search
 from corpusmill.tasks.retrieval.settings import Searching

@@ -1,7 +1,7 @@
 """Write LAMBADA's passages, or WikiText as one detokenised text."""
 
-from corpusmill.core.files import write_json_lines
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.corpora.records import read_records
 from corpusmill.corpora.sources.members import with_downloads
 from corpusmill.tasks.zero_shot.wikitext import whole_text

@@ -1,8 +1,8 @@
 """Run a causal model over LAMBADA's passages or a WikiText."""
 
-from corpusmill.core.files import read_json_lines, write_json_lines
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.folders import check_model
 from corpusmill.tasks.runtime import start_torch
 from corpusmill.tasks.zero_shot.model import LanguageModel

@@ -1,8 +1,8 @@
 """Score a causal model's losses and guesses."""
 
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job, run
-from corpusmill.core.scores import score_predictions
+from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.folders import check_model
 from corpusmill.tasks.zero_shot.scoring import measure
 from corpusmill.tasks.zero_shot.settings import zero_shot_settings

@@ -14,14 +14,14 @@ from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
 
 from corpusmill.audit.runs import Run
-from corpusmill.audit.verify import Verification
-from corpusmill.core.digests import digest_file
+from corpusmill.audit.verifying.verify import Verification
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import MODEL_CARD, json_text, remove
 from corpusmill.core.home import WORKFLOW
-from corpusmill.core.lineage import OUTLINE, RESOLVED
-from corpusmill.core.receipts import Receipt, raw_files, source_digest, written_files
-from corpusmill.core.redaction import redacted
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.files import MODEL_CARD, json_text, remove
+from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
+from corpusmill.core.provenance.receipts import Receipt, raw_files, source_digest, written_files
+from corpusmill.core.provenance.redaction import redacted
 
 # Version 0.5 of these profiles builds on version 1.1 of RO-Crate.
 CRATE_VERSION = "1.1"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from corpusmill.corpora.filters import fold
+from corpusmill.corpora.filters.training import fold
 from corpusmill.corpora.formats.wikitext import TITLE
-from corpusmill.corpora.sentences import sentences
+from corpusmill.corpora.text.sentences import sentences
 
 OPENING_WORDS = 8
 DOCUMENT_KEYS = {"text", "wikitext"}

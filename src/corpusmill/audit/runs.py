@@ -9,11 +9,11 @@ from pathlib import Path
 
 import yaml
 
-from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.lineage import RESOLVED, Lineage
-from corpusmill.core.receipts import Receipt, raw_files
-from corpusmill.core.steps import Results
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.provenance.lineage import RESOLVED, Lineage
+from corpusmill.core.provenance.receipts import Receipt, raw_files
+from corpusmill.core.steps.step import Results
 from corpusmill.corpora.paths import at_home
 
 DEFAULT_CONFIG, DEFAULT_RESULTS = "config.yaml", "results"

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from corpusmill.core.compression import open_zst, read_blocks, zstd  # type: ignore[attr-defined]
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import read_json_lines
+from corpusmill.core.io.compression import open_zst, read_blocks, zstd  # type: ignore[attr-defined]
+from corpusmill.core.io.files import read_json_lines
 from corpusmill.corpora.columns import LF
 from corpusmill.corpora.records import read_sentences, sentence_data
 

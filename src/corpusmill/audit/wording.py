@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from corpusmill.audit.causes import OF_THE_PLAN
-from corpusmill.audit.diff import DIFFERENT, EQUIVALENT, IDENTICAL, Comparison, StepDifference
+from corpusmill.audit.comparing.diff import DIFFERENT, EQUIVALENT, IDENTICAL, Comparison, StepDifference
+from corpusmill.audit.comparing.paired import ScoreDifference
 from corpusmill.audit.findings import Finding, counted
-from corpusmill.audit.line_trace import Journey
-from corpusmill.audit.paired import ScoreDifference
-from corpusmill.audit.trace import Origin
-from corpusmill.audit.verify import Verification
+from corpusmill.audit.tracing.line_trace import Journey
+from corpusmill.audit.tracing.trace import Origin
+from corpusmill.audit.verifying.verify import Verification
+from corpusmill.core.provenance.causes import OF_THE_PLAN
 
 # Of one step, or of one list in it. --json has them all.
 SHOWN = 10

@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.audit import wording
-from corpusmill.audit.diff import diff
-from corpusmill.audit.line_trace import SOURCE, trace_line
+from corpusmill.audit.comparing.diff import diff
 from corpusmill.audit.runs import DEFAULT_CONFIG, Run, find_run, holds_results
-from corpusmill.audit.trace import trace_result
-from corpusmill.audit.verify import verify
+from corpusmill.audit.tracing.line_trace import SOURCE, trace_line
+from corpusmill.audit.tracing.trace import trace_result
+from corpusmill.audit.verifying.verify import verify
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.errors import UserError
-from corpusmill.core.redaction import redact, redacted, redactor
+from corpusmill.core.provenance.redaction import redact, redacted, redactor
 
 OUTPUT_VERSION = 1
 FOLDER = "a results or project folder (default: the config's results)"
@@ -97,7 +97,7 @@ def _verify(given: Namespace) -> Outcome:
 
 
 def _replay(given: Namespace) -> Outcome:
-    from corpusmill.audit.replay import Request, replay  # It alone loads every family's settings.
+    from corpusmill.audit.replaying.replay import Request, replay  # It alone loads every family's settings.
 
     alone = Path(given.target) if given.target and not given.folder else None
     if alone and (holds_results(alone) or holds_results(alone / "results") or _is_project(alone)):

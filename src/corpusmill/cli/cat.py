@@ -12,8 +12,8 @@ from corpusmill.cli.options import add_configfile
 from corpusmill.cli.run import snakemake
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.corpora.records import read_records
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
 
 

@@ -13,10 +13,10 @@ from snakemake.cli import args_to_api, parse_args
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.cli.run import PROGRAM, snakemake
-from corpusmill.core.progress import format_duration
-from corpusmill.core.tickets import Ticket
+from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.training.progress import format_duration
 from corpusmill.workflow.checkup import findings
-from corpusmill.workflow.driver import Driver
+from corpusmill.workflow.seam.driver import Driver
 from corpusmill.workflow.tables import print_table
 
 

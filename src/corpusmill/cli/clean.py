@@ -10,14 +10,14 @@ from rich.filesize import decimal
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.errors import UserError
-from corpusmill.core.locks import is_held, sole_run
-from corpusmill.core.steps import Results
+from corpusmill.core.io.locks import is_held, sole_run
+from corpusmill.core.steps.step import Results
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.report.upkeep import refresh
 from corpusmill.workflow.clean.surplus import Surplus, delete, sizes
 from corpusmill.workflow.clean.survey import Survey
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.tables import print_table
 
 

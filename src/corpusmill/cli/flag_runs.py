@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from corpusmill.cli.run import run
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_if_changed
-from corpusmill.workflow.config import Config
+from corpusmill.core.io.files import write_if_changed
+from corpusmill.workflow.config.loading import explain
+from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import explain
 
 
 def add_run_flags(parser: ArgumentParser) -> None:

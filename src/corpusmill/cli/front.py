@@ -9,7 +9,7 @@ if __name__ == "__main__":
         collect_rarely()
         from snakemake.cli import main
 
-        from corpusmill.workflow import endings
+        from corpusmill.workflow.seam import endings
 
         endings.install()
         sys.argv[0] = "snakemake"  # As its usage and its banner name it.

@@ -5,9 +5,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.files import files_under
 from corpusmill.core.home import WORKFLOW
-from corpusmill.workflow.loading import DEFAULT_FILE
+from corpusmill.core.io.files import files_under
+from corpusmill.workflow.config.loading import DEFAULT_FILE
 
 
 def _recipes() -> dict[str, Path]:

@@ -6,9 +6,9 @@ import sys
 from importlib import import_module, metadata
 
 from corpusmill.cli.collector import collect_rarely
-from corpusmill.core.disks import explain
 from corpusmill.core.errors import UserError
-from corpusmill.core.redaction import redact
+from corpusmill.core.io.disks import explain
+from corpusmill.core.provenance.redaction import redact
 
 # Each is a module here, with a `main` that parses its own arguments. Only the one that is called is imported.
 COMMANDS = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.errors import UserError
-from corpusmill.core.steps import Results
+from corpusmill.core.steps.step import Results
 from corpusmill.report.upkeep import write_report
 
 
@@ -14,7 +14,7 @@ def _results(configfiles: list[Path], folder: Path | None) -> Results:
         if not any((folder / name).is_dir() for name in ("plans", "receipts")):
             raise UserError(f"{folder} holds no run. Name the results folder, which has `receipts` in it.")
         return Results(folder)
-    from corpusmill.workflow.loading import load_config
+    from corpusmill.workflow.config.loading import load_config
 
     return load_config(configfiles).folder
 

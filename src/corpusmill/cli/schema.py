@@ -3,9 +3,9 @@
 import sys
 from argparse import ArgumentParser
 
-from corpusmill.core.files import json_text
-from corpusmill.workflow.config import Config
-from corpusmill.workflow.reference import reference
+from corpusmill.core.io.files import json_text
+from corpusmill.workflow.config.model import Config
+from corpusmill.workflow.config.reference import reference
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:

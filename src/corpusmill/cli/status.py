@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.cli.options import add_configfile
-from corpusmill.core.locks import is_held
-from corpusmill.core.progress import read_progress
-from corpusmill.core.steps import Results, Step
+from corpusmill.core.io.locks import is_held
+from corpusmill.core.steps.step import Results, Step
+from corpusmill.core.training.progress import read_progress
 from corpusmill.corpora.references import ReferenceCache
+from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.loading import load_config
 from corpusmill.workflow.plans import Plans
 from corpusmill.workflow.tables import print_scores, print_table
 

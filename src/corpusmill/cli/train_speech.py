@@ -11,7 +11,7 @@ import yaml
 
 from corpusmill.cli.flag_runs import add_run_flags, run_config, split_words, take_run_flags
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import read_lines
+from corpusmill.core.io.lines import read_lines
 from corpusmill.core.machine import visible_gpus
 from corpusmill.corpora.paths import at_home, find_files
 from corpusmill.corpora.settings import KINDS

@@ -10,16 +10,16 @@ from pydantic import ValidationError
 
 from corpusmill.cli.flag_runs import split_words
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import read_json
+from corpusmill.core.io.files import read_json
+from corpusmill.core.io.lines import read_lines
+from corpusmill.core.io.locks import sole_run
 from corpusmill.core.launch import run_step
-from corpusmill.core.lines import read_lines
-from corpusmill.core.locks import sole_run
 from corpusmill.core.machine import has_gpu
 from corpusmill.core.settings import NAME_PATTERN
-from corpusmill.translation.existing import find_weights
 from corpusmill.translation.flags import KEYS, Flags, read_flags
-from corpusmill.translation.marian import check_build
-from corpusmill.translation.options import METRICS
+from corpusmill.translation.model.existing import find_weights
+from corpusmill.translation.model.marian import check_build
+from corpusmill.translation.model.options import METRICS
 from corpusmill.translation.roles import Role, Size, Student
 from corpusmill.translation.single import WORK, Single, preset_role
 from corpusmill.workflow.graph import Graph

@@ -7,18 +7,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from corpusmill.cli.options import add_configfile
-from corpusmill.core.digests import DigestCache
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.files import read_json
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.files import read_json
 from corpusmill.core.launch import run_step
-from corpusmill.core.steps import Results, Step
-from corpusmill.corpora.audio import BadAudio
-from corpusmill.speech.data_settings import Features
-from corpusmill.speech.decoding_steps import EXPORT, LANGUAGE_MODEL, SEARCH
-from corpusmill.speech.exported import read_config
-from corpusmill.speech.features import file_features
-from corpusmill.speech.store import Utterance, write_store
-from corpusmill.workflow.loading import load_config
+from corpusmill.core.steps.step import Results, Step
+from corpusmill.corpora.audio.decoding import BadAudio
+from corpusmill.speech.data.features import file_features
+from corpusmill.speech.data.settings import Features
+from corpusmill.speech.data.store import Utterance, write_store
+from corpusmill.speech.evaluate.steps import EXPORT, LANGUAGE_MODEL, SEARCH
+from corpusmill.speech.export.exported import read_config
+from corpusmill.workflow.config.loading import load_config
 
 FAULTS = {
     "audio_missing": "is not a file. Check the path.",

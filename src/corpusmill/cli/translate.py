@@ -8,19 +8,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from corpusmill.cli.options import add_configfile
+from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.lines import is_garbled, read_lines
+from corpusmill.core.io.lines import is_garbled, read_lines
 from corpusmill.core.machine import resolve_device
-from corpusmill.core.scores import read_scores
-from corpusmill.core.software import interpreter
+from corpusmill.core.scoring.scores import read_scores
 from corpusmill.corpora.records import one_line
-from corpusmill.translation.decoding import MAX_PIECES, decode
-from corpusmill.translation.folders import vocabs_of
-from corpusmill.translation.marian import Marian
+from corpusmill.translation.data.text_steps import Models
+from corpusmill.translation.data.vocab import load_vocabulary
+from corpusmill.translation.evaluate.decoding import MAX_PIECES, decode
+from corpusmill.translation.model.folders import vocabs_of
+from corpusmill.translation.model.marian import Marian
 from corpusmill.translation.steps import Chain
-from corpusmill.translation.text_steps import Models
-from corpusmill.translation.vocab import load_vocabulary
-from corpusmill.workflow.loading import load_config
+from corpusmill.workflow.config.loading import load_config
 
 
 def translate(configfiles: Sequence[Path], name: str, chosen: str | None) -> None:

@@ -9,10 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.files import read_json, write_json
-from corpusmill.core.job import Job
+from corpusmill.core.io.files import read_json, write_json
 from corpusmill.core.model_folders import DESCRIPTIONS, QUESTION_ENCODER, RETRIEVER, WEIGHTS, model_files
-from corpusmill.core.steps import Step
+from corpusmill.core.steps.job import Job
+from corpusmill.core.steps.step import Step
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 ORIGIN = "hub_origin.json"

@@ -13,19 +13,23 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from corpusmill.core import disks, environments, gpus, receipts, tracking
-from corpusmill.core.attempts import Attempts
-from corpusmill.core.digests import DigestCache
+from corpusmill.core import gpus
+from corpusmill.core.environments import venvs
+from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import DiskFault, UserError
-from corpusmill.core.files import commit, fresh_folder, read_versioned, remove, write_text
+from corpusmill.core.io import disks
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.files import commit, fresh_folder, read_versioned, remove, write_text
 from corpusmill.core.machine import resolve_device
-from corpusmill.core.processes import PARENT_VARIABLE, die_with_parent
-from corpusmill.core.redaction import redact
-from corpusmill.core.running import run_script
-from corpusmill.core.software import interpreter
-from corpusmill.core.steps import PLAN_VERSION, Results
-from corpusmill.core.tickets import RUN_VARIABLE, Ticket, is_superseded, read_ticket
-from corpusmill.core.watch import watched
+from corpusmill.core.provenance import receipts
+from corpusmill.core.provenance.redaction import redact
+from corpusmill.core.steps.attempts import Attempts
+from corpusmill.core.steps.job_specs import RUN_VARIABLE, Ticket, is_superseded, read_ticket
+from corpusmill.core.steps.processes import PARENT_VARIABLE, die_with_parent
+from corpusmill.core.steps.running import run_script
+from corpusmill.core.steps.step import PLAN_VERSION, Results
+from corpusmill.core.steps.watch import watched
+from corpusmill.core.training import tracking
 
 
 def run_step(plan: dict[str, Any], results: Results, threads: int, ticket: Ticket | None = None) -> None:
@@ -65,7 +69,7 @@ def run_step(plan: dict[str, Any], results: Results, threads: int, ticket: Ticke
         except UserError as error:
             # A framework in a process of its own, as Marian is, fails with a message of ours.
             if lock and not isinstance(error, DiskFault):
-                environments.refuse_if_damaged(lock)
+                venvs.refuse_if_damaged(lock)
             raise
         _check_raw_unchanged(plan, results)
         receipt = _publish({**report, "plan": plan, "inputs": inputs, "ran_on": ran_on}, staging, results)
@@ -83,7 +87,7 @@ def _publish(receipt: dict[str, Any], staging: Path, results: Results) -> dict[s
     receipt["outputs"] = {key: receipts.entry(staging / "outputs", path) for key, path in paths.items()}
     for path in paths.values():
         if path.endswith("/best"):
-            from corpusmill.core.cards import write_card  # Only models pay for importing it.
+            from corpusmill.core.provenance.cards import write_card  # Only models pay for importing it.
 
             receipt["card"] = write_card(results, receipt, path, staging / "outputs" / path)
         commit(staging / "outputs" / path, results.root / path)

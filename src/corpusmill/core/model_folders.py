@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import read_json
+from corpusmill.core.io.files import read_json
 
 DESCRIPTIONS = ("*.json", "*.txt", "*.model")
 # In order of preference. transformers reads the second as weights only, never as code.

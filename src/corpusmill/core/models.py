@@ -8,10 +8,10 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
 from corpusmill.core.errors import suggest
+from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.machine import Device
-from corpusmill.core.own_yaml import read_yaml
-from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Name, Names, Settings, Training, wrong_key
+from corpusmill.core.training.schedule import Optimizer
 
 
 class Use(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.core.lines import is_garbled
+from corpusmill.core.io.lines import is_garbled
 from corpusmill.corpora.columns import LF, SPACE, Column, Counts, Mask, rows_of
 from corpusmill.corpora.records import Drop, Sentences, one_line, read_sentences, sentence_data
 

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_json
-from corpusmill.core.job import Job
-from corpusmill.core.lines import SET_ENCODING
+from corpusmill.core.io.files import write_json
+from corpusmill.core.io.lines import SET_ENCODING
+from corpusmill.core.steps.job import Job
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Mask, rows_of
 from corpusmill.corpora.records import Drop, Record

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.lines import is_garbled
+from corpusmill.core.io.lines import is_garbled
 
 
 def portable(path: Path) -> str:

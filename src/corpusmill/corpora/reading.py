@@ -5,12 +5,12 @@ from itertools import chain
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.job import Job
-from corpusmill.corpora.audio_commands import remove_made_audio, with_commands_run
+from corpusmill.core.steps.job import Job
+from corpusmill.corpora.audio.commands import remove_made_audio, with_commands_run
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch
+from corpusmill.corpora.filters.sentences import SentenceFilters
 from corpusmill.corpora.ledger import Ledger, account
 from corpusmill.corpora.records import Drop, Record, Sentences, write_records, write_sentences
-from corpusmill.corpora.sentence_filters import SentenceFilters
 from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
 from corpusmill.corpora.sources.members import with_downloads, within_downloads
 from corpusmill.corpora.sources.steps import DOWNLOADS
@@ -40,7 +40,7 @@ def read_corpus(job: Job, settings: Reading) -> None:
 
 
 def _write_utterances(job: Job, settings: Reading, entries: Iterable[Record | Drop]) -> None:
-    from corpusmill.corpora.listening import with_audio  # Other corpora do not wait for libsndfile.
+    from corpusmill.corpora.audio.listening import with_audio  # Other corpora do not wait for libsndfile.
 
     made = job.results.root / job.name / "audio"
     remove_made_audio(made)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from corpusmill.core.compression import BLOCK_BYTES, create_zst, open_zst
+from corpusmill.core.io.compression import BLOCK_BYTES, create_zst, open_zst
 
 # Compressing is most of the time that a corpus of sentences takes, so zstd's fastest usual level is used.
 SENTENCE_LEVEL = 1

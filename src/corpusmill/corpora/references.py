@@ -5,8 +5,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusmill.core.digests import digest_value, read_cache, settled_stamp, write_cache
-from corpusmill.corpora import lookups
+from corpusmill.core.io.digests import digest_value, read_cache, settled_stamp, write_cache
+from corpusmill.corpora.audio import lookups
 from corpusmill.corpora.paths import at_home
 
 CACHE_VERSION = 1

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import Names, Settings, Share, wrong_key
-from corpusmill.corpora.filter_settings import Filters
+from corpusmill.corpora.filters.settings import Filters
 from corpusmill.corpora.sources.settings import Location
 
 # What each format's records are, and so which family can use it.

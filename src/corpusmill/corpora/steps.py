@@ -10,12 +10,12 @@ from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.models import Trained
-from corpusmill.core.steps import Step
+from corpusmill.core.steps.step import Step
+from corpusmill.corpora.audio.utterances import files_behind
 from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.paths import find_files, pair_files
 from corpusmill.corpora.references import Listing, ReferenceCache
 from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
-from corpusmill.corpora.utterances import files_behind
 
 MOST_THREADS, FILES_FOR_A_THREAD = 8, 5000
 

@@ -43,9 +43,9 @@ def get_dataset_from_tfrecords(
         FileNotFoundError: A name matches no file.
         ValueError: An argument is wrong, or does not fit a file's first record.
     """
-    from corpusmill.pretraining import reader
-    from corpusmill.pretraining.ranks import Ranks
-    from corpusmill.pretraining.record_files import expand
+    from corpusmill.pretraining.dataset import reader
+    from corpusmill.pretraining.dataset.ranks import Ranks
+    from corpusmill.pretraining.dataset.record_files import expand
 
     reader.check_at_least(1, per_gpu_batch_size=per_gpu_batch_size, buffer_size=buffer_size)
     reader.check_at_least(0, start_step=start_step, seed=seed)

@@ -10,9 +10,9 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_v
 
 from corpusmill.core.hub import Revision
 from corpusmill.core.models import Entry
-from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Dropout, Settings, wrong_key
-from corpusmill.pretraining.data_settings import Data, Masking, ModelType
+from corpusmill.core.training.schedule import Optimizer
+from corpusmill.pretraining.data.settings import Data, Masking, ModelType
 
 MODEL_TYPES = ("bert", "albert", "electra")
 WIDTHS = ("embedding_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
 from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, Surroundings, score_step
+from corpusmill.core.steps.step import Step, Surroundings, score_step
 from corpusmill.corpora.paths import at_home, portable
-from corpusmill.pretraining.data_settings import Casing, Layout, Masking, ModelType
-from corpusmill.pretraining.data_steps import VocabularySource, data_steps
+from corpusmill.pretraining.data.settings import Casing, Layout, Masking, ModelType
+from corpusmill.pretraining.data.steps import VocabularySource, data_steps
+from corpusmill.pretraining.model.shapes import GENERATOR
 from corpusmill.pretraining.settings import Architecture, Pretraining, Start, Updating
-from corpusmill.pretraining.shapes import GENERATOR
 
 
 @dataclass

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from corpusmill.core.metrics import METRICS_FILE, read_metrics
-from corpusmill.core.progress import read_progress
+from corpusmill.core.training.metrics import METRICS_FILE, read_metrics
+from corpusmill.core.training.progress import read_progress
 from corpusmill.report.charts import Chart, chart
 from corpusmill.report.run import Node, Run
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from corpusmill.core.files import read_json
-from corpusmill.core.receipts import raw_files
+from corpusmill.core.io.files import read_json
+from corpusmill.core.provenance.receipts import raw_files
 from corpusmill.report.drops import Drops, Summary
 from corpusmill.report.run import Node, Run
 

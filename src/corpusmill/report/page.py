@@ -9,10 +9,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from corpusmill.core.lineage import RESOLVED
-from corpusmill.core.progress import format_duration
-from corpusmill.core.redaction import redactor
-from corpusmill.core.steps import Results
+from corpusmill.core.provenance.lineage import RESOLVED
+from corpusmill.core.provenance.redaction import redactor
+from corpusmill.core.steps.step import Results
+from corpusmill.core.training.progress import format_duration
 from corpusmill.report.curves import curves
 from corpusmill.report.graphs import graphs
 from corpusmill.report.groups import Group, groups, siblings

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from corpusmill.core.lineage import DAMAGE, Lineage, Plan
-from corpusmill.core.locks import is_held
-from corpusmill.core.receipts import Receipt
-from corpusmill.core.steps import Results
+from corpusmill.core.io.locks import is_held
+from corpusmill.core.provenance.lineage import DAMAGE, Lineage, Plan
+from corpusmill.core.provenance.receipts import Receipt
+from corpusmill.core.steps.step import Results
 from corpusmill.report.text import excerpt
 
 LONGEST_FAILURE = 4000

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-from corpusmill.core.redaction import redact
+from corpusmill.core.provenance.redaction import redact
 from corpusmill.report.run import Node, Run
 from corpusmill.report.text import bounded_lines, excerpt, fields
 

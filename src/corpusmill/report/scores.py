@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from corpusmill.core.baselines import BASELINE, with_baselines
-from corpusmill.core.scores import Score, read_scores
+from corpusmill.core.scoring.baselines import BASELINE, with_baselines
+from corpusmill.core.scoring.scores import Score, read_scores
 from corpusmill.report.run import Run, State, most_pressing
 
 LOWER_IS_BETTER = ("wer", "cer", "loss", "perplexity", "average_rank")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core.redaction import redact
+from corpusmill.core.provenance.redaction import redact
 
 LONGEST_LINE = 1 << 18
 LONGEST_TEXT = 400

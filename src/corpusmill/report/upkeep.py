@@ -4,14 +4,14 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from corpusmill.core.digests import digest_file, digest_value
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_text
 from corpusmill.core.home import WORKFLOW
-from corpusmill.core.lineage import OUTLINE, RESOLVED
-from corpusmill.core.locks import is_held
-from corpusmill.core.progress import progress_path
-from corpusmill.core.steps import Results
+from corpusmill.core.io.digests import digest_file, digest_value
+from corpusmill.core.io.files import write_text
+from corpusmill.core.io.locks import is_held
+from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
+from corpusmill.core.steps.step import Results
+from corpusmill.core.training.progress import progress_path
 
 REPORT = "report.html"
 COMMAND = [sys.executable, "-P", str(WORKFLOW / "scripts" / "report" / "write.py")]

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from corpusmill.core.models import Trained
-from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Dropout, Name, Settings, Share, wrong_key
-from corpusmill.speech.data_settings import Data, Features, Stride
-from corpusmill.speech.decoding_settings import Decoding
+from corpusmill.core.training.schedule import Optimizer
+from corpusmill.speech.data.settings import Data, Features, Stride
+from corpusmill.speech.evaluate.settings import Decoding
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
 

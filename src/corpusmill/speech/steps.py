@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from corpusmill.core.settings import Training
-from corpusmill.core.steps import Step, Surroundings
-from corpusmill.speech.data_steps import Prepared, prepare
-from corpusmill.speech.decoding_steps import decoding_steps
-from corpusmill.speech.pretrained import find_pretrained
+from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.speech.data.steps import Prepared, prepare
+from corpusmill.speech.evaluate.steps import decoding_steps
+from corpusmill.speech.model.pretrained import find_pretrained
 from corpusmill.speech.settings import Architecture, Learning, Masking, Speech
 
 

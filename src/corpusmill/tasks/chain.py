@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from corpusmill.core.settings import Settings, Training
-from corpusmill.core.steps import Step, score_step
+from corpusmill.core.steps.step import Step, score_step
 from corpusmill.corpora.steps import data_step, records_of
 from corpusmill.tasks.entry import TaskEntry, TunedEntry
 from corpusmill.tasks.sources import Source

@@ -9,9 +9,9 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 from corpusmill.core.hub import Revision
 from corpusmill.core.machine import Device
 from corpusmill.core.models import Entry, Trained
-from corpusmill.core.randomness import epoch_order
-from corpusmill.core.schedule import Optimizer
 from corpusmill.core.settings import Names, Settings, wrong_key
+from corpusmill.core.training.randomness import epoch_order
+from corpusmill.core.training.schedule import Optimizer
 from corpusmill.tasks.folders import Needs
 
 Length = Annotated[int, Field(ge=4)]

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpusmill.core.job import Job
-from corpusmill.core.legs import Goal, Trainer, train_in_legs
+from corpusmill.core.steps.job import Job
+from corpusmill.core.training.legs import Goal, Trainer, train_in_legs
 from corpusmill.tasks.entry import Tuning
 from corpusmill.tasks.rows import Rows
 

@@ -12,8 +12,8 @@ import transformers
 from torch import distributed
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.job import Job
-from corpusmill.core.progress import SECONDS_BETWEEN_LINES
+from corpusmill.core.steps.job import Job
+from corpusmill.core.training.progress import SECONDS_BETWEEN_LINES
 
 T = TypeVar("T")
 # Rounding moves an output by less than this share of the largest.

@@ -7,7 +7,7 @@ from typing import Any
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
-from corpusmill.core.steps import Step, Surroundings
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.tasks.entry import TaskEntry
 from corpusmill.tasks.folders import check_model

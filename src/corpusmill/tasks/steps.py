@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from corpusmill.core.steps import Step, Surroundings
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.tasks.chain import Chain
 from corpusmill.tasks.classification.settings import Classification
 from corpusmill.tasks.classification.steps import classification_steps

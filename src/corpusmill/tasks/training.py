@@ -9,10 +9,10 @@ from typing import Any, Protocol
 import torch
 from safetensors.torch import load_file, load_model, save_file, save_model
 
-from corpusmill.core.files import read_json_lines
-from corpusmill.core.job import Job
-from corpusmill.core.legs import Update
-from corpusmill.core.randomness import derive_seed
+from corpusmill.core.io.files import read_json_lines
+from corpusmill.core.steps.job import Job
+from corpusmill.core.training.legs import Update
+from corpusmill.core.training.randomness import derive_seed
 from corpusmill.tasks.entry import Tuning
 from corpusmill.tasks.rows import Example, Rows
 from corpusmill.tasks.runtime import Runtime, start_torch

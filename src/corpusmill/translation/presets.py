@@ -4,7 +4,7 @@ from typing import Any
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import wrong_key
-from corpusmill.corpora.language_codes import is_cjk
+from corpusmill.corpora.filters.language_codes import is_cjk
 from corpusmill.translation.roles import Role
 
 SECTIONS = ("backward", "student", "sizes", "cjk")

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from corpusmill.core.models import Entry, Trained, Use
 from corpusmill.core.settings import Name, Names, Settings, as_list, wrong_key
-from corpusmill.corpora.filter_settings import ModelFilters
-from corpusmill.corpora.language_codes import is_cjk
+from corpusmill.corpora.filters.language_codes import is_cjk
+from corpusmill.corpora.filters.settings import ModelFilters
 from corpusmill.translation.presets import fill
 from corpusmill.translation.roles import Backward, Origin, Role, Size, Student
 

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import commit, files_under, read_json_lines
+from corpusmill.core.io.files import commit, files_under, read_json_lines
 from corpusmill.core.models import read_presets
-from corpusmill.core.receipts import read_receipt
-from corpusmill.core.steps import Results, Step
+from corpusmill.core.provenance.receipts import read_receipt
+from corpusmill.core.steps.step import Results, Step
 from corpusmill.corpora.ledger import ledger_outputs
-from corpusmill.translation.decoding import read_plain, write_plain
-from corpusmill.translation.folders import CURRICULUM, LOG, vocab_names, weights_name
-from corpusmill.translation.model_steps import given_step, predict_step, train_step, trial_steps
+from corpusmill.translation.data.text_steps import given_vocab_step
+from corpusmill.translation.evaluate.decoding import read_plain, write_plain
+from corpusmill.translation.model.folders import CURRICULUM, LOG, vocab_names, weights_name
+from corpusmill.translation.model.steps import given_step, predict_step, train_step, trial_steps
 from corpusmill.translation.presets import fill
 from corpusmill.translation.roles import Role, Student
 from corpusmill.translation.settings import Translation
-from corpusmill.translation.text_steps import given_vocab_step
 
 WORK = "corpusmill"
 REPORTS = (CURRICULUM, "train.log", "valid.log", "devset.out")

@@ -7,12 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.steps import Step, Surroundings
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.steps import records_of
-from corpusmill.translation.data_steps import mono_step, pairs_step
-from corpusmill.translation.existing import find_model
-from corpusmill.translation.marian import PROGRAMS, check_build
-from corpusmill.translation.model_steps import (
+from corpusmill.translation.data.steps import mono_step, pairs_step
+from corpusmill.translation.data.text_steps import (
+    Models,
+    alignment_steps,
+    shortlist_step,
+    translation_steps,
+    vocab_steps,
+)
+from corpusmill.translation.model.existing import find_model
+from corpusmill.translation.model.marian import PROGRAMS, check_build
+from corpusmill.translation.model.steps import (
     Inputs,
     given_step,
     predict_step,
@@ -22,13 +29,6 @@ from corpusmill.translation.model_steps import (
 )
 from corpusmill.translation.roles import Role, Student
 from corpusmill.translation.settings import Languages, Translation
-from corpusmill.translation.text_steps import (
-    Models,
-    alignment_steps,
-    shortlist_step,
-    translation_steps,
-    vocab_steps,
-)
 
 
 def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_text
+from corpusmill.core.io.files import write_text
 
 FOLDER = Path(".snakemake/batch")
 SCHEDULERS = ("pbs", "sge", "lsf")

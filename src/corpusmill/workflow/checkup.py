@@ -7,17 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusmill.core import compiling, environments
+from corpusmill.core.environments import compiling, venvs
+from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import cache_folder
 from corpusmill.core.machine import platform_name, visible_gpus
-from corpusmill.core.software import interpreter
-from corpusmill.core.steps import Step
+from corpusmill.core.steps.step import Step
 from corpusmill.corpora.sources.addresses import address_of
 from corpusmill.corpora.sources.cache import in_cache
 from corpusmill.corpora.sources.steps import Downloads
-from corpusmill.workflow import batch, preparation, slurm
-from corpusmill.workflow.driver import Driver
+from corpusmill.workflow import batch, preparation
+from corpusmill.workflow.cluster import slurm
+from corpusmill.workflow.seam.driver import Driver
 
 # An environment unpacks to about this many times its download.
 UNPACKED = 3
@@ -88,14 +89,14 @@ def _environments(
     steps: Sequence[Step], wanted: list[preparation.Need], uses_conda: bool
 ) -> Iterator[Finding]:
     for name in sorted({step.environment for step in steps if step.environment}):
-        if environments.is_the_sites(name):
+        if venvs.is_the_sites(name):
             try:
                 yield Finding("environments", f"{name}: the site's own, {interpreter(name, 'cpu').python}")
             except UserError as error:
                 yield Finding("environments", f"{name}: {error}", True)
         elif uses_conda:
             yield Finding("environments", f"{name}: on conda; `corpusmill prepare --sdm conda` builds it")
-    for lock in dict.fromkeys(environments.choose_lock(*need) for need in wanted):
+    for lock in dict.fromkeys(venvs.choose_lock(*need) for need in wanted):
         state = (
             "built" if lock.built else f"to build, {lock.download_mb:,} MB; `corpusmill prepare` does it now"
         )

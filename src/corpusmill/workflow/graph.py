@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Self
 
-from corpusmill.core.environments import unavailable
+from corpusmill.core.environments.venvs import unavailable
 from corpusmill.core.errors import UserError
-from corpusmill.core.steps import Step, Surroundings
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.steps import Downloads
 from corpusmill.corpora.steps import read_step
-from corpusmill.workflow.config import FAMILIES, Config
+from corpusmill.workflow.config.model import FAMILIES, Config
 
 TARGETS = ("all", "data", *FAMILIES)
 

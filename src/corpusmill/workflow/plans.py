@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core.digests import DigestCache
-from corpusmill.core.files import SNAKEMAKE_MARKER, json_text, write_if_changed, write_text
-from corpusmill.core.receipts import read_receipt
-from corpusmill.core.steps import Results, Step
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.files import SNAKEMAKE_MARKER, json_text, write_if_changed, write_text
+from corpusmill.core.provenance.receipts import read_receipt
+from corpusmill.core.steps.step import Results, Step
 from corpusmill.workflow.graph import Graph
 
 SECOND_NS = 1_000_000_000

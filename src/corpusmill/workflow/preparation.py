@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from corpusmill.core import environments
+from corpusmill.core.environments import venvs
 from corpusmill.core.machine import platform_name
-from corpusmill.core.steps import Step
-from corpusmill.workflow.placement import Placement
+from corpusmill.core.steps.step import Step
+from corpusmill.workflow.cluster.placement import Placement
 
 
 class Need(NamedTuple):
@@ -22,13 +22,13 @@ def needs(steps: Iterable[Step], placement: Placement) -> list[Need]:
     found = {
         Need(step.environment, placement.device(step), min(step.workers, 2))
         for step in steps
-        if step.environment and not environments.is_the_sites(step.environment)
+        if step.environment and not venvs.is_the_sites(step.environment)
     }
     return sorted(found, key=lambda need: (need.device != "gpu", need))
 
 
-def unbuilt(wanted: Iterable[Need]) -> list[environments.Lock]:
-    locks = {environments.choose_lock(*need) for need in wanted}
+def unbuilt(wanted: Iterable[Need]) -> list[venvs.Lock]:
+    locks = {venvs.choose_lock(*need) for need in wanted}
     return sorted((lock for lock in locks if not lock.built), key=lambda lock: lock.name)
 
 
@@ -46,5 +46,5 @@ def announce_downloads(wanted: Iterable[Need]) -> None:
 
 def build(wanted: Iterable[Need]) -> None:
     for need in wanted:
-        environments.choose_lock.cache_clear()  # What is built by now may serve this one too.
-        environments.ensure(environments.choose_lock(*need))
+        venvs.choose_lock.cache_clear()  # What is built by now may serve this one too.
+        venvs.ensure(venvs.choose_lock(*need))

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.steps import Results, Step
+from corpusmill.core.steps.step import Results, Step
 
 
 def named_by(steps: Iterable[Step]) -> set[str]:

@@ -8,10 +8,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from corpusmill.core.baselines import BASELINE, with_baselines
-from corpusmill.core.receipts import read_receipt
-from corpusmill.core.scores import read_scores
-from corpusmill.core.steps import Results
+from corpusmill.core.provenance.receipts import read_receipt
+from corpusmill.core.scoring.baselines import BASELINE, with_baselines
+from corpusmill.core.scoring.scores import read_scores
+from corpusmill.core.steps.step import Results
 from corpusmill.workflow.graph import Graph
 
 # Wide enough that no cell is ever cut short; a narrow terminal wraps the line instead.

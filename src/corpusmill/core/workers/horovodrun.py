@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core.files import read_json
+from corpusmill.core.io.files import read_json
 from corpusmill.core.workers.network import LOOPBACK
 from corpusmill.core.workers.team import Team, rank_command
 

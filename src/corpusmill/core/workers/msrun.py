@@ -7,8 +7,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from corpusmill.core.files import read_json
-from corpusmill.core.processes import describe_exit
+from corpusmill.core.io.files import read_json
+from corpusmill.core.steps.processes import describe_exit
 from corpusmill.core.workers.network import LOOPBACK, free_port
 from corpusmill.core.workers.team import Team, rank_command
 

@@ -7,8 +7,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from corpusmill.core.files import read_json, write_text
-from corpusmill.core.processes import die_with_parent
+from corpusmill.core.io.files import read_json, write_text
+from corpusmill.core.steps.processes import die_with_parent
 from corpusmill.core.workers.network import interface_of, own_address
 from corpusmill.core.workers.team import INTERFACE_VARIABLES, RANK, Team
 

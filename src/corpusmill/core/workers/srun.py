@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from corpusmill.core.files import read_json
-from corpusmill.core.processes import die_with_parent
+from corpusmill.core.io.files import read_json
+from corpusmill.core.steps.processes import die_with_parent
 from corpusmill.core.workers import horovodrun, msrun
 from corpusmill.core.workers.network import own_address
 from corpusmill.core.workers.rank import FIRST_NODE

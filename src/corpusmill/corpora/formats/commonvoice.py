@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.corpora.lookups import is_file
+from corpusmill.corpora.audio.lookups import is_file
+from corpusmill.corpora.audio.utterances import utterance
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.tables import Table, plain_rows
-from corpusmill.corpora.utterances import utterance
+from corpusmill.corpora.text.tables import Table, plain_rows
 
 IN_A_FOLDER = "validated.tsv"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.lines import read_lines
+from corpusmill.core.io.lines import read_lines
+from corpusmill.corpora.audio.utterances import named_in, transcribed_in, utterance
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.tables import Row, Table, quoted_rows
-from corpusmill.corpora.utterances import named_in, transcribed_in, utterance
+from corpusmill.corpora.text.tables import Row, Table, quoted_rows
 
 IN_A_FOLDER = "*.csv"
 AUDIO, TEXT = "wav_filename", "transcript"

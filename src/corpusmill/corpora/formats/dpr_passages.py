@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corpusmill.corpora.ledger import Filter
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.tables import Table, quoted_rows
+from corpusmill.corpora.text.tables import Table, quoted_rows
 
 INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 
@@ -24,7 +24,7 @@ def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
 
 def across_files() -> Filter:
     """Predictions name a passage by its id, so only the first may have it."""
-    from corpusmill.corpora.filters import duplicates  # Loading a workflow does without numpy.
+    from corpusmill.corpora.filters.training import duplicates  # Loading a workflow does without numpy.
 
     return duplicates(lambda data: str(data["id"]), "duplicate_id")
 

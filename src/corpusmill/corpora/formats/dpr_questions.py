@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from corpusmill.core.lines import is_garbled
-from corpusmill.corpora.json_files import is_texts
+from corpusmill.core.io.lines import is_garbled
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.tables import quoted_rows
+from corpusmill.corpora.text.json_files import is_texts
+from corpusmill.corpora.text.tables import quoted_rows
 
 # Python's parser takes several hundred bytes of memory for a character.
 MAX_ANSWERS_CHARACTERS = 100_000

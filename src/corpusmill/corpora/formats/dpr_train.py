@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.corpora.json_files import array_objects, is_texts
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.text.json_files import array_objects, is_texts
 
 CONTEXTS = ("positive_ctxs", "negative_ctxs", "hard_negative_ctxs")
 

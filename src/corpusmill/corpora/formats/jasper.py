@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.corpora.json_files import array_objects
+from corpusmill.corpora.audio.utterances import as_seconds, named_in, transcribed_in, utterance
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.utterances import as_seconds, named_in, transcribed_in, utterance
+from corpusmill.corpora.text.json_files import array_objects
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.corpora.documents import gather
-from corpusmill.corpora.json_files import line_objects
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.text.documents import gather
+from corpusmill.corpora.text.json_files import line_objects
 
 
 def read(path: Path, encoding: str, text_key: str = "text") -> Iterator[Record | Drop]:

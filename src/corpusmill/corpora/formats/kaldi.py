@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled
-from corpusmill.corpora.audio_commands import Command
-from corpusmill.corpora.keyed_lines import Line, Table, keyed_lines, table
-from corpusmill.corpora.lookups import is_file
+from corpusmill.core.io.lines import is_garbled
+from corpusmill.corpora.audio.commands import Command
+from corpusmill.corpora.audio.lookups import is_file
+from corpusmill.corpora.audio.utterances import as_seconds, utterance
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.utterances import as_seconds, utterance
+from corpusmill.corpora.text.keyed_lines import Line, Table, keyed_lines, table
 
 IN_A_FOLDER = "wav.scp"
 BESIDE = ("text", "segments", "utt2spk")

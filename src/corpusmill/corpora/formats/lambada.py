@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.corpora.json_files import line_objects
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.text.json_files import line_objects
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:

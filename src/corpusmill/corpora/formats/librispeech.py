@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.lines import read_lines
-from corpusmill.corpora.lookups import children
+from corpusmill.core.io.lines import read_lines
+from corpusmill.corpora.audio.lookups import children
+from corpusmill.corpora.audio.utterances import utterance
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.utterances import utterance
 
 IN_A_FOLDER = "**/*.trans.txt"
 # In order of preference, where a copy was converted in place.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.corpora.aligned import read_aligned
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch
 from corpusmill.corpora.settings import Reading
+from corpusmill.corpora.text.aligned import read_aligned
 
 
 def read(path: Path, settings: Reading) -> Iterator[Batch]:

@@ -1,6 +1,6 @@
 """`mnli`: GLUE's premises and hypotheses."""
 
-from corpusmill.corpora.glue import Columns
-from corpusmill.corpora.labels import MNLI_LABELS
+from corpusmill.corpora.text.glue import Columns
+from corpusmill.corpora.text.labels import MNLI_LABELS
 
 read = Columns("MNLI", "index", "sentence1", "sentence2", "gold_label", MNLI_LABELS).read

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.corpora.json_files import line_objects
+from corpusmill.corpora.audio.utterances import as_seconds, named_in, transcribed_in, utterance
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.utterances import as_seconds, named_in, transcribed_in, utterance
+from corpusmill.corpora.text.json_files import line_objects
 
 REMEDY = "`jq -c` writes that. If it is a manifest of NVIDIA's Jasper, set `format: jasper`."
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from corpusmill.corpora.aligned import read_aligned
 from corpusmill.corpora.batches import Batch
+from corpusmill.corpora.text.aligned import read_aligned
 
 
 def read(sides: Mapping[str, Sequence[Path]], encoding: str) -> Iterator[Batch]:

@@ -1,6 +1,6 @@
 """`qqp`: GLUE's pairs of Quora questions."""
 
-from corpusmill.corpora.glue import Columns
-from corpusmill.corpora.labels import QQP_LABELS
+from corpusmill.corpora.text.glue import Columns
+from corpusmill.corpora.text.labels import QQP_LABELS
 
 read = Columns("QQP", "id", "question1", "question2", "is_duplicate", QQP_LABELS).read

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.corpora.json_files import is_texts, line_objects
-from corpusmill.corpora.labels import RACE_LABELS
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.text.json_files import is_texts, line_objects
+from corpusmill.corpora.text.labels import RACE_LABELS
 
 IN_A_FOLDER = "**/*.txt"
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.lines import read_lines
-from corpusmill.corpora.documents import gather
+from corpusmill.core.io.lines import read_lines
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.text.documents import gather
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:

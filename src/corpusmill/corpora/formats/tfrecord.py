@@ -9,8 +9,8 @@ from typing import Any
 
 import google_crc32c
 
-from corpusmill.core.compression import read_blocks
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.compression import read_blocks
 from corpusmill.corpora.records import Record
 
 HEADER, FOOTER = struct.Struct("<QI"), struct.Struct("<I")

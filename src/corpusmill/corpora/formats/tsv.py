@@ -7,14 +7,14 @@ from pathlib import Path
 from statistics import mode
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import MAX_LINE_CHARACTERS, read_lines
-from corpusmill.corpora.aligned import read_aligned
+from corpusmill.core.io.lines import MAX_LINE_CHARACTERS, read_lines
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column, Counts, rows_of
-from corpusmill.corpora.languages import as_code, matching_tags
-from corpusmill.corpora.quoting import INNER_TAB, is_all_quoted, looks_quoted, read_unquoted
+from corpusmill.corpora.filters.languages import as_code, matching_tags
 from corpusmill.corpora.records import Drop
 from corpusmill.corpora.settings import Reading
+from corpusmill.corpora.text.aligned import read_aligned
+from corpusmill.corpora.text.quoting import INNER_TAB, is_all_quoted, looks_quoted, read_unquoted
 
 ROWS_SAMPLED = 1000
 USUAL_HEADINGS = (("source", "target"), ("src", "trg"), ("src", "tgt"))

@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
-from corpusmill.core.digests import digest_value
 from corpusmill.core.errors import UserError
-from corpusmill.core.redaction import HIDDEN, redact_urls
+from corpusmill.core.io.digests import digest_value
+from corpusmill.core.provenance.redaction import HIDDEN, redact_urls
 from corpusmill.corpora.paths import at_home
 
 MIRROR_VARIABLE = "CORPUSMILL_MIRROR"

@@ -11,9 +11,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
-from corpusmill.core.compression import ARCHIVE, BLOCK_BYTES, read_blocks
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled
+from corpusmill.core.io.compression import ARCHIVE, BLOCK_BYTES, read_blocks
+from corpusmill.core.io.lines import is_garbled
 
 MOST_MEMBERS = 5_000_000
 # An archive may unpack to this many times its size, and the allowance. A member costs a disk block at least.

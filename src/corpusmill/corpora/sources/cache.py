@@ -8,11 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from corpusmill.core.digests import digest_file, digest_value
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import commit, read_versioned, write_json
 from corpusmill.core.home import cache_folder
-from corpusmill.core.redaction import redact_urls
+from corpusmill.core.io.digests import digest_file, digest_value
+from corpusmill.core.io.files import commit, read_versioned, write_json
+from corpusmill.core.provenance.redaction import redact_urls
 from corpusmill.corpora.sources.addresses import Source, address_of, without_login
 from corpusmill.corpora.sources.transfer import Transfer, Version
 

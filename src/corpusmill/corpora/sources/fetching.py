@@ -1,6 +1,6 @@
 """The step that fetches a URL."""
 
-from corpusmill.core.job import Job
+from corpusmill.core.steps.job import Job
 from corpusmill.corpora.sources.addresses import Source, handed_over
 from corpusmill.corpora.sources.archives import unpack
 from corpusmill.corpora.sources.cache import obtain

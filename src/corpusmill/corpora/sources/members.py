@@ -7,16 +7,16 @@ from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
-from corpusmill.core.digests import digest_file
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.job import Job
-from corpusmill.core.receipts import FETCHED
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.provenance.receipts import FETCHED
+from corpusmill.core.steps.job import Job
+from corpusmill.corpora.audio.utterances import files_behind
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.sources.settings import ONE_SIDE, by_side
 from corpusmill.corpora.sources.steps import DOWNLOADS
 from corpusmill.corpora.steps import find_raw
-from corpusmill.corpora.utterances import files_behind
 
 NAMES_COMPARED, NAMES_SHOWN = 2000, 10
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.receipts import read_receipt
-from corpusmill.core.steps import Results, Step
+from corpusmill.core.provenance.receipts import read_receipt
+from corpusmill.core.steps.step import Results, Step
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.addresses import Source, without_login

@@ -14,8 +14,8 @@ import requests
 import urllib3
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.progress import format_duration
-from corpusmill.core.redaction import redact_urls
+from corpusmill.core.provenance.redaction import redact_urls
+from corpusmill.core.training.progress import format_duration
 
 FRUITLESS_ATTEMPTS = 5
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 60

@@ -3,9 +3,9 @@
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import write_json_lines
-from corpusmill.core.job import Job
-from corpusmill.corpora.filters import fold, training_records
+from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.steps.job import Job
+from corpusmill.corpora.filters.training import fold, training_records
 from corpusmill.corpora.records import read_records
 from corpusmill.tasks.classification.examples import texts
 

@@ -1,6 +1,6 @@
 """What a classifier reads of an example."""
 
-from corpusmill.corpora.labels import MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
+from corpusmill.corpora.text.labels import MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
 from corpusmill.tasks.rows import Example
 
 LABELS: dict[str, tuple[str | int, ...]] = {"MNLI": MNLI_LABELS, "QQP": QQP_LABELS, "RACE": RACE_LABELS}

@@ -12,7 +12,7 @@ from transformers import (
 )
 
 from corpusmill.core.errors import UserError
-from corpusmill.corpora.labels import MNLI_LABELS, clean
+from corpusmill.corpora.text.labels import MNLI_LABELS, clean
 from corpusmill.tasks.classification.examples import LABELS, statements
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.folders import Needs, check_model

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.core.scores import Measurement, Predictions, data_signature, ratio
+from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature, ratio
 from corpusmill.tasks.classification.examples import texts
 from corpusmill.tasks.rows import Example
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from corpusmill.core.models import Use
-from corpusmill.core.scores import POOLED
+from corpusmill.core.scoring.scores import POOLED
 from corpusmill.core.settings import wrong_key
 from corpusmill.tasks.entry import Batching, Length, TunedEntry, Tuning
 from corpusmill.tasks.folders import Needs

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from corpusmill.core.steps import Step
+from corpusmill.core.steps.step import Step
 from corpusmill.tasks.chain import Chain
 from corpusmill.tasks.classification.settings import Classification, Labelling, LabelTuning
 

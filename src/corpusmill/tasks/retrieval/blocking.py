@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from corpusmill.core.files import read_json_lines, write_json_lines
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job
-from corpusmill.core.randomness import generator
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job
+from corpusmill.core.training.randomness import generator
 from corpusmill.tasks.layout import tokenize
 from corpusmill.tasks.loading import load_tokenizer
 from corpusmill.tasks.retrieval.sampling import blocks, cloze

@@ -6,12 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import read_json_lines, write_json_lines
-from corpusmill.core.job import Job
-from corpusmill.corpora.filters import fingerprint, fold, training_records
+from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.steps.job import Job
+from corpusmill.corpora.filters.training import fingerprint, fold, training_records
 from corpusmill.corpora.formats.wikitext import TITLE
 from corpusmill.corpora.records import Record, read_records
-from corpusmill.corpora.sentences import sentences
+from corpusmill.corpora.text.sentences import sentences
 from corpusmill.tasks.retrieval.answers import answer_pattern
 from corpusmill.tasks.rows import Example
 

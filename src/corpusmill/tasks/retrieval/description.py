@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import read_versioned, write_json
+from corpusmill.core.io.files import read_versioned, write_json
 from corpusmill.core.model_folders import QUESTION_ENCODER, RETRIEVER
 from corpusmill.tasks.retrieval.settings import Encoding, Pooling, Similarity
 

@@ -10,9 +10,9 @@ import faiss
 import numpy as np
 import torch
 
-from corpusmill.core.compression import open_zst
-from corpusmill.core.files import read_json
-from corpusmill.core.job import Job
+from corpusmill.core.io.compression import open_zst
+from corpusmill.core.io.files import read_json
+from corpusmill.core.steps.job import Job
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Vectors
 from corpusmill.tasks.retrieval.hits import Hits
 from corpusmill.tasks.rows import Example

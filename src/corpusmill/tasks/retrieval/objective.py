@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from corpusmill.core.randomness import generator
+from corpusmill.core.training.randomness import generator
 from corpusmill.tasks.layout import Encoded
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Side
 from corpusmill.tasks.retrieval.pools import Pooled

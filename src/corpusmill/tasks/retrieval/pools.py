@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.core.digests import digest_value
+from corpusmill.core.io.digests import digest_value
 from corpusmill.tasks.retrieval.bm25 import Bm25
 from corpusmill.tasks.retrieval.settings import Pools
 from corpusmill.tasks.rows import Example

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from corpusmill.core.hub import model_folder
-from corpusmill.core.job import Job
-from corpusmill.core.scores import Measurement, Predictions, data_signature, ratio
+from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature, ratio
+from corpusmill.core.steps.job import Job
 from corpusmill.tasks.retrieval import bm25
 from corpusmill.tasks.retrieval.description import describe
 from corpusmill.tasks.retrieval.settings import Encoding, Pools

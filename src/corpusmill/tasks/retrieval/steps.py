@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from corpusmill.core.digests import digest_value
-from corpusmill.core.steps import Step, Surroundings
+from corpusmill.core.io.digests import digest_value
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.settings import KINDS
 from corpusmill.corpora.steps import records_of
 from corpusmill.tasks.chain import Chain

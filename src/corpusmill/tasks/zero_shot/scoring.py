@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from corpusmill.core.scores import Measurement, Predictions, data_signature, ratio
+from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature, ratio
 from corpusmill.tasks.zero_shot.settings import LastWord, SlidingWindow
 
 MODEL = "zero-shot"

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
-from corpusmill.core.job import Job
 from corpusmill.core.settings import wrong_key
+from corpusmill.core.steps.job import Job
 from corpusmill.tasks.entry import Batching, Length, TaskEntry
 from corpusmill.tasks.folders import Needs, stride_problem
 

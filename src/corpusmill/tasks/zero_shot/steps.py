@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from corpusmill.core.steps import Step, Surroundings
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.sources.steps import with_files_of
 from corpusmill.tasks.chain import Chain
 from corpusmill.tasks.zero_shot.settings import LastWord, SlidingWindow

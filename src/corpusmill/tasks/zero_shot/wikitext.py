@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.lines import is_garbled, read_lines, read_text
+from corpusmill.core.io.lines import is_garbled, read_lines, read_text
 from corpusmill.tasks.rows import Example
 
 BEFORE_PAIRS = [

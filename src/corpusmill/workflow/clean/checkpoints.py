@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.checkpoints import PENDING, PRUNED, read_checkpoints
-from corpusmill.core.digests import DigestCache
-from corpusmill.core.legs import key_of
-from corpusmill.core.metrics import METRICS_FILE
-from corpusmill.core.progress import progress_path, read_progress
-from corpusmill.core.receipts import Receipt, read_receipt
-from corpusmill.core.steps import Results, Step
-from corpusmill.translation.folders import CURRICULUM, LOG
+from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.provenance.receipts import Receipt, read_receipt
+from corpusmill.core.steps.step import Results, Step
+from corpusmill.core.training.checkpoints import PENDING, PRUNED, read_checkpoints
+from corpusmill.core.training.legs import key_of
+from corpusmill.core.training.metrics import METRICS_FILE
+from corpusmill.core.training.progress import progress_path, read_progress
+from corpusmill.translation.model.folders import CURRICULUM, LOG
 from corpusmill.workflow.clean.surplus import Surplus
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.plans import Plans

@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.files import discard
-from corpusmill.core.steps import Results
+from corpusmill.core.io.files import discard
+from corpusmill.core.steps.step import Results
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.attempts import attempts_path
-from corpusmill.core.digests import digest_file
-from corpusmill.core.files import SNAKEMAKE_MARKER
-from corpusmill.core.lineage import OUTLINE, RESOLVED, Lineage, Plan
-from corpusmill.core.progress import progress_path
-from corpusmill.core.receipts import written_files
-from corpusmill.core.steps import Results
-from corpusmill.corpora.audio_commands import made_audio
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.files import SNAKEMAKE_MARKER
+from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED, Lineage, Plan
+from corpusmill.core.provenance.receipts import written_files
+from corpusmill.core.steps.attempts import attempts_path
+from corpusmill.core.steps.step import Results
+from corpusmill.core.training.progress import progress_path
+from corpusmill.corpora.audio.commands import made_audio
 from corpusmill.corpora.sources.steps import DOWNLOADS
 from corpusmill.workflow.clean import checkpoints
 from corpusmill.workflow.clean.surplus import Surplus, entries_under
@@ -98,7 +98,7 @@ class Survey:
         yield Surplus("half-written files", why, list(self._partials(list(staged))))
 
     def _partials(self, staged: list[Path]) -> Iterator[Path]:
-        """By the hidden names that core/files.py gives them, beside a file that is known to be ours."""
+        """By the hidden names that core/io/files.py gives them, beside a file that is known to be ours."""
         results = self._results
         ours = [*staged, *(results.root / name for name in (OUTLINE, RESOLVED, "report.html"))]
         for step in self._lineage.order:

@@ -1,0 +1,1 @@
+"""Where two runs part, for `audit diff` and `audit replay`."""

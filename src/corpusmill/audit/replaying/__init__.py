@@ -1,0 +1,1 @@
+"""`audit replay`: choosing the steps, and running them again."""

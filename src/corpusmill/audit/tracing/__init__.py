@@ -1,0 +1,1 @@
+"""`audit trace`, back from a result and on from a corpus line."""

@@ -1,0 +1,235 @@
+"""`audit trace` of a corpus line: kept, repaired or dropped, by its corpus and by each model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corpusmill.audit.identities import identity
+from corpusmill.audit.runs import Run, digests_of
+from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, Row, rows
+from corpusmill.audit.verifying.ledgers import kept_file
+from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.io.files import read_json
+from corpusmill.core.io.lines import read_lines
+from corpusmill.core.provenance.receipts import Receipt, raw_files, raw_groups
+from corpusmill.corpora.settings import Reading
+from corpusmill.corpora.steps import reader
+
+# An item of a JSON array has its number after the line's.
+SOURCE = re.compile(r"(?P<file>.+):(?P<line>\d+)(?P<item>#\d+)?", re.DOTALL)
+# A TFRecord file has no lines, so its records stand for them.
+FRAMED_SOURCE = re.compile(r"(?P<file>.+), record (?P<line>\d+)(?P<item> at offset \d+)", re.DOTALL)
+KEPT, REPAIRED, DROPPED, SCORED, NO_RECORD = "kept", "repaired", "dropped", "scored", "no_record"
+
+
+@dataclass(frozen=True)
+class Fate:
+    step: str
+    state: str
+    reasons: list[str]
+    source: str | None = None
+    """Where the record starts."""
+    record: Any = None
+    remark: str | None = None
+
+
+@dataclass(frozen=True)
+class Journey:
+    subject: str
+    text: str | None
+    """The line itself, if its file is here and as it was read."""
+    fates: list[Fate]
+    agrees: bool = True
+
+
+def trace_line(run: Run, subject: str) -> Journey:
+    given = SOURCE.fullmatch(subject)
+    assert given is not None
+    line, text, fates = int(given["line"]), None, list[Fate]()
+    for step, file in _corpora_with(run, given["file"]):
+        is_here = digests_of([run.project / file["path"]])[run.project / file["path"]] == file["sha256"]
+        try:
+            text = _text(run, step, file["path"], line) if is_here else None
+            for fate in _in_corpus(run, step, file["path"], line, given["item"], text):
+                fates += [fate, *(_in_models(run, fate) if fate.state in (KEPT, REPAIRED) else ())]
+        except UserError:
+            raise
+        except UNREADABLE as error:
+            raise UserError(f"The records of {step} cannot be read: {error}. Run `audit verify`.") from None
+    return Journey(subject, text, fates)
+
+
+def _corpora_with(run: Run, name: str) -> list[tuple[str, dict[str, str]]]:
+    """`name` is a raw file's path, the end of one, or a corpus that has one file to a side."""
+    corpora = {step: each for step, each in run.receipts.items() if "records" in each["outputs"]}
+    files = [
+        (step, file)
+        for step in corpora
+        if "ledger" in corpora[step]["outputs"]
+        for file in raw_files(corpora[step])
+    ]
+    places = {Path(name).resolve(), (run.project / name).resolve()}
+    if found := [(step, file) for step, file in files if (run.project / file["path"]).resolve() in places]:
+        return found
+    found = [(step, file) for step, file in files if f"/{file['path']}".endswith(f"/{name}")]
+    if not found and (corpus := corpora.get(f"corpora/{name}")):
+        found = [(f"corpora/{name}", file) for file in next(iter(raw_groups(corpus).values()), ())]
+    if len(paths := sorted({file["path"] for _, file in found})) > 1:
+        raise UserError(f"{name} could be {paths[0]} or {paths[1]}. Give the file's whole path.")
+    if not found:
+        hint = suggest(name, {file["path"] for _, file in files[:1000]})
+        raise UserError(f"No corpus of {run.root} was read from {name}. {hint}")
+    return found
+
+
+def _text(run: Run, step: str, file: str, line: int) -> str | None:
+    settings, count = run.receipts[step]["plan"]["settings"], 0
+    if settings["format"] == "tfrecord":
+        return None
+    for count, text in enumerate(read_lines(run.project / file, settings.get("encoding", "utf-8")), 1):
+        if count == line:
+            return text
+    raise UserError(f"{file} has the lines 1 to {count:,}, and no line {line:,}.")
+
+
+def _sides(receipt: Receipt, file: str) -> list[str]:
+    """The file, or both of its pair."""
+    raw = raw_groups(receipt)
+    if receipt["plan"]["settings"]["format"] != "parallel":
+        return [file]
+    groups = zip(*(raw[language] for language in receipt["plan"]["settings"]["languages"]), strict=True)
+    return next(paths for group in groups if file in (paths := [each["path"] for each in group]))
+
+
+def _parsed(source: str) -> re.Match[str] | None:
+    return SOURCE.fullmatch(source) or FRAMED_SOURCE.fullmatch(source)
+
+
+def _line_of(row: Row, files: list[str]) -> int | None:
+    found = _parsed(row.sources[0])
+    return int(found["line"]) if found and found["file"] in files else None
+
+
+def _in_corpus(
+    run: Run, step: str, file: str, line: int, item: str | None, text: str | None
+) -> Iterator[Fate]:
+    receipt = run.receipts[step]
+    files, remark = _sides(receipt, file), None
+    start, found = _nearest(run, receipt, files, line)
+    found = [(is_kept, row) for is_kept, row in found if row.sources[0].endswith(item or "")]
+    if start < line:
+        found = [(is_kept, row) for is_kept, row in found[-1:] if _spans(row, line - start, text)]
+        remark = f"the line is part of the record that starts at line {start:,}"
+    if not found:
+        why = "the raw file is not here to say why" if text is None else "a blank line, a header or markup"
+        yield Fate(step, NO_RECORD, [], remark=f"no record starts at this line: {why}")
+    for is_kept, row in found:
+        if not is_kept:
+            yield Fate(step, DROPPED, [row.data["reason"]], row.sources[0], row.data["record"], remark)
+            continue
+        repairs = row.repairs if row.repairs is not None else _sentence_repairs(run, receipt, files, row)
+        if repairs is None:
+            repairs, remark = (), "whether it was repaired shows only in the raw file"
+        yield Fate(step, REPAIRED if repairs else KEPT, sorted({*repairs}), row.sources[0], row.data, remark)
+
+
+def _nearest(run: Run, receipt: Receipt, files: list[str], line: int) -> tuple[int, list[tuple[bool, Row]]]:
+    """The last line up to `line` at which records start, and each of those with whether it was kept."""
+    nearest, found = 0, list[tuple[bool, Row]]()
+    for is_kept, key in ((True, "records"), (False, "dropped")):
+        for row in rows(run.root / receipt["plan"]["outputs"][key]):
+            start = _line_of(row, files) or 0
+            if start > line and is_kept:
+                break
+            # A document goes on past a line that was dropped from it.
+            if (
+                start
+                and nearest <= start <= line
+                and (is_kept or start == line or not _is_line_of_document(row))
+            ):
+                if start > nearest:
+                    nearest, found = start, []
+                found.append((is_kept, row))
+    return nearest, found
+
+
+def _is_line_of_document(drop: Row) -> bool:
+    return isinstance(drop.data["record"], dict) and drop.data["record"].keys() == {"text"}
+
+
+def _spans(row: Row, distance: int, text: str | None) -> bool:
+    """Whether a record that starts `distance` lines above holds this line."""
+    if text is None:
+        return distance <= str(row.data.get("text", "")).count("\n")
+    words = re.findall(r"\w+", re.sub(r"<[^>]*>|&\w+;|\\.|^\s*\"\w+\":", " ", text))
+    return bool(words) and {*words} <= {*re.findall(r"\w+", " ".join(_texts(row.data)))}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    else:
+        yield str(value)
+
+
+def _sentence_repairs(run: Run, receipt: Receipt, files: list[str], row: Row) -> tuple[str, ...] | None:
+    """Those of pairs and lines are only counted, so the reader is asked again."""
+    if not read_json(run.root / receipt["plan"]["outputs"]["ledger"])["repaired"]:
+        return ()
+    paths, recorded = [run.project / file for file in files], {each["sha256"] for each in raw_files(receipt)}
+    if not recorded.issuperset(digests_of(paths).values()):
+        return None
+    given = receipt["plan"]["settings"]
+    settings = Reading.model_validate({key: given[key] for key in given.keys() & Reading.model_fields.keys()})
+    read, line = reader(settings.format).read, _line_of(row, files)
+    sides = {language: [path] for language, path in zip(settings.languages, paths, strict=False)}
+    for batch in (
+        read(sides, settings.encoding) if settings.format == "parallel" else read(paths[0], settings)
+    ):
+        for place in np.flatnonzero(batch.numbers == line).tolist():
+            if batch.data(place) == row.data:
+                return tuple(batch.repairs.get(place, ()))
+    return None
+
+
+def _in_models(run: Run, kept: Fate) -> Iterator[Fate]:
+    records = run.receipts[kept.step]["plan"]["outputs"]["records"]
+    for step, receipt in run.receipts.items():
+        plan = receipt["plan"]
+        for corpus, split in dict.fromkeys(map(tuple, plan["settings"].get("splits", ()))):
+            if f"corpora/{corpus}" == kept.step:
+                yield Fate(step, SCORED, [split], kept.source)
+        if records in plan["inputs"].get("train", ()) and "ledger" in plan["outputs"]:
+            yield _in_model(run, receipt, kept)
+
+
+def _in_model(run: Run, receipt: Receipt, kept: Fate) -> Fate:
+    step, outputs = receipt["plan"]["step"], receipt["plan"]["outputs"]
+    if run.receipts[kept.step]["outputs"]["records"] not in receipt["inputs"]["train"]:
+        return Fate(step, NO_RECORD, [], remark="it read an earlier version of the corpus")
+    given = _parsed(kept.source or "")
+    assert given is not None
+    sides = _sides(run.receipts[kept.step], given["file"])
+    sources = {file + given[0].removeprefix(given["file"]) for file in sides}
+    for drop in rows(run.root / outputs["dropped"]):
+        # One line may hold several records, such as an article's questions.
+        if drop.sources[0] in sources and _may_be(drop.data["record"], kept.record):
+            return Fate(step, DROPPED, [drop.data["reason"]], kept.source)
+    file, repairs = kept_file(receipt), sorted(read_json(run.root / outputs["ledger"])["repaired"])
+    if repairs and file and file.endswith(JSON_FORMS):
+        same = (row.data for row in rows(run.root / file) if identity(row.data) == identity(kept.record))
+        if (found := next(same, None)) and found.get("text") != kept.record.get("text"):
+            remark = "these are all the kinds of repair in its ledger" if len(repairs) > 1 else None
+            return Fate(step, REPAIRED, repairs, kept.source, {"text": found.get("text")}, remark)
+    return Fate(step, KEPT, [], kept.source)
+
+
+def _may_be(dropped: Any, record: dict[str, Any]) -> bool:
+    if "translation" in record:
+        return bool(dropped == record)
+    return not isinstance(dropped, dict) or identity(dropped) == identity(record)

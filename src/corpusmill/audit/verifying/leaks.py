@@ -1,0 +1,143 @@
+"""Whether any test record is in a model's training data. Both are read again; no ledger is believed."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corpusmill.audit.findings import Finding, counted, note
+from corpusmill.audit.identities import HeldOut, Identity, Split, sentence_kind
+from corpusmill.audit.runs import Run
+from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
+from corpusmill.audit.verifying.ledgers import kept_file
+from corpusmill.audit.verifying.screening import Screen
+from corpusmill.corpora.steps import records_of
+
+EXAMPLES_SHOWN = 3
+ROWS_AT_ONCE = 1000
+
+
+class Group(NamedTuple):
+    """Neighbouring rows of one kind. Those that may be held out have their places in it, and their keys."""
+
+    kind: str
+    size: int
+    places: Sequence[int]
+    keys: list[str]
+
+
+@dataclass
+class Search:
+    """One scored entry's corpora, against all the data behind its models and those that they started from."""
+
+    findings: list[Finding] = field(default_factory=list)
+    files: set[str] = field(default_factory=set)
+    """The training files that were read."""
+
+
+def scored_entries(run: Run) -> list[str]:
+    """Their scoring steps, finished or not, so that a leak is found before the training."""
+    steps = (step for step in run.lineage.order if step not in run.lineage.left_over)
+    return [step for step in steps if "splits" in run.lineage.plan(step)["settings"]]
+
+
+def search_for_leaks(run: Run, scoring: str, intact: Container[str]) -> Search:
+    try:
+        return _search(run, scoring, intact)
+    except UNREADABLE as error:
+        message = f"Its data fits the receipts, yet cannot be read ({type(error).__name__}: {error})."
+        return Search([Finding("leaks_unchecked", scoring, None, message)])
+
+
+def _search(run: Run, scoring: str, intact: Container[str]) -> Search:
+    home, search, lineage = scoring.rpartition("/")[0], Search(), run.lineage
+    behind = (step for step in lineage.with_ancestors([scoring]) if not step.startswith("corpora/"))
+    sifted = [step for step in behind if step in run.receipts and "ledger" in lineage.plan(step)["outputs"]]
+    held_out = _held_out(run, scoring, intact) if sifted else HeldOut()
+    searched: set[str] = set()
+    for step in sifted if held_out.places else ():
+        file, is_own = kept_file(run.receipts[step]), step.startswith(f"{home}/")
+        if file and file not in intact:  # It has been reported.
+            searched.add(step)
+            continue
+        groups = _groups(run.root / file, lineage.plan(step)["settings"], held_out) if file else iter(())
+        kinds, hits = _hits(groups, held_out, is_own)
+        if file and kinds & held_out.places.keys():
+            searched.add(step)
+            search.files.add(file)
+            search.findings += (_finding(home, step, file, *found, rows) for found, rows in hits.items())
+        if file and is_own:
+            search.findings += _backward_leaks(run, scoring, step, file, held_out)
+        # Text that was only aligned holds nothing new.
+        if is_own and (kinds - held_out.places.keys() or searched.isdisjoint(lineage.with_ancestors([step]))):
+            message = f"Some or all of this is in a form that the test records of {home} cannot be sought in."
+            search.findings.append(note("leaks_unchecked", step, file, message))
+    return search
+
+
+def _backward_leaks(run: Run, scoring: str, step: str, file: str, held_out: HeldOut) -> Iterator[Finding]:
+    """A model that learns the pairs in reverse has their targets as sources. It only serves the others."""
+    systems, settings = (run.lineage.plan(each)["settings"] for each in (scoring, step))
+    if settings.get("src") in {system["trg"] for system in systems.get("systems", ())} and "trg" in settings:
+        groups = _groups(run.root / file, {"language": settings["trg"], "column": 1}, held_out)
+        for ((corpus, _), _), hits in _hits(groups, held_out, to_the_end=True)[1].items():
+            message = (
+                f"This training data has the targets of {counted(len(hits), 'record')} of {corpus}, such as "
+                f"{next(iter(hits))}. That flatters the backward model's scores."
+            )
+            yield note("leak", step, file, message)
+
+
+def _held_out(run: Run, scoring: str, intact: Container[str]) -> HeldOut:
+    held_out = HeldOut()
+    for corpus, split in dict.fromkeys(map(tuple, run.lineage.plan(scoring)["settings"]["splits"])):
+        (file,) = records_of([corpus])
+        for row in rows(run.root / file) if file in intact else ():
+            held_out.add((corpus, split), row.data, row.sources)
+    return held_out
+
+
+def _groups(file: Path, settings: Mapping[str, Any], held_out: HeldOut) -> Iterator[Group]:
+    """Plain text names nothing, so its step's settings give the `language` of one `column`, or the `src`."""
+    if file.name.endswith(JSON_FORMS):
+        found = (held_out.identify(row.data) or Identity("unknown", "") for row in rows(file))
+        for kind, run in groupby(found, attrgetter("kind")):
+            while keys := [each.key for each in islice(run, ROWS_AT_ONCE)]:
+                yield Group(kind, len(keys), range(len(keys)), keys)
+    elif language := settings.get("language") or settings.get("src"):
+        screen = Screen(held_out.places.get(kind := sentence_kind(language), ()))
+        for block in line_blocks(file):
+            yield Group(kind, *screen.suspects(block, settings.get("column", 0)))
+
+
+def _hits(
+    groups: Iterator[Group], held_out: HeldOut, to_the_end: bool
+) -> tuple[set[str], dict[tuple[Split, str], dict[str, int]]]:
+    """The kinds that were met; and by corpus and kind, each leaked record's source with its first row."""
+    hits: dict[tuple[Split, str], dict[str, int]] = {}
+    kinds, passed = set(), 0
+    for kind, size, places, keys in groups:
+        kinds.add(kind)
+        if not (known := held_out.places.get(kind, {})) and not to_the_end:
+            break  # Such as the documents behind a model whose test records are questions.
+        for place, key in zip(places, keys, strict=True) if not known.keys().isdisjoint(keys) else ():
+            for split, source in known.get(key, {}).items():
+                hits.setdefault((split, kind), {}).setdefault(source, passed + place + 1)
+        passed += size
+    return kinds, hits
+
+
+def _finding(home: str, step: str, file: str, split: Split, kind: str, hits: dict[str, int]) -> Finding:
+    examples = ", ".join(f"{source} is row {row:,}" for source, row in islice(hits.items(), EXAMPLES_SHOWN))
+    remedy = (
+        "Set `drop_leaks: true` on the model and its corpora."
+        if step.startswith(f"{home}/")
+        else f"{home} starts from the model that learnt from it. Add the corpus to that model's `test`."
+    )
+    message = (
+        f"This training data has {counted(len(hits), 'record')} of {split[0]}, a {split[1]} corpus of {home} "
+        f"(the same {kind}): {examples}. {remedy}"
+    )
+    return Finding("leak", step, file, message, is_problem=split[1] == "test")

@@ -1,0 +1,140 @@
+"""`audit verify`: every file against its receipt, then the chain, the ledgers and the leaks."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corpusmill.audit.findings import Claim, Finding, mismatch, note
+from corpusmill.audit.runs import READERS, Run, digests_of
+from corpusmill.audit.verifying.chain import check_config, check_links, check_receipts
+from corpusmill.audit.verifying.leaks import scored_entries, search_for_leaks
+from corpusmill.audit.verifying.ledgers import check_ledger
+from corpusmill.audit.verifying.sources import check_sources, claimed_sources
+from corpusmill.core.io.digests import digest_value
+from corpusmill.core.machine import keep_freed_memory
+from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
+from corpusmill.core.provenance.receipts import written_files
+
+# No step writes these, and no result depends on them. Nor does any on a name that begins with a dot.
+BOOKKEEPING = ("checkpoints", "logs", "plans", "receipts", "report.html", OUTLINE, RESOLVED)
+# `corpusmill task` keeps the config that it made beside the task's results.
+GIVEN_CONFIG = "*/*/config.yaml"
+
+
+@dataclass(frozen=True)
+class Verification:
+    agrees: bool
+    results: str
+    digest: str
+    """Of every step's outputs. Publish it, and a reviewer knows that a folder is the one that was meant."""
+    checked: dict[str, int]
+    problems: list[Finding]
+    notes: list[Finding]
+
+
+def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification:
+    """Without `raw`, only the results folder is looked at. With `up_to_date`, no step may be outdated."""
+    keep_freed_memory()
+    running = {step for step in run.lineage.order if run.is_running(step)}
+    settled = [step for step in run.receipts if step not in running]
+    written = list(_written(run, running))
+    found = digests_of(run.root / claim.path for claim in written)
+    findings = list(check_receipts(run))
+    findings += [each for claim in written for each in mismatch(claim, found[run.root / claim.path], "wrote")]
+    faulty = {finding.path for finding in findings}
+    intact = {claim.path for claim in written} - faulty
+    # A result of an earlier config may be cleared away, but must not be altered.
+    findings = [each for each in findings if each.kind != "missing" or each.step not in run.lineage.left_over]
+    # An edited receipt has been reported, and what it says of its files' form cannot be relied on.
+    intact -= {claim.path for claim in written if f"receipts/{claim.step}.json" in faulty}
+
+    sources = claimed_sources(run, settled, intact)
+    ledgers = [step for step in settled if "ledger" in run.receipts[step]["outputs"]]
+    fixed = replace(run, root=run.root.absolute(), project=run.project.absolute())  # See `check_sources`.
+    with ThreadPoolExecutor(READERS) as pool:
+        leaks = pool.map(lambda step: search_for_leaks(fixed, step, intact), scored_entries(run))
+        sums = pool.map(lambda step: check_ledger(fixed, step, intact), ledgers)
+        findings = [*(check_sources(fixed, sources) if raw else ()), *findings]
+        findings += [*_without_receipt(run, written, sources, running), *check_links(run, running)]
+        searches = list(leaks)
+        findings += [finding for each in (*sums, *(each.findings for each in searches)) for finding in each]
+    findings += [*check_config(run), *_state(run, running)]
+    if up_to_date:
+        findings = [replace(each, is_problem=True) if each.kind == "outdated" else each for each in findings]
+    if not raw:
+        findings.append(note("raw_unchecked", None, None, "The raw files were not checked."))
+
+    outputs = {
+        step: {key: output["sha256"] for key, output in receipt["outputs"].items()}
+        for step, receipt in run.receipts.items()
+    }
+    checked = {
+        "steps": len(settled),
+        "files": len(written),
+        "raw_files": len({claim.path for claim in sources}) if raw else 0,
+        "ledgers": len(ledgers),
+        "training_files": len({file for search in searches for file in search.files}),
+    }
+    problems = [finding for finding in findings if finding.is_problem]
+    notes = [finding for finding in findings if not finding.is_problem]
+    return Verification(not problems, str(run.root), digest_value(outputs), checked, problems, notes)
+
+
+def _written(run: Run, running: set[str]) -> Iterator[Claim]:
+    """Where a step of an earlier config wrote the same path, the later step answers for it."""
+    for step, receipt in run.lineage.receipts.items():
+        for path, digest in written_files(receipt).items() if step not in running else ():
+            if run.lineage.producer(path) == step:
+                yield Claim(step, path, digest)
+
+
+def _without_receipt(
+    run: Run, written: list[Claim], sources: list[Claim], running: set[str]
+) -> Iterator[Finding]:
+    known = {claim.path for claim in written}
+    given = {os.path.abspath(run.place(claim.path)) for claim in sources}  # noqa: PTH100 - links stay
+    # With `results: .` the user's own files lie beside the folders that steps write to.
+    shared = run.root.resolve() == run.project.resolve()
+    folders = {path.partition("/")[0] for path in known}
+    # A corpus's commands may have made audio that was then dropped.
+    made = tuple(
+        f"{step}/audio/" for step in run.receipts if run.lineage.plan(step)["settings"].get("allow_commands")
+    )
+    for path in _visible_files(run.root):
+        step = run.lineage.producer(path)
+        if path in known or step in running or os.path.abspath(run.root / path) in given:  # noqa: PTH100
+            continue
+        is_users = Path(path).match(GIVEN_CONFIG) or (shared and path.partition("/")[0] not in folders)
+        if step or not (is_users or path.startswith(made)):
+            yield Finding("no_receipt", step, path, "No receipt names this file.")
+
+
+def _visible_files(root: Path, inside: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:
+    """Links to folders are followed, as a site may keep a family's results on another disk."""
+    if (folder := (root / inside).resolve()) in above:
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not entry.name.startswith(".") and (inside or entry.name not in BOOKKEEPING):
+            if entry.is_dir():
+                yield from _visible_files(root, f"{inside}{entry.name}/", (*above, folder))
+            else:
+                yield inside + entry.name
+
+
+def _state(run: Run, running: set[str]) -> Iterator[Finding]:
+    lineage = run.lineage
+    if not run.receipts:
+        yield Finding("nothing_built", None, None, "No step has finished, so there is nothing to prove.")
+    finished = {*lineage.receipts, *lineage.damaged}
+    groups = {
+        ("running", "Passed over, as a run is at work on them"): running,
+        ("unfinished", "Not yet built"): {*lineage.order} - finished - running - lineage.left_over,
+        ("left_over", "Of an earlier config, so only their outputs were checked"): lineage.left_over
+        & finished,
+    }
+    for (kind, title), steps in groups.items():
+        if named := [step for step in lineage.order if step in steps]:
+            more = f", and {len(named) - 3:,} more" if len(named) > 3 else ""
+            yield note(kind, None, None, f"{title}: {', '.join(named[:3])}{more}.")

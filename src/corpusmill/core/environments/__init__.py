@@ -1,0 +1,1 @@
+"""The software that each framework's steps run in."""

@@ -1,0 +1,229 @@
+"""Lines of text as people save them. Every reader of raw files goes through here."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.io.compression import read_blocks
+
+MAX_LINE_CHARACTERS = 16_000_000
+MAX_NESTING = 100
+"""Of JSON, XML and YAML."""
+# The longer marks come first: UTF-32's begins with UTF-16's.
+BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+SET_ENCODING = "Set the corpus's `encoding`, for instance to cp1252 or utf-16-le, or convert the file."
+UNDECODED = re.compile("[\ud800-\udfff]")
+LINE_END = re.compile(b"(?<!\r)\r+\n")
+LEADING_MARKS = re.compile(b"^(%b)+" % codecs.BOM_UTF8, re.MULTILINE)
+
+
+class Block(NamedTuple):
+    text: bytes
+    """Whole lines, each ended by LF."""
+    is_valid: bool
+    """Whether all of it is UTF-8."""
+
+
+def is_garbled(line: str) -> bool:
+    """Whether the line held bytes that are not UTF-8. They arrive as surrogates."""
+    return not line.isascii() and UNDECODED.search(line) is not None
+
+
+@dataclass
+class EncodingTally:
+    """Tells a file in another encoding from one with a little damage."""
+
+    path: Path
+    units: str
+    remedy: str = SET_ENCODING
+    count: int = 0
+    garbled: int = 0
+    accented: int = 0
+    first: int = 0
+
+    def add(self, text: str, line: int) -> None:
+        self.count += 1
+        if is_garbled(text):
+            self.garbled, self.first = self.garbled + 1, self.first or line
+        else:
+            self.accented += not text.isascii()
+
+    def check(self) -> None:
+        if _is_throughout(self.garbled, self.count) and self.garbled > self.accented:
+            raise UserError(
+                f"{self.path} is not UTF-8: {self.garbled:,} of its {self.count:,} {self.units} are invalid, "
+                f"the first at line {self.first}. {self.remedy}"
+            )
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines without their ends. Only LF and CRLF end a line, or CR in a file that has no others.
+
+    `encoding` is the corpus's setting, and None for a file that has no such setting.
+    """
+    for block in read_line_blocks(path, encoding):
+        yield from _lines_of(block.text)
+
+
+def read_line_blocks(path: Path, encoding: str | None = None) -> Iterator[Block]:
+    """The same lines, many at a time."""
+    count = garbled = accented = 0  # The last is a lower bound.
+    for text, lines in _whole_lines(path, _read_utf8(path, encoding)):
+        if is_valid := _is_utf8(text):
+            accented += not text.isascii()
+        else:
+            kinds = [is_garbled(line) for line in _lines_of(text) if not line.isascii()]
+            garbled, accented = garbled + sum(kinds), accented + kinds.count(False)
+        count += lines
+        yield Block(text, is_valid)
+    if _is_throughout(garbled, count) and garbled > accented:  # Only then is a look at each line worth it.
+        tally = EncodingTally(path, "lines", _remedy(encoding))
+        for text, _ in _whole_lines(path, _read_utf8(path, encoding)):
+            for line in _lines_of(text):
+                tally.add(line, tally.count + 1)
+        tally.check()
+
+
+def read_whole(path: Path, encoding: str | None = None, limit: int = MAX_LINE_CHARACTERS) -> str:
+    """A small file, such as a config or a vocabulary, with an LF after each line.
+
+    Only a corpus can drop a line, so in a file without an `encoding` one invalid byte is refused.
+    """
+    text = ""
+    for block, _ in _whole_lines(path, _read_utf8(path, encoding)):
+        text += block.decode(errors="surrogateescape")
+        if len(text) > limit:
+            raise UserError(f"{path} is over the limit of {limit:,} characters. Is it the right file?")
+    if encoding is None and (invalid := UNDECODED.search(text)):
+        number = text.count("\n", 0, invalid.start()) + 1
+        raise UserError(f"{path}:{number}: this line is not UTF-8. {_remedy(encoding)}")
+    return text
+
+
+def too_deep(source: str) -> UserError:
+    return UserError(
+        f"{source}: this is nested over the limit of {MAX_NESTING} levels. Is it the right file?"
+    )
+
+
+def _is_throughout(garbled: int, count: int) -> bool:
+    """Whether so many invalid lines may mean another encoding, rather than a little damage."""
+    return garbled > max(5, min(count / 50, 100)) or (garbled > 1 and garbled * 3 > count)
+
+
+def _remedy(encoding: str | None) -> str:
+    return SET_ENCODING if encoding else "Save the file as UTF-8."
+
+
+def read_text(path: Path, encoding: str) -> Iterator[str]:
+    """The decoded text, block by block."""
+    return codecs.iterdecode(_read_utf8(path, encoding), "utf-8-sig", "surrogateescape")
+
+
+def _read_utf8(path: Path, encoding: str | None) -> Iterator[bytes]:
+    """The file's content in UTF-8, cut anywhere. A UTF-8 file's invalid bytes are left as they are."""
+    blocks = read_blocks(path)
+    head = next(blocks, b"")
+    if not head:
+        raise UserError(f"{path} is empty. Check that it was saved or fetched whole.")
+    if marked := next((name for mark, name in BYTE_ORDER_MARKS if head.startswith(mark)), None):
+        if marked != "utf-8":  # No setting overrides a mark.
+            return _recode(path, head, blocks, marked, "Check that it was saved or fetched whole.")
+    elif encoding and codecs.lookup(encoding).name != "utf-8":
+        return _recode(path, head, blocks, encoding, "Correct it, or set the corpus's `encoding` to another.")
+    if head.count(0) * 10 > max(len(head), 20):
+        raise UserError(f"{path} is not UTF-8 text: it is full of NUL bytes. {_remedy(encoding)}")
+    return chain([head], blocks)
+
+
+def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str, remedy: str) -> Iterator[bytes]:
+    decoder, lines = codecs.getincrementaldecoder(encoding)(), 0
+    try:
+        undecided = b"\0" not in head and "a".encode(encoding) == b"a"
+        for block in chain([head], blocks):
+            # One `encoding` covers all of a corpus's files, and must not garble those that are UTF-8.
+            if undecided and not block.isascii():
+                undecided = False
+                if _looks_like_utf8(block):
+                    yield from chain([block], blocks)
+                    return
+            yield (text := decoder.decode(block).encode())
+            lines += text.count(b"\n")
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            lines += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        raise UserError(f"{path}:{lines + 1}: this line is not valid {encoding}. {remedy}") from error
+
+
+def _looks_like_utf8(block: bytes) -> bool:
+    text = block.decode(errors="surrogateescape")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return len(UNDECODED.findall(text)) * 10 < beyond_ascii
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        text.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _lines_of(text: bytes) -> list[str]:
+    return text.decode(errors="surrogateescape").split("\n")[:-1]
+
+
+def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
+    """Blocks of lines that each end in LF, and how many they are."""
+    head = next(blocks)
+    while b"\n" not in head.rstrip(b"\r\n") and len(head) <= MAX_LINE_CHARACTERS:
+        if (block := next(blocks, None)) is None:
+            break
+        head += block  # A first line may be longer than a block.
+    body = head.rstrip(b"\r\n")
+    old_mac = b"\n" not in body and (body.count(b"\r") > 1 or (b"\r" in head and b"\n" not in head))
+    if not old_mac and b"\r" in head and body.count(b"\r") > max(100, 10 * body.count(b"\n")):
+        raise UserError(f"{path} mixes an old Mac's line ends (CR) with a few others. Convert all to LF.")
+    rest, count = b"", 0
+    for block in chain([head], blocks):
+        text = rest + block
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n")
+            if b"\r\n" in text and not old_mac:  # As Python's csv module writes on Windows.
+                text = LINE_END.sub(b"\n", text)
+            if old_mac:  # A final CR may be half of a CRLF that the next block completes.
+                text = text[:-1].replace(b"\r", b"\n") + text[-1:]
+        end = text.rfind(b"\n") + 1
+        text, rest = text[:end], text[end:]
+        first = text[: text.find(b"\n")] if text else rest
+        if len(first) > MAX_LINE_CHARACTERS and len(first.decode(errors="replace")) > MAX_LINE_CHARACTERS:
+            raise UserError(
+                f"{path}:{count + 1}: this line is over the limit of {MAX_LINE_CHARACTERS:,} characters. "
+                "Check that the file is text with line ends."
+            )
+        if text:
+            lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+            count += lines
+            yield _without_marks(text), lines
+    if rest:
+        yield _without_marks(rest.removesuffix(b"\r") + b"\n"), 1
+
+
+def _without_marks(text: bytes) -> bytes:
+    """Files that were joined keep their byte order marks. Looking for one byte first is much the fastest."""
+    marked = codecs.BOM_UTF8[:1] in text and codecs.BOM_UTF8 in text
+    return LEADING_MARKS.sub(b"", text) if marked else text

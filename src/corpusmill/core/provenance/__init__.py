@@ -1,0 +1,1 @@
+"""What made each result: receipts, their chain, and model cards."""

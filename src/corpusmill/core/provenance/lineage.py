@@ -1,0 +1,154 @@
+"""Every receipt of a results folder, and which step made what another read. It writes nothing."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.files import json_text, read_versioned, write_if_changed
+from corpusmill.core.provenance.receipts import RECEIPT_VERSION, Receipt, raw_files
+from corpusmill.core.steps.step import PLAN_VERSION, Results
+
+RESOLVED = "config.resolved.yaml"
+OUTLINE = "steps.json"
+OUTLINE_VERSION = 1
+DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+Plan = dict[str, Any]
+
+
+def write_outline(results: Results, steps: Iterable[str]) -> None:
+    """Name the steps that config.resolved.yaml calls for, which only its raw files could otherwise tell."""
+    config = digest_file(results.root / RESOLVED)
+    outline = {"format_version": OUTLINE_VERSION, "config_sha256": config, "steps": sorted(steps)}
+    write_if_changed(results.root / OUTLINE, json_text(outline))
+
+
+class Lineage:
+    """It needs neither the config nor the raw files, and works beside a run."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.damaged: list[str] = []
+        """The steps whose receipts cannot be read."""
+        self.outline = _read_outline(results.root / OUTLINE)
+        self.plans: dict[str, Plan] = {}
+        """Of every step, finished or not, as the driver last wrote them. A receipt has the one that ran."""
+        found: dict[str, Receipt] = {}
+        for step, path in _named(results.root / "plans"):
+            with suppress(*DAMAGE):
+                self.plans[step] = _checked_plan(read_versioned(path, PLAN_VERSION), step)
+        for step, path in _named(results.root / "receipts"):
+            try:
+                found[step] = _checked_receipt(read_versioned(path, RECEIPT_VERSION), step)
+            except FileNotFoundError:  # Snakemake removes it when the step runs again.
+                continue
+            except DAMAGE:
+                self.damaged.append(step)
+
+        self._known = self.plans | {step: receipt["plan"] for step, receipt in found.items()}
+        called_for = set(self.outline["steps"] if self.outline else self._known)
+        self._producers = {
+            path: step
+            for step in sorted(self._known, key=lambda step: (step in called_for, step in found))
+            for path in self._known[step]["outputs"].values()
+        }
+        self.order = self._by_depth()
+        """Every step that has a plan or a receipt, each after those that it read from."""
+        self.receipts: dict[str, Receipt] = {step: found[step] for step in self.order if step in found}
+        """Of the finished steps, in that order."""
+        current = called_for | set(self.with_ancestors(called_for & self._known.keys()))
+        self.left_over = {*self.order, *self.damaged} - current
+        """The steps of earlier configs, on which nothing in the last one builds."""
+
+    def plan(self, step: str) -> Plan:
+        """The one that ran, or else the one that is to run."""
+        return self._known[step]
+
+    def producer(self, path: str) -> str | None:
+        """The step that writes a path of the results folder, or the folder that it is in."""
+        places = (path, *map(str, PurePosixPath(path).parents))
+        return next((self._producers[place] for place in places if place in self._producers), None)
+
+    def parents(self, step: str) -> list[str]:
+        paths = (path for paths in self.plan(step)["inputs"].values() for path in paths)
+        return list(dict.fromkeys(filter(None, map(self.producer, paths))))
+
+    def with_ancestors(self, steps: Iterable[str]) -> list[str]:
+        """In `order`."""
+        seen, waiting = set(), list(steps)
+        while waiting:
+            if (step := waiting.pop()) not in seen:
+                seen.add(step)
+                waiting += self.parents(step)
+        return [step for step in self.order if step in seen]
+
+    def with_descendants(self, steps: Iterable[str]) -> list[str]:
+        """In `order`."""
+        seen = set(steps)
+        for step in self.order:
+            if not seen.isdisjoint(self.parents(step)):
+                seen.add(step)
+        return [step for step in self.order if step in seen]
+
+    def _by_depth(self) -> list[str]:
+        depths: dict[str, int] = {}
+
+        def depth(step: str) -> int:
+            if step not in depths:
+                depths[step] = 0  # Receipts of different configs can form a cycle.
+                depths[step] = 1 + max(map(depth, self.parents(step)), default=0)
+            return depths[step]
+
+        return sorted(sorted(self._known), key=depth)
+
+
+def _named(folder: Path) -> Iterator[tuple[str, Path]]:
+    for path in sorted(folder.rglob("[!.]*.json")):
+        if not path.is_dir():
+            yield path.relative_to(folder).as_posix().removesuffix(".json"), path
+
+
+def _read_outline(path: Path) -> dict[str, Any] | None:
+    with suppress(*DAMAGE):
+        outline = read_versioned(path, OUTLINE_VERSION)
+        _require_texts(outline["config_sha256"], *outline["steps"])
+        return outline
+    return None
+
+
+def _checked_plan(plan: Plan, step: str) -> Plan:
+    raw = [file for files in plan["raw"].values() for file in files]
+    _require_texts(plan["script"], *plan["settings"].keys(), *_paths_and_digests(raw))
+    _require_inside(plan["script"], *plan["outputs"].values())
+    _require_inside(*(path for paths in plan["inputs"].values() for path in paths))
+    if plan["step"] != step or not {"revision", "environment"} <= plan.keys():
+        raise ValueError(step)
+    return plan
+
+
+def _checked_receipt(receipt: Receipt, step: str) -> Receipt:
+    """Whoever reads one may then rely on its shape."""
+    plan = _checked_plan(receipt["plan"], step)
+    entries = [*receipt["outputs"].values(), *(file for each in receipt["inputs"].values() for file in each)]
+    _require_texts(*_paths_and_digests([*entries, *raw_files(receipt)]), *receipt["ran_on"].keys())
+    _require_inside(*(name for entry in entries for name in (entry["path"], *entry.get("files", {}).keys())))
+    _require_texts(*(leg["state_sha256"] for leg in receipt.get("legs", ())))
+    if {key: output["path"] for key, output in receipt["outputs"].items()} != plan["outputs"]:
+        raise ValueError(step)
+    return receipt
+
+
+def _paths_and_digests(entries: Iterable[dict[str, Any]]) -> Iterator[Any]:
+    return (entry[key] for entry in entries for key in ("path", "sha256"))
+
+
+def _require_texts(*values: Any) -> None:
+    if not all(isinstance(value, str) for value in values):
+        raise TypeError(values)
+
+
+def _require_inside(*paths: str) -> None:
+    if any(path.startswith("/") or ".." in path.split("/") for path in paths):
+        raise ValueError(paths)

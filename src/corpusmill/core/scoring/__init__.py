@@ -1,0 +1,1 @@
+"""Scores with signatures and intervals, and their baselines."""

@@ -1,0 +1,139 @@
+"""Scores: per-example statistics, their aggregate, a bootstrap interval, and the table that holds them."""
+
+import base64
+import csv
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from corpusmill.core.io.digests import digest_value
+from corpusmill.core.io.files import read_json_lines
+from corpusmill.core.steps.job import Job
+
+RESAMPLES = 1000
+RESAMPLING_SEED = 12345
+POOLED = "pooled"
+
+Predictions = Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One model's statistics for one metric: a row per example, and what turns their sum into the score."""
+
+    model: str
+    metric: str
+    signature: str
+    statistics: NDArray[np.float64]
+    aggregate: Callable[[NDArray[np.float64]], float]
+    n: int | None = None
+    """The score's denominator, where a row is a block of examples."""
+
+
+@dataclass(frozen=True)
+class Score:
+    family: str
+    name: str
+    model: str
+    corpus: str
+    split: str
+    metric: str
+    value: float
+    low: float
+    high: float
+    n: int
+    signature: str
+
+    @property
+    def key(self) -> str:
+        """Tells it from the others in its table."""
+        return f"{self.model} {self.corpus} {self.split} {self.metric}"
+
+
+def ratio(
+    model: str, metric: str, signature: str, parts: ArrayLike, wholes: ArrayLike, scale: float = 100
+) -> Measurement:
+    """A metric that is one sum over another, such as errors over words."""
+    statistics = np.column_stack([parts, wholes]).astype(np.float64)
+    return Measurement(model, metric, signature, statistics, lambda sums: scale * sums[0] / max(sums[1], 1))
+
+
+def data_signature(references: Iterable[Any]) -> str:
+    """Names the very examples that were scored, so that scores on different data never look comparable."""
+    return f"data:{digest_value(list(references))[:12]}"
+
+
+def resample(measurement: Measurement) -> NDArray[np.float64]:
+    """The score on each resampling of the examples. Every model and run gets the same resamplings."""
+    statistics, size = measurement.statistics, len(measurement.statistics)
+    # The legacy generator's stream is frozen, so intervals do not change with numpy's release.
+    random = np.random.RandomState(RESAMPLING_SEED)
+    draws = (np.bincount(random.randint(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    return np.array([measurement.aggregate(draw @ statistics) for draw in draws], np.float64)
+
+
+def estimate(
+    measurement: Measurement, resampled: NDArray[np.float64] | None = None
+) -> tuple[float, float, float]:
+    """The score, and its 95% percentile interval from resampling the examples."""
+    low, high = np.percentile(resample(measurement) if resampled is None else resampled, [2.5, 97.5])
+    return float(measurement.aggregate(measurement.statistics.sum(axis=0))), float(low), float(high)
+
+
+def read_resampled(receipt: Mapping[str, Any], score: Score) -> NDArray[np.float64] | None:
+    """From the receipt of the step that scored it. A paired test needs nothing else, not even the metric."""
+    stored = receipt.get("resampled", {}).get(score.key)
+    return np.frombuffer(base64.b64decode(stored), "<f8") if stored else None
+
+
+def score_predictions(
+    job: Job, measure: Callable[[Predictions], Iterable[Measurement]], pool: bool = False
+) -> None:
+    """Write a model's scores.tsv from its predictions on each scored corpus.
+
+    With `pool`, a split that has several scored corpora is also scored as one.
+    """
+    family, name = job.name.split("/")[:2]
+
+    def score(corpus: str, split: str, paths: Sequence[Path]) -> Iterator[Score]:
+        for each in measure([row for path in paths for row in read_json_lines(path)]):
+            signature = f"{each.signature}|ci:95|bs:{RESAMPLES}|seed:{RESAMPLING_SEED}"
+            resampled = resample(each)
+            figures = (*estimate(each, resampled), each.n or len(each.statistics))
+            found = Score(family, name, each.model, corpus, split, each.metric, *figures, signature)
+            stored = base64.b64encode(resampled.astype("<f8").tobytes()).decode()
+            job.report.setdefault("resampled", {})[found.key] = stored
+            yield found
+
+    scores: list[Score] = []
+    scored: dict[str, list[Path]] = {}
+    for (corpus, split), path in zip(job.setting("splits"), job.inputs("predictions"), strict=True):
+        if own := list(score(corpus, split, [path])):
+            scores += own
+            scored.setdefault(split, []).append(path)
+    for split, paths in scored.items():
+        if pool and len(paths) > 1:
+            scores += score(POOLED, split, paths)
+    write_scores(job.output("scores"), scores)
+    job.count(scores=len(scores))
+
+
+def write_scores(path: Path, scores: Iterable[Score]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, delimiter="\t", lineterminator="\n")
+        table.writerow(column.name for column in fields(Score))
+        for score in scores:
+            table.writerow(f"{cell:.4f}" if isinstance(cell, float) else cell for cell in astuple(score))
+
+
+def read_scores(path: Path) -> list[Score]:
+    numbers: Mapping[str, Callable[[str], Any]] = {"value": float, "low": float, "high": float, "n": int}
+    with path.open(encoding="utf-8", newline="") as file:
+        return [
+            Score(**{column: numbers.get(column, str)(cell) for column, cell in row.items()})
+            for row in csv.DictReader(file, delimiter="\t")
+        ]

@@ -1,0 +1,1 @@
+"""Training in legs, for every framework."""

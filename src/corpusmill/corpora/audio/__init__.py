@@ -1,0 +1,1 @@
+"""What the speech formats share: utterances, and the audio that they name."""

@@ -1,0 +1,1 @@
+"""Keeping a record, or dropping it with a reason."""

@@ -1,0 +1,102 @@
+"""The filters for pairs and lines. Each flags the rows of a batch that it would drop."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from corpusmill.core.steps.job import Job
+from corpusmill.corpora.batches import Batch
+from corpusmill.corpora.columns import SPACE, Column, Counts, Mask, rows_of
+from corpusmill.corpora.filters.fingerprints import Seen, fingerprints
+from corpusmill.corpora.filters.languages import identifier_code, is_foreign, lengths
+from corpusmill.corpora.filters.settings import Filters
+from corpusmill.corpora.filters.training import fold
+from corpusmill.corpora.ledger import BatchFilter
+
+
+class SentenceFilters:
+    """What the filters remember from one batch, and one corpus, to the next."""
+
+    def __init__(self, job: Job, languages: Sequence[str], held_out: Iterable[Batch] = ()) -> None:
+        """A leak is a row whose text in the first language is in `held_out`."""
+        self._job, self._languages = job, languages
+        self._held_out = {line for batch in held_out for line in _folded(batch.columns[languages[0]])}
+        self._seen = Seen()
+        self._unrecognised: set[str] = set()
+
+    def chosen_by(self, settings: Filters) -> dict[str, BatchFilter]:
+        """By reason, in the order in which they apply. The costly come after the cheap."""
+        is_pair = len(self._languages) == 2
+        filters: dict[str, tuple[object, BatchFilter]] = {
+            "empty": (settings.drop_empty is not False, _empty),
+            "leaked": (settings.drop_leaks and self._held_out, self._leaked),
+            "length": (settings.min_words or settings.max_words, partial(_length, settings)),
+            "ratio": (is_pair and settings.max_ratio, partial(_ratio, settings)),
+            "identical": (is_pair and settings.drop_identical, _identical),
+            "wrong_language": (settings.drop_wrong_language, self._wrong_language),
+            # Last, so that only a row which is kept makes a later one a duplicate.
+            "duplicate": (settings.drop_duplicates, self._duplicate),
+        }
+        return {reason: flags for reason, (is_on, flags) in filters.items() if is_on}
+
+    def _leaked(self, batch: Batch, kept: Mask) -> Mask:
+        lines = _folded(batch.columns[self._languages[0]])
+        return np.fromiter(map(self._held_out.__contains__, lines), bool, len(batch))
+
+    def _wrong_language(self, batch: Batch, kept: Mask) -> Mask:
+        foreign = np.zeros(len(batch), bool)
+        for language, column in batch.columns.items():
+            if code := identifier_code(language):
+                rows = rows_of(kept & ~foreign)
+                foreign[rows] = [is_foreign(column.lines[row], code) for row in rows]
+            elif language not in self._unrecognised:
+                self._unrecognised.add(language)
+                self._job.say(
+                    f"the language identifier does not know '{language}', so that side is unchecked"
+                )
+        return foreign
+
+    def _duplicate(self, batch: Batch, kept: Mask) -> Mask:
+        repeats = np.zeros(len(batch), bool)
+        hashes = fingerprints([batch.columns[language] for language in self._languages])
+        repeats[kept] = self._seen.add(hashes[kept])
+        return repeats
+
+
+def _empty(batch: Batch, kept: Mask) -> Mask:
+    sides = [column.sizes for column in batch.columns.values()]
+    return np.minimum(sides[0], sides[-1]) < 1
+
+
+def _shorter_and_longer(batch: Batch) -> tuple[Counts, Counts]:
+    sides = [lengths(column, language) for language, column in batch.columns.items()]
+    return np.minimum(sides[0], sides[-1]), np.maximum(sides[0], sides[-1])
+
+
+def _length(settings: Filters, batch: Batch, kept: Mask) -> Mask:
+    shorter, longer = _shorter_and_longer(batch)
+    return (shorter < (settings.min_words or 0)) | (longer > (settings.max_words or np.inf))
+
+
+def _ratio(settings: Filters, batch: Batch, kept: Mask) -> Mask:
+    assert settings.max_ratio
+    shorter, longer = _shorter_and_longer(batch)
+    return longer > settings.max_ratio * shorter
+
+
+def _identical(batch: Batch, kept: Mask) -> Mask:
+    one, other = batch.columns.values()
+    same: Mask = one.sizes == other.sizes
+    rows = rows_of(same)
+    same[rows] = [one.lines[row] == other.lines[row] for row in rows]
+    return same
+
+
+def _folded(column: Column) -> list[bytes]:
+    """Each line as `fold` leaves it. Lowering does that for ASCII with single spaces."""
+    lines = column.text.lower().split(b"\n")[:-1]
+    is_space = column.codes == SPACE
+    for row in rows_of(column.count((column.codes[1:] > 0x7F) | (is_space[1:] & is_space[:-1])) > 0):
+        lines[row] = fold(lines[row].decode()).encode()
+    return lines

@@ -1,0 +1,1 @@
+"""What several text formats share: tables, JSON, documents and labels."""

@@ -1,0 +1,55 @@
+"""GLUE's tab-separated files. Columns are found by name, and quotes mean nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpusmill.core.errors import UserError
+from corpusmill.corpora.records import Drop, Record, one_line
+from corpusmill.corpora.text.labels import clean
+from corpusmill.corpora.text.tables import Table, plain_rows
+
+
+@dataclass(frozen=True)
+class Columns:
+    """One task's column names, and the values of its label."""
+
+    task: str
+    identifier: str
+    text_a: str
+    text_b: str
+    label: str
+    labels: Sequence[str | int]
+
+    def read(self, path: Path, encoding: str) -> Iterator[Record | Drop]:
+        table = Table(path, plain_rows(path, encoding))
+        self._check_header(table)
+        for index, row in enumerate(table.by_heading()):
+            yield row if isinstance(row, Drop) else self._example(*row, index)
+
+    def _check_header(self, table: Table) -> None:
+        source, header = table.first.source, table.header
+        if self.text_a not in header or self.text_b not in header:
+            raise table.refusal(
+                f"this is not {self.task}'s header. It must name the columns {self.text_a}, {self.text_b} "
+                f"and (but for a test file) {self.label}, separated by tabs."
+            )
+        alike = [name for name in header if "label" in name or "duplicate" in name]
+        if self.label not in header and alike:
+            raise UserError(
+                f"{source}: there is a column '{alike[-1]}' but no {self.label}. Rename the column."
+            )
+        if twice := [name for name in (self.text_a, self.text_b, self.label) if header.count(name) > 1]:
+            raise UserError(f"{source}: the column {twice[0]} is there twice. Remove or rename one.")
+
+    def _example(self, source: str, row: dict[str, str], index: int) -> Record | Drop:
+        (text_a, repairs_a), (text_b, repairs_b) = one_line(row[self.text_a]), one_line(row[self.text_b])
+        written = row[self.label].strip().lower() if self.label in row else None
+        label = next((label for label in self.labels if written in (str(label), f"{label}.0")), written)
+        identifier = row.get(self.identifier, str(index)).strip()
+        data = {"text_a": clean(text_a), "text_b": clean(text_b), "label": label, "id": identifier}
+        if not text_a or not text_b:
+            return Drop(source, "empty", data)
+        if label is not None and label not in self.labels:
+            return Drop(source, "invalid_label", data)
+        return Record(source, data, repairs_a + repairs_b)

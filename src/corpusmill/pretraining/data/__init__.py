@@ -1,0 +1,1 @@
+"""From documents to a vocabulary and TFRecords. It needs no framework."""

@@ -1,0 +1,117 @@
+"""BERT's tokenisation, with each distinct word tokenised once."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers.models import WordPiece
+from tokenizers.normalizers import BertNormalizer
+from tokenizers.pre_tokenizers import BertPreTokenizer
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.io.lines import is_garbled, read_whole
+
+SPECIAL = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+# No UTF-8 text holds these words, so they can stand among a corpus's own.
+END_WORD, UNKNOWN_WORD = b"\xfe", b"\xff"
+END = -1
+"""Follows each sentence's ids."""
+# What WikiText stands in for a rare word, and for marks inside a word.
+WIKITEXT_MARKS = {b"<unk>": UNKNOWN_WORD, b"@-@": b"-", b"@,@": b",", b"@.@": b"."}
+CACHED_WORDS = 150_000
+LONG_WORD = 40
+"""In bytes. Such a one is a run of text without spaces, and will not come again."""
+
+
+def read_vocabulary(path: Path) -> list[str]:
+    pieces = [line.rstrip(" \t") for line in read_whole(path).split("\n")]
+    while pieces and not pieces[-1].strip():
+        pieces.pop()
+    check_pieces(pieces, path)
+    return pieces
+
+
+def check_pieces(pieces: Sequence[str], path: Path) -> None:
+    lines: dict[str, int] = {}
+    for number, piece in enumerate(pieces, 1):
+        if is_garbled(piece):  # A tokenizer.json may hold half of a surrogate pair.
+            raise UserError(f"{path}: piece {number} is not UTF-8. Save the vocabulary as UTF-8.")
+        if lines.setdefault(piece, number) != number:
+            raise UserError(
+                f"{path}:{number}: {piece!r} is also at line {lines[piece]}. Put an unused piece on that "
+                "earlier line: removing one would change all later ids."
+            )
+    if missing := [piece for piece in SPECIAL if piece not in lines]:
+        raise UserError(f"{path} lacks {', '.join(missing)}. Give a BERT vocab.txt, with one piece per line.")
+
+
+def split_words(text: bytes, is_wikitext: bool) -> list[bytes]:
+    """At ASCII spaces. The tokeniser finds the other kinds."""
+    words = text.split()
+    return list(map(WIKITEXT_MARKS.get, words, words)) if is_wikitext else words
+
+
+class Pieces:
+    """What cutting and masking need to know of a vocabulary."""
+
+    def __init__(self, pieces: Sequence[str]) -> None:
+        self.size = len(pieces)
+        special = [pieces.index(piece) for piece in SPECIAL]
+        _, self.unknown, self.cls, self.sep, self.mask = special
+        self.ordinary = np.delete(np.arange(self.size), special)
+        self.begins_word = np.array([not piece.startswith("##") for piece in pieces])
+
+
+class Splitter:
+    """Normalises a word, and splits it at punctuation and Chinese characters."""
+
+    def __init__(self, lowercase: bool) -> None:
+        self._lowercase = lowercase
+        self._normalizer, self._pre_tokenizer = BertNormalizer(lowercase=lowercase), BertPreTokenizer()
+
+    def parts(self, word: bytes) -> list[str]:
+        if word.isalnum():  # ASCII letters and digits: there is nothing to strip, and nowhere to split.
+            return [(word.lower() if self._lowercase else word).decode()]
+        text = self._normalizer.normalize_str(word.decode())
+        return [part for part, _ in self._pre_tokenizer.pre_tokenize_str(text)]
+
+
+class _Cache(dict[bytes, bytes]):
+    """A hit runs no Python. It starts again when full, which costs little since common words return first."""
+
+    def __init__(self, compute: Callable[[bytes], bytes]) -> None:
+        self._compute = compute
+
+    def __missing__(self, word: bytes) -> bytes:
+        if len(self) >= CACHED_WORDS:
+            self.clear()
+        ids = self._compute(word)
+        if len(word) < LONG_WORD:
+            self[word] = ids
+        return ids
+
+
+class Encoder:
+    """The text `[MASK]` is an ordinary word here: a corpus cannot smuggle in a special piece."""
+
+    def __init__(self, pieces: Sequence[str], lowercase: bool) -> None:
+        ids = {piece: index for index, piece in enumerate(pieces)}
+        self._splitter, self._model = Splitter(lowercase), WordPiece(ids, unk_token="[UNK]")
+        self._marks = {END_WORD: [END], UNKNOWN_WORD: [ids["[UNK]"]]}
+        self._cache = _Cache(self._encode_word)
+
+    def _encode_word(self, word: bytes) -> bytes:
+        ids = self._marks.get(word) or [
+            token.id for part in self._splitter.parts(word) for token in self._model.tokenize(part)
+        ]
+        return array("i", ids).tobytes()
+
+    def encode_sentences(self, sentences: Sequence[str], is_wikitext: bool) -> NDArray[np.int32]:
+        """The ids of each, and then `END`."""
+        text = (b" %b " % END_WORD).join([*map(str.encode, sentences), b""])
+        return np.frombuffer(b"".join(map(self._cache.__getitem__, split_words(text, is_wikitext))), np.int32)
+
+    def encode(self, text: str) -> list[int]:
+        return list(map(int, self.encode_sentences([text], is_wikitext=False)[:-1]))

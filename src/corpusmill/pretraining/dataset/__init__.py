@@ -1,0 +1,1 @@
+"""TFRecords as batches. It may import only TensorFlow and numpy."""

@@ -1,0 +1,1 @@
+"""From utterances to a checked manifest, labels and features."""

@@ -1,0 +1,92 @@
+"""The steps from transcribed audio to a checked manifest, labels and features."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.corpora.paths import at_home, portable
+from corpusmill.corpora.steps import data_step, records_of
+from corpusmill.corpora.text.json_files import whole_value
+from corpusmill.speech.data.settings import Checking, Features, Speeds, Spelling
+from corpusmill.speech.data.transcripts import Labels
+from corpusmill.speech.settings import Speech
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The steps that ready a model's data, and where under the results they leave it."""
+
+    steps: list[Step]
+    manifest: str | None
+    """None without training corpora, as are the labels."""
+    labels: str | None
+    train: list[str]
+    """The shards of the training features."""
+    evaluation: dict[str, str]
+    """The features of each dev and test corpus."""
+
+
+def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
+    spelling = model.part(Spelling)
+    labels_file = []
+    if isinstance(model.labels, str):
+        key = f"{home.replace('/', '.')}.labels"
+        labels_file = [portable(at_home(model.labels))]
+        spelling = {"labels": _listed_in(Path(labels_file[0]), key)}
+
+    # A manifest's paths lead from the results to the audio, so they change if only one of the two moves.
+    place = {"working_folder": os.path.relpath(".", around.results.resolve())}
+    evaluation = {corpus: f"{home}/data/eval/{corpus}" for corpus in model.held_out}
+    steps = [
+        Step(
+            name=f"{home}/eval/{corpus}",
+            script="speech/eval_set.py",
+            revision=6,
+            settings=model.part(Features) | spelling | place,
+            inputs={"records": records_of([corpus])},
+            outputs={"features": features, "manifest": f"{home}/data/manifests/{corpus}.jsonl"},
+        )
+        for corpus, features in evaluation.items()
+    ]
+    if not model.train:
+        return Prepared(steps, None, None, [], evaluation)
+
+    outputs = {"train": "train.jsonl", "labels": "labels.json", "summary": "summary.json"}
+    settings = (
+        model.part(Checking) | spelling | place | {"held_out": model.held_out, "drop_leaks": model.drop_leaks}
+    )
+    check = replace(
+        # Even where leaks are kept, they are reported.
+        data_step(home, model, revision=5, settings=settings, outputs=outputs, always_held_out=True),
+        raw={"labels": labels_file} if labels_file else {},
+    )
+    shards = [f"{home}/data/features/{shard}" for shard in range(model.shards)]
+    steps += (
+        Step(
+            name=f"{home}/features/{shard}",
+            script="speech/features.py",
+            revision=3,
+            settings=model.part(Features, Speeds) | {"shard": shard, "shards": model.shards},
+            inputs={"manifest": [check.outputs["train"]]},
+            outputs={"features": folder},
+        )
+        for shard, folder in enumerate(shards)
+    )
+    return Prepared([check, *steps], check.outputs["train"], check.outputs["labels"], shards, evaluation)
+
+
+def _listed_in(path: Path, key: str) -> list[str]:
+    """Read while the workflow loads, so that even a dry run finds a fault in it."""
+    if not path.is_file():
+        raise UserError(f"{key}: {path} is not a file. Name a labels.json, or list the characters.")
+    try:
+        names = whole_value(path)
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise ValueError('it must be a JSON list of characters, as in [" ", "a", "b"].')
+        return list(Labels.given(names).symbols)
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from None
+    except ValueError as error:
+        raise UserError(f"{key}: {path}: {error}") from None

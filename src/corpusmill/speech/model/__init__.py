@@ -1,0 +1,1 @@
+"""Jasper and its training."""

@@ -1,0 +1,1 @@
+"""The text that Marian learns from: cleaned, translated by other models, and aligned."""

@@ -1,0 +1,72 @@
+"""One shard of the text that models make: back-translation, distillation, and the backward model's scores.
+
+A shard's line is where its sentence came from, the source and the target.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fastchrf import pairwise_chrf
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.steps.job import Job
+from corpusmill.translation.data.shards import numbered, own_share, read_text, write_text
+from corpusmill.translation.evaluate.decoding import decode, read_plain, write_plain
+from corpusmill.translation.model.folders import read_decoder
+from corpusmill.translation.model.marian import Marian
+from corpusmill.translation.roles import Decoding
+
+
+def nearest(candidates: Sequence[str], reference: str) -> str:
+    """By chrF; of equals, the one that the teachers rank first."""
+    scores: list[list[float]] = pairwise_chrf([list(candidates)], [[reference]])[0]
+    return candidates[scores.index(max(scores))]
+
+
+def back_translate(job: Job, destination: Path) -> None:
+    rows = (f"{where}\t{candidates[0]}\t{text}" for where, (text,), candidates in _translated(job, False))
+    write_text(destination, rows)
+
+
+def distill(job: Job, destination: Path) -> None:
+    rows = (
+        f"{where}\t{source}\t{nearest(candidates, reference[0]) if reference else candidates[0]}"
+        for where, (source, *reference), candidates in _translated(job, True)
+    )
+    write_text(destination, rows)
+
+
+def _translated(job: Job, n_best: bool) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each of the shard's lines: where it is from, its fields, and the translations of the first."""
+    sources = (line.partition("\t")[0] for _, line in own_share(job, numbered(job, "text")))
+    decoded = decode(
+        Marian.of(job), job.inputs("model"), job.settings(Decoding), sources, job.scratch, n_best
+    )
+    for (where, line), candidates in zip(
+        own_share(job, numbered(job, "text")), decoded.candidates, strict=True
+    ):
+        yield where, line.split("\t"), [" ".join(candidate.split()) for candidate in candidates]
+
+
+def rescore(job: Job, destination: Path) -> None:
+    """The log-probability per piece that the backward model gives each source, from its translation."""
+    rows = (line.split("\t") for line in read_text(job.input("decoded")))
+    pairs, scores = job.scratch / "pairs.tsv", job.scratch / "scores.txt"
+    count = write_plain(pairs, (f"{target}\t{source}" for _, source, target in rows))
+    scores.touch()
+    if count:
+        decoder = read_decoder(job.input("model"))
+        options = {
+            "model": decoder["models"][0],
+            "vocabs": decoder["vocabs"],
+            "tsv": True,
+            "train-sets": ["stdin"],
+            "output": scores.name,
+            "normalize": True,
+            "mini-batch": job.setting("decode_batch_size"),
+            "max-length-crop": True,
+        }
+        deque(Marian.of(job).run("score", options, job.scratch, pairs), maxlen=0)
+    if (written := write_text(destination, read_plain(scores))) != count:
+        raise UserError(f"Marian wrote {written:,} scores for {count:,} pairs.")

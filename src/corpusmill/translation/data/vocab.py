@@ -1,0 +1,60 @@
+"""SentencePiece vocabularies: learnt for one language or both, or given."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import sentencepiece
+
+from corpusmill.core.errors import UserError
+from corpusmill.translation.data.shards import sample
+from corpusmill.translation.settings import Vocabulary
+
+# The usual normalisation would turn full-width punctuation into ASCII, in every translation too.
+CJK_OPTIONS = {"character_coverage": 0.9995, "normalization_rule_name": "identity"}
+
+
+def train_vocabulary(pairs: Path, columns: Sequence[int], cjk: bool, settings: Vocabulary) -> bytes:
+    # If the file is read while SentencePiece gathers its sentences, memory grows by the whole text's size.
+    fields = (line.split("\t") for line in list(sample(pairs, settings.vocab_sample)))
+    options: dict[str, Any] = {"character_coverage": 0.9999} | (CJK_OPTIONS if cjk else {})
+    if settings.byte_fallback:
+        options["byte_fallback"] = True
+    model = BytesIO()
+    try:
+        # An iterator and a writer keep paths out of the model's bytes; one thread keeps its scores the same.
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(sides[column] for sides in fields for column in columns),
+            model_writer=model,
+            num_threads=1,
+            vocab_size=settings.vocab_size,
+            hard_vocab_limit=False,
+            eos_id=0,  # Marian expects these three.
+            unk_id=1,
+            bos_id=-1,
+            minloglevel=1,
+            **options,
+        )
+    except RuntimeError as error:
+        if "required_chars" not in str(error):
+            raise
+        raise UserError(
+            f"The text has more distinct characters than `vocab_size` ({settings.vocab_size}). Raise it."
+        ) from error
+    return model.getvalue()
+
+
+def load_vocabulary(path: Path) -> Any:
+    vocabulary = sentencepiece.SentencePieceProcessor()
+    try:
+        vocabulary.load_from_serialized_proto(path.read_bytes())
+    except RuntimeError as error:
+        raise UserError(f"{path} is not a SentencePiece model. Name the .spm or .model file.") from error
+    if vocabulary.eos_id() < 0:
+        raise UserError(f"{path} has no end-of-sentence piece, which Marian needs. Learn it with --eos_id=0.")
+    return vocabulary
+
+
+def count_pieces(path: Path) -> int:
+    return int(load_vocabulary(path).get_piece_size())

@@ -1,0 +1,95 @@
+"""Translating with published models, alone or as an ensemble."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.steps.job import Job
+from corpusmill.translation.model.folders import read_decoder, weights_bytes
+from corpusmill.translation.model.marian import Marian
+from corpusmill.translation.roles import Decoding
+
+TOTAL_TIME = re.compile(r"Total time: ([\d.]+)s wall")
+FIELD_SEPARATOR = " ||| "
+# Marian's own limits on a source, and on its translation as a multiple of it.
+MAX_PIECES, MAX_LENGTH_FACTOR = 1000, 3
+# For `output-sampling`, which Marian would seed from the clock.
+SEED = 1
+
+
+class Decoded(NamedTuple):
+    candidates: Iterator[list[str]]
+    """For each source, its translations from the best down."""
+    seconds: float
+    """Less the time to load the model."""
+
+
+def decode(
+    marian: Marian,
+    models: Sequence[Path],
+    settings: Decoding,
+    sources: Iterable[str],
+    folder: Path,
+    n_best: bool = False,
+) -> Decoded:
+    count = write_plain(folder / "sources.txt", sources)
+    if not count:
+        return Decoded(iter(()), 0)
+    options = read_decoder(models[0])
+    options["models"] = [weights for model in models for weights in read_decoder(model)["models"]]
+    options |= {"beam-size": settings.beam_size, "mini-batch": settings.decode_batch_size, "n-best": n_best}
+    options |= {
+        "output": "hypotheses.txt",
+        "quiet-translation": True,
+        "seed": SEED,
+    } | settings.decoder_options
+    log = marian.run("decode", options, folder, folder / "sources.txt")
+    seconds = sum(float(time[1]) for time in map(TOTAL_TIME.search, log) if time)
+
+    def candidates() -> Iterator[list[str]]:
+        lines = read_plain(folder / "hypotheses.txt")
+        return _n_best_lists(lines) if n_best else ([line] for line in lines)
+
+    if (written := sum(1 for _ in candidates())) != count:
+        raise UserError(f"Marian wrote {written:,} translations for {count:,} sentences.")
+    return Decoded(candidates(), seconds)
+
+
+def _n_best_lists(lines: Iterable[str]) -> Iterator[list[str]]:
+    """A line is the sentence's number, a translation, the models' scores and their sum."""
+    fields = (line.split(FIELD_SEPARATOR, 1) for line in lines)
+    for _, group in groupby(fields, key=lambda each: each[0]):
+        yield [rest.rsplit(FIELD_SEPARATOR, 2)[0] for _, rest in group]
+
+
+def write_plain(path: Path, lines: Iterable[str]) -> int:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        return sum(1 for line in lines if file.write(f"{line}\n"))
+
+
+def read_plain(path: Path) -> Iterator[str]:
+    # With byte fallback a model can spell bytes that are no character.
+    with path.open(encoding="utf-8", errors="replace", newline="\n") as lines:
+        yield from (line[:-1] for line in lines)
+
+
+def predict(job: Job, translate: Callable[[list[str]], Decoded]) -> None:
+    """Translate a dev or test corpus. The speed goes in the receipt, since results hold no timings."""
+    pairs = [line.split("\t") for line in read_plain(job.input("pairs"))]
+    if job.setting("reverse"):
+        pairs = [pair[::-1] for pair in pairs]
+    decoded = translate([source for source, _ in pairs])
+    rows = (
+        {"source": source, "reference": reference, "hypothesis": candidates[0]}
+        for (source, reference), candidates in zip(pairs, decoded.candidates, strict=True)
+    )
+    job.count(predictions=write_json_lines(job.output("predictions"), rows))
+    job.report["speed"] = {
+        "weights_bytes": sum(map(weights_bytes, job.inputs("model"))),
+        "words": sum(len(source.split()) for source, _ in pairs),
+        "seconds": decoded.seconds,
+    }

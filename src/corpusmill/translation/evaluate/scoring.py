@@ -1,0 +1,38 @@
+"""chrF and BLEU by sacrebleu, beside those of copying the source."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.metrics import BLEU, CHRF
+
+from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature
+from corpusmill.corpora.filters.language_codes import base_language
+
+# sacrebleu's own choice for ja and ko needs MeCab. The signature names the tokenizer.
+BLEU_TOKENIZERS = {"zh": "zh", "ja": "char", "ko": "char", "th": "char"}
+
+
+def measure(
+    predictions: Predictions, model: str, trg: str, beam_size: int, baseline: bool
+) -> Iterator[Measurement]:
+    references = [row["reference"] for row in predictions]
+    data = data_signature((row["source"], row["reference"]) for row in predictions)
+    metrics = {"chrf": CHRF(), "bleu": BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(trg), "13a"))}
+    systems = [(model, "hypothesis", f"|beam:{beam_size}")]
+    if baseline:
+        systems.append(("baseline-copy", "source", ""))
+    for system, column, decoding in systems:
+        for name, metric in metrics.items():
+            # sacrebleu keeps per-segment statistics private; the tests compare with its public score.
+            statistics = metric._extract_corpus_statistics([row[column] for row in predictions], [references])
+            signature = f"{metric.get_signature()}{decoding}|{data}"
+            yield Measurement(
+                system, name, signature, np.array(statistics, np.float64), partial(_aggregate, metric)
+            )
+
+
+def _aggregate(metric: Any, sums: NDArray[np.float64]) -> float:
+    return float(metric._compute_score_from_stats([int(total) for total in sums]).score)

@@ -1,0 +1,1 @@
+"""One Marian model and its training."""

@@ -1,0 +1,109 @@
+"""A leg of translation training: a fresh Marian reads the leg's lines, validates at their end, and saves."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import yaml
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.io.files import fresh_folder, write_text
+from corpusmill.core.steps.job import Job
+from corpusmill.core.training.legs import Goal, Update, train_in_legs, training_key
+from corpusmill.core.training.randomness import derive_seed
+from corpusmill.translation.model.curriculum import DATASETS, reversed_pair, unpack
+from corpusmill.translation.model.feeder import Feeder
+from corpusmill.translation.model.folders import (
+    CURRICULUM,
+    LOG,
+    copy_vocabs,
+    vocabs_of,
+    weights_name,
+    weights_of,
+    write_decoder,
+)
+from corpusmill.translation.model.marian import Marian
+from corpusmill.translation.model.options import METRICS, Lesson, training_options
+
+STATE_FILES = ("model.npz", "model.npz.optimizer.npz", "model.npz.progress.yml")
+UPDATE = re.compile(r"Up\. (\d+) : Sen\. [\d,]+ : Cost (\S+) .* L\.r\. (\S+)")
+VALIDATION = re.compile(r"\[valid\] Ep\. \S+ : Up\. \d+ : (\S+) : (\S+) :")
+UPDATES_BETWEEN_LOG_LINES = 100
+
+
+def train(job: Job) -> None:
+    lesson = job.settings(Lesson)
+    goal = Goal(lesson.best_model_metric, higher_is_better=lesson.best_model_metric != "ce-mean-words")
+    with ExitStack() as opened:
+        train_in_legs(
+            job, goal, lambda state: opened.enter_context(closing(MarianTrainer(job, lesson, state)))
+        )
+
+
+class MarianTrainer:
+    def __init__(self, job: Job, lesson: Lesson, state: Path | None) -> None:
+        self._lesson, self._marian = lesson, Marian.of(job)
+        self._seed, self._steps, self._leg_steps = map(job.setting, ("seed", "steps", "leg_steps"))
+        self._folder = folder = fresh_folder(job.scratch / "marian")
+        self._vocabs = copy_vocabs(vocabs_of(job.inputs("vocabs")), lesson.languages, folder)
+        self._metrics: dict[str, float] = {}
+        self._log: list[str] = []
+
+        dev = job.input("dev").read_bytes().decode().split("\n")[:-1]
+        write_text(folder / "dev.tsv", "\n".join(map(reversed_pair, dev) if lesson.reverse else dev) + "\n")
+        for name in filter(job.inputs, DATASETS):
+            unpack(job.input(name), folder / f"{name}.tsv", lesson.reverse)
+        if state:
+            _copy_state(state, folder)
+        elif job.inputs("start"):
+            shutil.copyfile(weights_of(job.input("start")), folder / "model.npz")
+        self._feeder = Feeder(lesson, self._vocabs, self._seed, folder, state, processes=job.threads - 1)
+        self._notes = job.results.checkpoints(job.name) / training_key(job)
+        write_text(self._notes / CURRICULUM, yaml.safe_dump(self._feeder.curriculum, sort_keys=False))
+
+    def train(self, start: int, end: int) -> Iterator[Update]:
+        lines = self._feeder.take(start, end)
+        options = training_options(self._lesson, self._vocabs)
+        options["seed"] = derive_seed(self._seed, "marian", start)
+        self._metrics, self._log, step = {}, [], start
+        for line in self._marian.run("train", options, self._folder, lines):
+            # Not before Marian runs: a process that the feeder forked meanwhile would hold its pipes open.
+            if end < self._steps:
+                self._feeder.prepare(end, min(end + self._leg_steps, self._steps))
+            if update := UPDATE.search(line):
+                step = int(update[1])
+                yield Update(step, float(update[2]), float(update[3]))
+            elif validation := VALIDATION.search(line):
+                self._metrics[validation[1]] = float(validation[2])
+            if not update or step == end or step % UPDATES_BETWEEN_LOG_LINES == 0:
+                self._log.append(line)
+        if step != end or set(self._metrics) != set(METRICS):
+            raise UserError(f"Marian was to train up to update {end} and validate, but stopped at {step}.")
+
+    def validate(self) -> dict[str, float]:
+        return self._metrics
+
+    def save(self, state: Path) -> None:
+        _copy_state(self._folder, state)
+        self._feeder.save(state)
+        with (self._notes / LOG).open("a", encoding="utf-8") as log:
+            log.writelines(self._log)
+
+    def export(self, best: Path) -> None:
+        weights = weights_name(self._lesson.best_model_metric)
+        shutil.copyfile(self._folder / "model.npz", best / weights)
+        for name in self._vocabs:
+            shutil.copyfile(self._folder / name, best / name)
+        write_decoder(
+            best, weights, self._vocabs, {"beam-size": 1} if self._lesson.architecture == "ssru" else {}
+        )
+
+    def close(self) -> None:
+        self._feeder.close()
+
+
+def _copy_state(source: Path, destination: Path) -> None:
+    for name in STATE_FILES:
+        shutil.copyfile(source / name, destination / name)

@@ -1,0 +1,1 @@
+"""Where each step runs, and what it asks of a scheduler."""

@@ -1,0 +1,62 @@
+"""From YAML files to a checked `Config`, with errors that name the key."""
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.io.own_yaml import yaml_text
+from corpusmill.core.provenance.redaction import redact_urls, redacted
+from corpusmill.workflow.config.files import read_config_file
+from corpusmill.workflow.config.model import Config
+
+DEFAULT_FILE = Path("config.yaml")
+RESOLVED_HEADER = "# The config of the last run, with every preset filled in. Format version 1.\n"
+
+
+def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> Config:
+    """Later files, and then `overrides`, are merged over the first."""
+    files = files or [DEFAULT_FILE]
+    given: dict[str, Any] = {}
+    for layer in [*map(read_config_file, files), overrides or {}]:
+        given = _merge(given, layer)
+    return check_config(given, ", ".join(map(str, files)))
+
+
+def check_config(given: Mapping[str, Any], where: str) -> Config:
+    try:
+        return Config.model_validate(given)
+    except ValidationError as invalid:
+        raise UserError("\n".join(f"{where}: {explain(error)}" for error in invalid.errors())) from None
+
+
+def resolved_text(config: Config) -> str:
+    return RESOLVED_HEADER + yaml_text(redacted(config.model_dump(mode="json"), redact_urls))
+
+
+def _merge(base: dict[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        both = isinstance(value, Mapping) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if both else value
+    return merged
+
+
+def explain(error: ErrorDetails) -> str:
+    keys = [str(key) for key in error["loc"] if key != "[key]"]
+    if error["type"] == "wrong_key":
+        keys.append(str(error["ctx"]["key"]))
+        problem = error["msg"]
+    elif error["type"] == "value_error":
+        problem = str(error["ctx"]["error"])
+    elif error["type"] == "missing":
+        problem = "this key is required."
+    elif error["type"] in ("model_type", "dict_type"):
+        problem = f"this needs `key: value` entries under it, not {reprlib.repr(error['input'])}."
+    else:
+        problem = f"{error['msg']}; found {reprlib.repr(error['input'])}."
+    return f"{'.'.join(keys)}: {problem}"

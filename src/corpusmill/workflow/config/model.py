@@ -1,0 +1,162 @@
+"""The whole config model, and the checks that cross its sections."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic_core import PydanticCustomError
+
+from corpusmill.core.errors import suggest
+from corpusmill.core.models import Entry, Use
+from corpusmill.core.settings import Name, Settings, wrong_key
+from corpusmill.core.steps.step import Results
+from corpusmill.corpora.paths import at_home
+from corpusmill.corpora.settings import KINDS, Corpus
+from corpusmill.pretraining.settings import Pretraining
+from corpusmill.speech.model.pretrained import with_pretrained_shapes
+from corpusmill.speech.settings import Speech
+from corpusmill.tasks.data_paths import with_data_paths
+from corpusmill.tasks.settings import Task
+from corpusmill.translation.settings import Translation
+from corpusmill.workflow.config.site import Cluster, Resources
+
+DEFAULT_SEED = 1
+
+
+class Families(Settings):
+    """Each field is named after the package that has its `steps`."""
+
+    translation: dict[Name, Translation] = Field(default_factory=dict)
+    """Marian models, by name."""
+    speech: dict[Name, Speech] = Field(default_factory=dict)
+    """Jasper models, by name."""
+    pretraining: dict[Name, Pretraining] = Field(default_factory=dict)
+    """BERT, ALBERT and ELECTRA models, by name."""
+    tasks: dict[Name, Task] = Field(default_factory=dict)
+    """Downstream tasks, by name."""
+
+
+FAMILIES = tuple(Families.model_fields)
+
+
+class WeightsAndBiases(Settings):
+    """It is in no step's plan, so changing it retrains nothing. The key comes from `wandb login`."""
+
+    project: str = Field(default="corpusmill", pattern=r"^[^/\\#?%:]{1,128}$")
+    """Holds a run for each training job."""
+    entity: str | None = None
+    """The user or team. Defaults to that of the key."""
+    group: str | None = None
+    """For every run."""
+    tags: list[Annotated[str, Field(min_length=1, max_length=64)]] = Field(default_factory=list)
+    """For every run."""
+    mode: Literal["online", "offline"] | None = None
+    """Defaults to WANDB_MODE, or else to online."""
+
+
+class Config(Families):
+    seed: NonNegativeInt = DEFAULT_SEED
+    """For each model that has none of its own."""
+    results: str = Field(default="results", min_length=1)
+    """The folder that everything is written to."""
+    corpora: dict[Name, Corpus] = Field(default_factory=dict)
+    """The raw data, by name."""
+    mirror: str | None = Field(default=None, min_length=1)
+    """A URL or folder that has each corpus's `url` as HOST/PATH. CORPUSMILL_MIRROR takes its place."""
+    cluster: Cluster = Field(default_factory=Cluster)
+    """The site's account, partitions and limits."""
+    resources: dict[str, Resources] = Field(default_factory=dict)
+    """Memory and run time, by a pattern of steps' names."""
+    wandb: WeightsAndBiases | None = None
+    """Also log training metrics to Weights & Biases. Needs `corpusmill[wandb]`."""
+
+    @property
+    def folder(self) -> Results:
+        return Results(at_home(self.results))
+
+    def models(self) -> Iterator[tuple[str, Entry]]:
+        """Each model with its folder under `results`, such as speech/digits."""
+        for family in FAMILIES:
+            for name, model in getattr(self, family).items():
+                yield f"{family}/{name}", model
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_sections(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        sections = {
+            key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+        }
+        sections = with_pretrained_shapes(with_data_paths(sections))
+        shared = {"seed": DEFAULT_SEED}
+        with suppress(KeyError, ValidationError):  # A bad seed is reported once, at the top.
+            shared["seed"] = TypeAdapter(NonNegativeInt).validate_python(sections["seed"])
+        for family in FAMILIES:
+            if isinstance(models := sections.get(family), dict):
+                sections[family] = {
+                    name: shared | model if isinstance(model, dict) else model
+                    for name, model in models.items()
+                }
+        return sections
+
+    @field_validator("results")
+    @classmethod
+    def _no_wildcards(cls, folder: str) -> str:
+        if {*"{}"} & {*folder} and Path(folder).is_relative_to(Path.cwd()):
+            folder = str(Path(folder).relative_to(Path.cwd()))
+        if {*"{}"} & {*folder}:
+            raise ValueError("Snakemake reads braces here as wildcards. Choose a name without them.")
+        return folder
+
+    @model_validator(mode="after")
+    def _check_across_sections(self) -> Self:
+        entries = dict(self.models())
+        for home, entry in entries.items():
+            with _within(home):
+                for use in entry.uses():
+                    self._check_use(use)
+        _refuse_cycles(entries)
+        for home, entry in entries.items():
+            with _within(home):
+                entry.check_against(self.corpora, entries)
+        return self
+
+    def _check_use(self, use: Use) -> None:
+        name = use.corpus
+        if name not in self.corpora:
+            raise wrong_key(
+                use.key, f"there is no corpus '{name}' under `corpora`. {suggest(name, self.corpora)}"
+            )
+        corpus = self.corpora[name]
+        if corpus.kind not in use.kinds:
+            formats = " or ".join(f"`{form}`" for form, kind in KINDS.items() if kind in use.kinds)
+            problem = f"'{name}' is a `{corpus.format}` corpus of {corpus.kind}. This needs one in {formats}."
+            raise wrong_key(use.key, problem)
+        if use.key in ("dev", "test") and (keys := corpus.filters.of_quality):
+            problem = f"'{name}' is scored, so it must stay whole. Remove `{keys[0]}` from its `filters`."
+            raise wrong_key(use.key, problem)
+
+
+@contextmanager
+def _within(home: str) -> Iterator[None]:
+    """Give the key of a `wrong_key` its whole path."""
+    try:
+        yield
+    except PydanticCustomError as error:
+        assert error.context is not None
+        raise wrong_key(f"{home.replace('/', '.')}.{error.context['key']}", error.message()) from None
+
+
+def _refuse_cycles(entries: Mapping[str, Entry]) -> None:
+    try:
+        TopologicalSorter({home: entry.starts().values() for home, entry in entries.items()}).prepare()
+    except CycleError as cycle:
+        chain = cycle.args[1]
+        key = next(key for key, start in entries[chain[0]].starts().items() if start in chain)
+        problem = f"these models start from each other: {' -> '.join(chain)}. Start one from elsewhere."
+        with _within(chain[0]):
+            raise wrong_key(key, problem) from None

@@ -1,0 +1,1 @@
+"""The seam with Snakemake. The rest of the package knows nothing of it."""
