@@ -24,7 +24,7 @@ from benchmarks.corpora import DIGITS, write_clips
 from benchmarks.peers import timed
 from benchmarks.projects import CORPUSMILL, scratch, write_config
 from benchmarks.ratios import Ratio
-from corpusmill.core.io.digests import SETTLED_AFTER_NS
+from corpusmill.core.io.stamps import SETTLED_AFTER_NS
 from corpusmill.core.machine import describe_machine
 from corpusmill.core.provenance.receipts import write_receipt
 from corpusmill.workflow.config.model import FAMILIES

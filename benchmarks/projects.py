@@ -14,7 +14,7 @@ from benchmarks.peers import timed
 from corpusmill.core.io.files import read_json, remove
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 
 CORPUSMILL = Path(sys.executable).with_name("corpusmill")
 
@@ -49,7 +49,7 @@ def run_data_steps(folder: Path, config: Mapping[str, Any]) -> dict[str, StepCos
         loaded = load_config([])
         graph, results = Graph(loaded), loaded.folder
         steps = graph.with_ancestors(graph.target("data"))
-        Plans(graph, results, steps).write()
+        Plans(graph, results, steps).write(step.name for step in steps)
         for step in steps:
             launch = [sys.executable, "-P", "-m", "corpusmill.core.launch", str(results.plan(step.name))]
             seconds = timed([*launch, "--threads", "1"], folder, os.environ).cpu_seconds

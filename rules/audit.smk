@@ -4,14 +4,14 @@ from corpusmill.audit import VERIFY
 rule audit:
     """Verify the results, after the command's other targets. It mends nothing, and builds only a first run."""
     input:
-        mill.requested_receipts,
+        project.requested_receipts,
     log:
-        mill.log("audit"),
+        project.log("audit"),
     retries: 0
     localrule: True
     conda:
-        mill.no_conda
+        project.no_conda
     params:
-        command=[*VERIFY, mill.result("")],
+        command=[*VERIFY, project.result("")],
     shell:
         "{params.command:q} 2>&1 | tee {log:q}"

@@ -1,20 +1,20 @@
 rule prepare:
     """Everything that needs the network, so that no later job does."""
     input:
-        mill.target("prepare"),
+        project.target("prepare"),
 
 
 rule build_environment:
     """Only `prepare` asks for this. Otherwise environments are outside the DAG, and no result hangs on one."""
     output:
-        temp(touch(mill.result(".prepared/{environment,[a-z]+}-{device,cpu|gpu}-{workers,[12]}"))),
+        temp(touch(project.result(".prepared/{environment,[a-z]+}-{device,cpu|gpu}-{workers,[12]}"))),
     log:
-        mill.log("prepare/{environment}-{device}-{workers}"),
+        project.log("prepare/{environment}-{device}-{workers}"),
     retries: 0
     localrule: True
     conda:
-        mill.conda_to_prepare
+        project.conda_to_prepare
     params:
-        build=mill.build_command,
+        build=project.build_command,
     shell:
         "{params.build} 2>&1 | tee {log:q} >&2"

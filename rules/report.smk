@@ -1,20 +1,20 @@
 from corpusmill.report import upkeep
 
-report_view = mill.view(upkeep.is_stale, upkeep.refresh)
+project.keep_current(project.result("report.html"), upkeep.is_stale, upkeep.refresh)
 
 
 rule report:
     """The report, from whatever is there. Alone it runs no step, and works beside another run."""
     input:
-        report_view.inputs(mill.result("report.html")),
+        project.requested_receipts,
     output:
-        page=report(mill.result("report.html"), category="Report", labels={"Shows": "the whole run"}),
+        page=report(project.result("report.html"), category="Report", labels={"Shows": "the whole run"}),
     log:
-        mill.log("report"),
+        project.log("report"),
     retries: 0
     localrule: True
     conda:
-        mill.no_conda
+        project.no_conda
     params:
         command=upkeep.COMMAND,
     shell:
@@ -24,14 +24,14 @@ rule report:
 rule resolved_config:
     """Any run that asks for a step writes this. The rule makes it a target too."""
     output:
-        mill.result("config.resolved.yaml"),
+        project.result("config.resolved.yaml"),
     log:
-        mill.log("resolved_config"),
+        project.log("resolved_config"),
     retries: 0
     localrule: True
     conda:
-        mill.no_conda
+        project.no_conda
     params:
-        text=mill.resolved_config,
+        text=project.resolved_config,
     shell:
         "printf %s {params.text:q} > {output:q} 2> {log:q}"

@@ -17,11 +17,10 @@ import yaml
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.io.compression import read_blocks
 from corpusmill.core.io.digests import digest_files
-from corpusmill.core.launch import run_step
 from corpusmill.core.scoring.scores import read_scores
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.building import build
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 DEMO = CHECKOUT / "demo" / "data"
@@ -103,15 +102,8 @@ class Project:
         self.save_config()
         with chdir(self.folder):
             config = load_config([])
-            graph, results = Graph(config), config.folder
-            wanted = graph.with_ancestors(graph.steps[name] for name in steps)
-            plans = Plans(graph, results, wanted)
-            plans.write()
-            for step in wanted:
-                if step.name in plans.pending:
-                    run_step(
-                        json.loads(results.plan(step.name).read_text()), results, step.threads * step.workers
-                    )
+            graph = Graph(config)
+            build(graph, config.folder, [graph.steps[name] for name in steps])
 
     def json(self, path):
         return json.loads((self.results / path).read_text())
@@ -132,17 +124,20 @@ class Project:
 
     def steps_run_by(self, *arguments, **options):
         """The steps whose receipts the command wrote."""
+        before = self.receipt_states()
+        self.said = self.run(*arguments, **options).stderr
+        return self.steps_run_since(before)
 
-        def stamps():
-            receipts = self.results / "receipts"
-            return {
-                str(path.relative_to(receipts)).removesuffix(".json"): path.stat().st_mtime_ns
-                for path in receipts.rglob("*.json")
-            }
+    def receipt_states(self):
+        """Snakemake touches the receipt of a step that it finds done, so times would not tell."""
+        receipts = self.results / "receipts"
+        return {
+            str(path.relative_to(receipts)).removesuffix(".json"): (path.stat().st_ino, path.read_bytes())
+            for path in receipts.rglob("*.json")
+        }
 
-        before = stamps()
-        self.run(*arguments, **options)
-        return {step for step, stamp in stamps().items() if before.get(step) != stamp}
+    def steps_run_since(self, before):
+        return {step for step, state in self.receipt_states().items() if before.get(step) != state}
 
 
 def in_environment(environment, program, *arguments):

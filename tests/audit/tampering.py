@@ -14,7 +14,7 @@ from corpusmill.core.provenance.lineage import RESOLVED, write_outline
 from corpusmill.core.provenance.receipts import write_receipt
 from corpusmill.workflow.config.loading import load_config, resolved_text
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 
 TEACHER = "translation/m/teacher-0"
 
@@ -88,7 +88,7 @@ def build(project, *steps):
         config = load_config([])
         (config.folder.root / RESOLVED).write_text(resolved_text(config))
         write_outline(config.folder, (graph := Graph(config)).steps)
-        Plans(graph, config.folder, graph.steps.values()).write()
+        Plans(graph, config.folder).write(graph.steps)
 
 
 def snapshot(folder):

@@ -1,19 +1,19 @@
 """What jobs ask for, and when they are given up. No scheduler is needed."""
 
+import time
 from contextlib import chdir, suppress
+from types import SimpleNamespace
 
 import pytest
-import yaml
 
 from corpusmill.core.errors import Crash, UserError
-from corpusmill.core.home import PACKAGE, WORKFLOW
 from corpusmill.core.io.files import write_json
 from corpusmill.core.steps.attempts import Attempts
-from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.steps.job_specs import JobSpec
 from corpusmill.core.steps.watch import Pace
+from corpusmill.workflow.cluster import slurm, slurm_watch
 from corpusmill.workflow.cluster.placement import Placement
 from corpusmill.workflow.cluster.slurm import Partition, parse_partitions
-from corpusmill.workflow.cluster.slurm_watch import Watch
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
 from tests.project import Project
@@ -35,7 +35,10 @@ def placed(project, scheduler="other", defaults=None):
 
 def attempt(project, number, ending, leg=None, step=TRAIN):
     attempts = Attempts(project_results(project), step, "run")
-    with suppress(BaseException), attempts.recorded(Ticket("run", number, True, True, "cpu", 1, 1, None, {})):
+    with (
+        suppress(BaseException),
+        attempts.recorded(JobSpec("run", number, True, True, "cpu", 1, 1, None, {})),
+    ):
         if leg is not None:
             progress = {"key": "k", "leg": leg, "step": 100 * leg + 40, "settings": {"leg_steps": 100}}
             write_json(
@@ -48,18 +51,6 @@ def attempt(project, number, ending, leg=None, step=TRAIN):
 def project_results(project):
     project.save_config()
     return load_config([]).folder
-
-
-def test_every_row_of_the_tables_is_for_a_script_and_has_known_keys():
-    known = {*yaml.safe_load((PACKAGE / "workflow/resources.yaml").read_text()), "presets"}
-    tables = [path for path in PACKAGE.glob("*/resources.yaml") if path.parent.name != "workflow"]
-    assert len(tables) >= 5
-    for table in tables:
-        for script, row in yaml.safe_load(table.read_text()).items():
-            assert (WORKFLOW / "scripts" / table.parent.name / script).is_file()
-            assert known.issuperset(
-                [*row, *(key for each in row.get("presets", {}).values() for key in each)]
-            )
 
 
 def test_a_request_follows_the_preset_the_workers_and_the_user(project):
@@ -178,10 +169,14 @@ def test_slurms_listing_is_read():
     assert found["debug"].minutes == 30
 
 
-def test_a_job_that_stays_preempted_or_unlisted_counts_as_cancelled():
-    watch, active = Watch(), ["requeued", "preempted", "forgotten", "running"]
+def test_a_job_that_stays_preempted_or_unlisted_is_lost(monkeypatch):
+    def lost_at(seconds, states):
+        monkeypatch.setattr(slurm_watch, "time", SimpleNamespace(monotonic=lambda: start + seconds))
+        monkeypatch.setattr(slurm, "job_states", lambda: states)
+        return watch.lost(["requeued", "preempted", "forgotten", "running"])
+
+    watch, start = slurm_watch.Watch(), time.monotonic()
     first = {"requeued": "PREEMPTED", "preempted": "PREEMPTED", "running": "RUNNING"}
-    assert watch.mended(first, active, now=0) == first
-    later = first | {"requeued": "PENDING"}
-    assert watch.mended(later, active, now=60) == later
-    assert watch.mended(first, active, now=121) == first | dict.fromkeys(active[1:3], "CANCELLED")
+    assert lost_at(61, first) == lost_at(122, first | {"requeued": "PENDING"}) == set()
+    assert lost_at(183, None) == set()  # Slurm does not answer.
+    assert lost_at(244, first) == {"preempted", "forgotten"}

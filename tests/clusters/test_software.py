@@ -62,16 +62,20 @@ def test_snakemakes_lint_is_clean(tmp_path):
 
 def test_the_workflow_is_a_module_of_another(frameworks, tmp_path):
     project = Project(tmp_path, "translation")
-    project.config = {"mine": "no key of corpusmill's", "mill": project.config | {"results": "made"}}
+    project.config = {"mine": "no key of corpusmill's", "ours": project.config | {"results": "made"}}
     project.write(
         "Snakefile",
         f"""configfile: "config.yaml"
 
-module mill:
+module ours:
     snakefile: {str(CHECKOUT / "Snakefile")!r}
-    config: config["mill"]
+    config: config["ours"]
 
-use rule * from mill as mill_*
+use rule * from ours as ours_*
+
+use rule train_marian from ours as ours_train_marian with:
+    resources:
+        mem_mb=1234
 
 rule count:
     input: "made/translation/m/scores.tsv"
@@ -79,7 +83,7 @@ rule count:
     shell: "grep -c teacher-0 {{input}} > {{output}}"
 """,
     )
-    project.command("count.txt", "--cores", "2", program="snakemake")
+    assert "mem_mb=1234" in project.command("count.txt", "--cores", "2", program="snakemake").stderr
     assert int((tmp_path / "count.txt").read_text()) > 0
     assert "Nothing to be done" in project.command("count.txt", "--cores", "2", program="snakemake").stderr
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from corpusmill.core.environments import venvs
 from corpusmill.core.environments.pip_settings import pip_settings, uv_variables
 from corpusmill.core.environments.venvs import Lock, choose_lock, ensure, refuse_if_damaged
 from corpusmill.core.errors import UserError

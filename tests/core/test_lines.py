@@ -129,8 +129,47 @@ def test_a_stream_of_many_blocks_is_read_whole(read, codec):
     assert read(CODECS[codec](text.encode())) == text.split("\n")
 
 
-def test_a_named_encoding_does_not_garble_a_utf8_file(read):
-    assert read("a café ”\n".encode(), encoding="cp1252") == ["a café ”"]
+@pytest.mark.parametrize(
+    ("content", "encoding", "text", "notice"),
+    [
+        ("a café ”".encode(), "cp1252", "a café ”", "is read as UTF-8 and not as cp1252"),
+        (b"a" * ((1 << 20) - 1) + "é".encode(), "cp1252", "a" * ((1 << 20) - 1) + "é", "is read as UTF-8"),
+        (b"plain", "utf-16-le", "plain", "is read as UTF-8 and not as utf-16-le"),
+        ("学习".encode("gbk"), "gbk", "ѧϰ", "If it is gbk all the same, convert it"),
+        ("é".encode("utf-16"), "cp1252", "é", "is read as utf-16-le and not as cp1252"),
+        ("é".encode("utf-8-sig"), "cp1252", "é", "is read as utf-8 and not as cp1252"),
+        (("学习" * 300_000 + "中文").encode("gbk"), "gbk", "学习" * 300_000 + "中文", None),
+        ("日本語".encode("iso-2022-jp"), "iso-2022-jp", "日本語", None),
+        ("é".encode("utf-16"), "utf-16", "é", None),
+        (b"plain", "cp1252", "plain", None),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_only_a_mark_or_utf8_throughout_overrules_the_setting_and_is_told_of(
+    read, caplog, content, encoding, text, notice
+):
+    assert read(content, encoding) == [text]
+    assert notice in caplog.text if notice else not caplog.text
+
+
+def test_cat_says_when_the_setting_is_overruled(project):
+    project.write("a.txt", "café\n")
+    project.config["corpora"]["a"] = {"format": "lines", "path": "a.txt", "encoding": "cp1252"}
+    done = project.command("cat", "a")
+    assert done.stdout == '{"text":"café"}\n'
+    assert done.stderr.count("[corpora/a] Note: a.txt is read as UTF-8 and not as cp1252") == 1
+
+
+@pytest.mark.parametrize("kept", [0, 3, 20, -1])
+def test_one_of_our_own_files_that_is_cut_short_is_refused(tmp_path, kept):
+    with compression.create_zst(path := tmp_path / "own.zst") as file:
+        file.write(TEXT.encode())
+    path.write_bytes(path.read_bytes()[:kept])
+    with (
+        pytest.raises(UserError, match=r"own\.zst: this zstd file is truncated"),
+        compression.open_zst(path) as file,
+    ):
+        file.read()
 
 
 def test_a_large_file_with_few_accents_in_another_encoding_is_refused_but_a_damaged_one_is_not(read):

@@ -4,10 +4,10 @@ import bz2
 import gzip
 import lzma
 
-from corpusmill.core.io.compression import zstd
+import zstandard
 
 CODECS = {
-    "zst": lambda data: zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: 1}),
+    "zst": lambda data: zstandard.ZstdCompressor(write_checksum=True).compress(data),
     "gz": gzip.compress,
     "bz2": bz2.compress,
     "xz": lambda data: lzma.compress(data, preset=0),
@@ -16,7 +16,8 @@ CODECS = {
 
 def _long_window(data):
     """As `zstd --long=31` writes to a pipe."""
-    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    parameters = zstandard.ZstdCompressionParameters(window_log=31)
+    packer = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
     return packer.compress(data) + packer.flush()
 
 

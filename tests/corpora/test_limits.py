@@ -7,9 +7,10 @@ from pathlib import Path
 
 import google_crc32c
 import pytest
+import zstandard
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.compression import BLOCK_BYTES, zstd
+from corpusmill.core.io.compression import BLOCK_BYTES
 from corpusmill.core.io.lines import MAX_LINE_CHARACTERS, MAX_NESTING, read_lines
 from corpusmill.corpora.audio.utterances import transcribed_in
 from corpusmill.corpora.formats.tfrecord import HEADER, masked
@@ -46,7 +47,7 @@ def refused(message):
 @pytest.fixture(scope="module")
 def packed_gigabyte():
     """One frame, so that no reader can get by on decompressing a frame at a time."""
-    packer, block = zstd.ZstdCompressor(1), b"x" * BLOCK_BYTES
+    packer, block = zstandard.ZstdCompressor(1).compressobj(), b"x" * BLOCK_BYTES
     return b"".join(packer.compress(block) for _ in range(GIGABYTE // BLOCK_BYTES)) + packer.flush()
 
 
@@ -56,7 +57,7 @@ def endless(path, start, packed_gigabyte):
         file.write(start + b"x" * BLOCK_BYTES)
         file.truncate(GIGABYTE)  # The rest is a hole, which takes no disk.
     yield
-    path.write_bytes(zstd.compress(start) + packed_gigabyte)
+    path.write_bytes(zstandard.compress(start) + packed_gigabyte)
     yield
 
 
@@ -78,7 +79,7 @@ def test_a_gigabyte_in_place_of_another_file(name, packed_gigabyte):
 
 @pytest.mark.parametrize("name", ["config.yaml", "vocab.txt", "labels.json", "transcript"])
 def test_a_gigabyte_of_short_lines_where_a_file_is_read_whole(name):
-    (path := Path(name)).write_bytes(zstd.compress(b"short line\n" * 100_000) * 1000)
+    (path := Path(name)).write_bytes(zstandard.compress(b"short line\n" * 100_000) * 1000)
     if name == "transcript":
         with capped():
             assert transcribed_in("m:1", Path("a.wav"), path, "utf-8").reason == "transcript_unreadable"

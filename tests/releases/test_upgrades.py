@@ -12,6 +12,7 @@ import yaml
 from corpusmill.core.io.digests import DigestCache
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
+from tests.audit.tampering import with_hook
 from tests.project import TRAINERS, Project
 from tests.releases.record import rules_by_output
 
@@ -21,9 +22,9 @@ ARCHIVES = {path.name.partition(".")[0]: path for path in Path(__file__).parent.
 @pytest.fixture(params=ARCHIVES)
 def released(request, tmp_path):
     with tarfile.open(ARCHIVES[request.param]) as archive:
-        archive.extractall(tmp_path, filter="data")
-    project = Project(tmp_path)
-    project.config = yaml.safe_load((tmp_path / "config.yaml").read_text())
+        archive.extractall(tmp_path / "project", filter="data")
+    project = Project(tmp_path / "project")
+    project.config = yaml.safe_load((project.folder / "config.yaml").read_text())
     return project
 
 
@@ -68,3 +69,22 @@ def test_its_training_carries_on(frameworks, released):
     released.build("pretraining/m/train")
     for (key, legs, _), (now, longer, _) in zip(before, trainings(released), strict=True):
         assert (now, longer[:-1], longer[-1]["step"]) == (key, legs, 6)
+
+
+OTHER_BYTES = """
+import zstandard
+compressor = zstandard.ZstdCompressor
+zstandard.ZstdCompressor = lambda level, **more: compressor(19, **more)
+"""
+
+
+@pytest.mark.parametrize("name", ["m", "renamed"])
+def test_another_compressors_bytes_retrain_nothing(frameworks, released, monkeypatch, name):
+    before = released.receipt("translation/m/teacher-0/train")
+    shutil.rmtree(released.results / "checkpoints")
+    released.config["translation"] = {name: released.model("translation") | {"max_words": 99}}
+    monkeypatch.setenv("PYTHONPATH", with_hook(released, "translation/data.py", OTHER_BYTES)["PYTHONPATH"])
+    released.build(f"translation/{name}/teacher-0/train")
+    after = released.receipt(f"translation/{name}/teacher-0/train")
+    assert after["inputs"]["original"][0]["sha256"] != before["inputs"]["original"][0]["sha256"]
+    assert (after["key"], after["legs"]) == (before["key"], before["legs"])

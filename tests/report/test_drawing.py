@@ -11,7 +11,7 @@ from corpusmill.report.charts import MOST_POINTS, chart
 from corpusmill.report.layout import draw
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 from tests.project import Project
 from tests.report.pages import Page
 
@@ -50,7 +50,7 @@ def test_hundreds_of_shards_draw_as_many_boxes_as_two(tmp_path):
         project.save_config()
         with chdir(project.folder):
             graph = Graph(config := load_config([]))
-            Plans(graph, config.folder, graph.steps.values()).write()
+            Plans(graph, config.folder).write(graph.steps)
         page = Page.of(project.results)
         return [" ".join(box.xpath("text/text()")) for box in page.find("//section[@id='lineage']//g")]
 

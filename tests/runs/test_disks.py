@@ -10,7 +10,7 @@ from corpusmill.core.errors import DiskFault, UserError
 from corpusmill.core.io import disks
 from corpusmill.core.io.files import commit
 from corpusmill.core.steps.attempts import Attempts
-from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.steps.job_specs import JobSpec
 from corpusmill.core.steps.step import Results
 from corpusmill.corpora.audio.commands import Command, with_commands_run
 from corpusmill.corpora.records import Record
@@ -89,7 +89,7 @@ def test_a_disks_fault_is_known_in_any_librarys_error_but_not_in_a_quoted_line(e
 @pytest.mark.parametrize(("error", "verdict"), [(DiskFault("full"), None), (UserError("bad"), "bad")])
 def test_a_full_disk_is_worth_another_attempt(tmp_path, error, verdict):
     attempts = Attempts(Results(tmp_path), "step", "run")
-    with pytest.raises(UserError), attempts.recorded(Ticket("run", 1, True, True, "cpu", 1, 1, None, {})):
+    with pytest.raises(UserError), attempts.recorded(JobSpec("run", 1, True, True, "cpu", 1, 1, None, {})):
         raise error
     assert attempts.verdict(1, trains=True) == verdict
     assert Attempts(Results(tmp_path), "step", "next run").verdict(0, trains=True) is None

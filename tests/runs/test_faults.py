@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import zstandard
 
-from corpusmill.core.io.compression import zstd
 from tests.project import TRAINERS, Project
 
 
@@ -19,7 +19,7 @@ def unequal_sides(project):
 
 def truncated(name, corpus):
     def spoil(project):
-        whole = zstd.compress((project.folder / name).read_bytes())
+        whole = zstandard.compress((project.folder / name).read_bytes())
         project.write(name, whole[: len(whole) // 2])
         return f"{name}: this zstd file is truncated", corpus
 

@@ -5,9 +5,9 @@ import tarfile
 import zipfile
 
 import pytest
+import zstandard
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.compression import zstd
 from corpusmill.corpora.sources import archives
 from tests.sources.server import tar, zipped
 
@@ -56,7 +56,7 @@ PACKERS = {
     "tar.gz": lambda files: tar(files, "gz"),
     "tar.bz2": lambda files: tar(files, "bz2"),
     "tar.xz": lambda files: tar(files, "xz"),
-    "tar.zst": lambda files: zstd.compress(tar(files)),
+    "tar.zst": lambda files: zstandard.compress(tar(files)),
     "dotted": lambda files: tar({".": special(tarfile.DIRTYPE)} | {f"./{n}": c for n, c in files.items()}),
     "zip": lambda files: zipped({"c/": b""} | files),
 }

@@ -3,7 +3,7 @@ import pytest
 from corpusmill.cli.init import init
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 
 DOWNLOADS = {"opus": 1, "librispeech": 7, "wikipedia": 3, "glue": 2, "race": 1, "nq": 4}
 

@@ -14,7 +14,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.corpora.records import read_records
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 from tests.project import Project
 from tests.sources.server import sha256, tar, zipped
 

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 import yaml
+import zstandard
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.compression import zstd
 from corpusmill.core.io.digests import digest_files
 from corpusmill.translation.flags import read_flags
 from corpusmill.translation.model.marian import Marian
@@ -60,8 +60,8 @@ def prepared(chain, tmp_path):
     for prefix, split in (("corpus", "train"), ("mono", "test"), ("devset", "dev")):
         for language in ("en", "de"):
             text = (tmp_path / f"data/{split}.{language}").read_bytes()
-            project.write(f"in/{prefix}.{language}.zst", zstd.compress(text))
-    project.write("in/corpus.aln.zst", zstd.compress(b"0-0\n\n0-99\n" + b"0-0 1-1 2-2\n" * 197))
+            project.write(f"in/{prefix}.{language}.zst", zstandard.compress(text))
+    project.write("in/corpus.aln.zst", zstandard.compress(b"0-0\n\n0-99\n" + b"0-0 1-1 2-2\n" * 197))
     project.write("in/vocab.spm", (chain.results / HOME / "data/vocab.spm").read_bytes())
     return project
 

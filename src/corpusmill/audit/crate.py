@@ -149,7 +149,7 @@ class _Crate:
         ]
         if {each.get("source") for each in records} - {source_digest()}:
             self.warnings.append("Some steps ran on other source code than this installation's workflow/.")
-        for file in (*sorted((WORKFLOW / "rules").glob("*.smk")), *self._locks(records)):
+        for file in (*sorted((WORKFLOW / "rules").glob("[!.]*.*")), *self._locks(records)):
             self._file(file, f"workflow/{file.relative_to(WORKFLOW).as_posix()}")
         return workflow
 

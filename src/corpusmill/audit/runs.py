@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.digests import digest_if_readable
 from corpusmill.core.provenance.lineage import RESOLVED, Lineage
 from corpusmill.core.provenance.receipts import Receipt, raw_files
 from corpusmill.core.steps.step import Results
@@ -28,6 +28,8 @@ class Run:
     project: Path
     """The folder that the run worked in, which the paths of raw files start from."""
     lineage: Lineage
+    configfiles: Sequence[Path] = ()
+    """Those by which the results were found, unless their folder was named."""
 
     @cached_property
     def receipts(self) -> dict[str, Receipt]:
@@ -101,14 +103,17 @@ def find_run(folder: Path | None, configfiles: Sequence[Path] = (), project: Pat
     if holds_results(start) and not configfiles:
         root = start
     else:
-        named = [results_key(file) for file in configfiles or [start / DEFAULT_CONFIG]]
+        configfiles = configfiles or list(filter(Path.is_file, [start / DEFAULT_CONFIG]))
+        named = list(map(results_key, configfiles))
         root, project = start / at_home(next(filter(None, named[::-1]), DEFAULT_RESULTS)), project or start
     if not holds_results(root):
         raise UserError(
             f"There are no receipts in {root}. Name a results folder or its --configfile, or run first."
         )
     lineage = Lineage(Results(root))
-    return Run(root, project or _project_of(root, lineage), lineage)
+    return Run(
+        root, project or _project_of(root, lineage), lineage, [file.absolute() for file in configfiles]
+    )
 
 
 def results_key(config: Path) -> str | None:
@@ -139,17 +144,10 @@ def _project_of(root: Path, lineage: Lineage) -> Path:
 
 def digests_of(paths: Iterable[Path]) -> dict[Path, str | None]:
     """None for whatever is not a file that can be read."""
-
-    def digest(path: Path) -> str | None:
-        try:
-            return digest_file(path) if path.is_file() else None
-        except OSError:
-            return None
-
     files = list(dict.fromkeys(paths))
     shares = [
         files[start::READERS] for start in range(READERS)
     ]  # A task per file would cost more than a WAV.
     with ThreadPoolExecutor(READERS) as pool:
-        found = pool.map(lambda share: {path: digest(path) for path in share}, shares)
+        found = pool.map(lambda share: {path: digest_if_readable(path) for path in share}, shares)
         return {path: digest for share in found for path, digest in share.items()}

@@ -10,13 +10,13 @@ import numpy as np
 import orjson
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.compression import open_zst, read_blocks, zstd  # type: ignore[attr-defined]
+from corpusmill.core.io.compression import open_zst, read_blocks
 from corpusmill.core.io.files import read_json_lines
 from corpusmill.corpora.columns import LF
 from corpusmill.corpora.records import read_sentences, sentence_data
 
 # What reading a damaged file can raise.
-UNREADABLE = (UserError, OSError, EOFError, zstd.ZstdError, ValueError, LookupError, TypeError, struct.error)
+UNREADABLE = (UserError, OSError, ValueError, LookupError, TypeError, struct.error)
 JSON_FORMS = ("records.zst", ".jsonl", ".jsonl.zst")
 TEXT_FORMS = (".tsv", ".tsv.zst", ".txt", ".txt.zst")
 

@@ -14,7 +14,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.corpora.records import read_records
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 
 
 def cat(configfiles: Sequence[Path], corpus: str) -> int:

@@ -13,7 +13,7 @@ from snakemake.cli import args_to_api, parse_args
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.cli.run import PROGRAM, snakemake
-from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.steps.job_specs import JobSpec
 from corpusmill.core.training.progress import format_duration
 from corpusmill.workflow.checkup import findings
 from corpusmill.workflow.seam.driver import Driver
@@ -24,7 +24,8 @@ def check(configfiles: Sequence[Path], flags: Sequence[str]) -> int:
     """A dry run in this process, so that the jobs are those of Snakemake, with every flag and profile."""
     command, variables = snakemake(configfiles, [*flags, "--dry-run", "--quiet", "all"])
     os.environ.update(variables)
-    parser, arguments = parse_args(command[len(PROGRAM) :])
+    sys.argv[1:] = command[len(PROGRAM) :]
+    parser, arguments = parse_args(sys.argv[1:])
     if arguments.cores is None:  # A dry run would take it that there is one, and cap each job's threads.
         arguments.cores = (arguments.jobs or 1) if arguments.executor in (None, "local") else sys.maxsize
     with redirect_stdout(StringIO()) as said:  # A dry run prints its errors there too.
@@ -33,8 +34,9 @@ def check(configfiles: Sequence[Path], flags: Sequence[str]) -> int:
         sys.stderr.write(said.getvalue())
         return 1
     found = list(findings(driver))
-    tickets = driver.dispatcher.started
-    if jobs := Counter(_row(step, tickets[step]) for step in driver.graph.steps if step in tickets):
+    sys.stdout.writelines(f"{line}\n" for line in driver.explanations)
+    specs = driver.dispatcher.started
+    if jobs := Counter(_row(step, specs[step]) for step in driver.graph.steps if step in specs):
         columns = ("step", "runs", "nodes", "threads", "memory in MB", "time", "GPUs", "partition", "jobs")
         print_table(columns, [(*row, str(count)) for row, count in jobs.items()], sys.stdout)
     rows = [("PROBLEM" if each.is_problem else "ok", each.topic, each.text) for each in found]
@@ -44,19 +46,19 @@ def check(configfiles: Sequence[Path], flags: Sequence[str]) -> int:
     return 1 if problems else 0
 
 
-def _row(step: str, ticket: Ticket) -> tuple[str, ...]:
+def _row(step: str, spec: JobSpec) -> tuple[str, ...]:
     """Shards that ask for the same share a row."""
-    asked = ticket.resources
+    asked = spec.resources
     stem, _, last = step.rpartition("/")
     return (
         f"{stem}/*" if last.isdigit() else step,
-        "queued" if ticket.queued else "here",
-        str(ticket.nodes),
-        str(ticket.threads),
+        "queued" if spec.queued else "here",
+        str(spec.nodes),
+        str(spec.threads),
         f"{asked['mem_mb']:,}" if "mem_mb" in asked else "-",
         format_duration(60 * asked["runtime"]).removesuffix("00s") if "runtime" in asked else "-",
         str(asked.get("gres", asked.get("gpu", 0))).rpartition(":")[2],
-        asked.get("slurm_partition", "default") if ticket.queued else "-",
+        asked.get("slurm_partition", "default") if spec.queued else "-",
     )
 
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from corpusmill.cli.run import run
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import write_if_changed
+from corpusmill.core.io.stamps import SNAKEMAKES_FOLDER
 from corpusmill.workflow.config.loading import explain
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
@@ -39,6 +40,7 @@ def run_config(config: dict[str, Any], flags: Sequence[str], in_flags: Callable[
     except (ValidationError, UserError) as error:
         text = "\n".join(map(explain, error.errors())) if isinstance(error, ValidationError) else str(error)
         raise UserError(in_flags(text.replace("this key", "this flag"))) from None
-    file = checked.folder.root / home / "config.yaml"
+    folder = SNAKEMAKES_FOLDER / "corpusmill" if {"--dry-run", "-n"} & {*flags} else checked.folder.root
+    file = folder / home / "config.yaml"
     write_if_changed(file, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
     run([file], flags)

@@ -1,19 +1,34 @@
-"""Snakemake's own command, with a plain ending also for what happens before it has read the Snakefile."""
+"""Snakemake's own command, with plain words in place of a traceback on Ctrl-C or a disk's fault."""
 
+import logging
+import os
 import sys
 
 from corpusmill.cli.collector import collect_rarely
+from corpusmill.core.io import disks
+from corpusmill.core.provenance.redaction import redact
+
+
+def _name_the_disk(record: logging.LogRecord) -> bool:
+    """Snakemake logs an error while it is handling it."""
+    if record.levelno >= logging.ERROR and (error := sys.exception()) and hasattr(record, "exception"):
+        fault = disks.behind(error, "the results folder or .snakemake")
+        record.msg = redact(f"Error: {fault}") if fault else record.msg
+    return True
+
 
 if __name__ == "__main__":
     try:
         collect_rarely()
         from snakemake.cli import main
+        from snakemake.logging import logger
 
-        from corpusmill.workflow.seam import endings
-
-        endings.install()
+        logger.addFilter(_name_the_disk)
+        logging.raiseExceptions = False  # Each line that Snakemake's own log has no room for would print one.
         sys.argv[0] = "snakemake"  # As its usage and its banner name it.
         main()
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
-        print("Interrupted before any job began.", file=sys.stderr)
+        print("Interrupted. The same command carries on.", file=sys.stderr)
         sys.exit(130)

@@ -13,14 +13,14 @@ from corpusmill.core.training.progress import read_progress
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 from corpusmill.workflow.tables import print_scores, print_table
 
 
 def status(configfiles: Sequence[Path]) -> None:
     config = load_config(configfiles)
     graph, results = Graph(config, ReferenceCache(config.folder.root)), config.folder
-    plans = Plans(graph, results, graph.steps.values())
+    plans = Plans(graph, results)
     rows = [_row(step, results, plans) for step in graph.steps.values() if step.stage == "train"]
     print_table(("model", "state", "leg", "step", "best on dev", "cluster job", ""), rows, sys.stdout)
     print_scores(graph, results, [home for home in graph.models if f"{home}/score" not in plans.pending])

@@ -10,10 +10,8 @@ from pydantic import ValidationError
 
 from corpusmill.cli.flag_runs import split_words
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import read_json
 from corpusmill.core.io.lines import read_lines
 from corpusmill.core.io.locks import sole_run
-from corpusmill.core.launch import run_step
 from corpusmill.core.machine import has_gpu
 from corpusmill.core.settings import NAME_PATTERN
 from corpusmill.translation.flags import KEYS, Flags, read_flags
@@ -23,7 +21,7 @@ from corpusmill.translation.model.options import METRICS
 from corpusmill.translation.roles import Role, Size, Student
 from corpusmill.translation.single import WORK, Single, preset_role
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.building import build
 
 
 def _optional(word: str) -> str | None:
@@ -143,11 +141,7 @@ def _build(single: Single) -> None:
     """The steps form a line, so they are launched in turn, without Snakemake."""
     steps, results = list(single.steps()), single.results
     with sole_run(results):
-        plans = Plans(Graph.of(steps), results, steps)
-        plans.write()
-        for step in steps:
-            if step.name in plans.pending:
-                run_step(read_json(results.plan(step.name)), results, step.threads)
+        build(Graph.of(steps), results, steps)
         single.publish()
 
 

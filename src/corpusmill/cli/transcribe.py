@@ -11,12 +11,12 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.io.files import read_json
 from corpusmill.core.launch import run_step
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Results, Step
 from corpusmill.corpora.audio.decoding import BadAudio
 from corpusmill.speech.data.features import file_features
 from corpusmill.speech.data.settings import Features
 from corpusmill.speech.data.store import Utterance, write_store
-from corpusmill.speech.evaluate.steps import EXPORT, LANGUAGE_MODEL, SEARCH
 from corpusmill.speech.export.exported import read_config
 from corpusmill.workflow.config.loading import load_config
 
@@ -33,9 +33,9 @@ def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], gr
     name = name.removeprefix("speech/")
     if name not in config.speech:
         raise UserError(f"The config has no '{name}' under `speech`. {suggest(name, config.speech)}")
-    model, home = config.speech[name], config.folder.root / "speech" / name
-    export = home / EXPORT
-    search = [home / LANGUAGE_MODEL, home / SEARCH] if model.language_model and not greedy else []
+    model, kinds = config.speech[name], ("export_jasper", "check_language_model", "tune_beam_search")
+    export, *search = (config.folder.root / new_step(kind, f"speech/{name}").output for kind in kinds)
+    search = search if model.language_model and not greedy else []
     for path in (export, *search):
         if not path.exists():
             raise UserError(f"{path} is not built yet. Run `corpusmill run speech` first.")

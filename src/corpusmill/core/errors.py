@@ -1,11 +1,20 @@
-"""The one error type that is shown without a traceback."""
+"""The one error type that is shown without a traceback, and notices of what is no error."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+NOTICES = logging.getLogger("corpusmill")
+"""A running step shows them."""
+NOTICES.addHandler(logging.NullHandler())
 
 
 class UserError(Exception):
     """A fault that the user can mend. The message says what, where and how."""
+
+
+def notice(message: str) -> None:
+    NOTICES.warning(message)
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:

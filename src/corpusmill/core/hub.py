@@ -12,6 +12,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.files import read_json, write_json
 from corpusmill.core.model_folders import DESCRIPTIONS, QUESTION_ENCODER, RETRIEVER, WEIGHTS, model_files
 from corpusmill.core.steps.job import Job
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
@@ -31,15 +32,8 @@ def require_hub_name(name: str, key: str, families: tuple[str, ...], models: Ite
 
 def fetch_step(name: str, revision: str | None) -> Step:
     """It is named after the folder that it writes."""
-    copy = f"hub/{name.replace('/', '--')}" + (f"@{revision}" if revision else "")
-    return Step(
-        name=copy,
-        script="tasks/fetch.py",
-        revision=1,
-        stage="fetch",
-        settings={"repository": name, "revision": revision},
-        outputs={"model": copy},
-    )
+    copy = name.replace("/", "--") + (f"@{revision}" if revision else "")
+    return new_step("fetch_model", repository=copy, settings={"repository": name, "revision": revision})
 
 
 def fetch_model(job: Job, name: str, revision: str | None) -> None:

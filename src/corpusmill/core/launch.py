@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -18,40 +19,55 @@ from corpusmill.core.environments import venvs
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import DiskFault, UserError
 from corpusmill.core.io import disks
-from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.digests import digest_value
 from corpusmill.core.io.files import commit, fresh_folder, read_versioned, remove, write_text
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance import receipts
 from corpusmill.core.provenance.redaction import redact
 from corpusmill.core.steps.attempts import Attempts
-from corpusmill.core.steps.job_specs import RUN_VARIABLE, Ticket, is_superseded, read_ticket
+from corpusmill.core.steps.inputs import changed_in_the_run, checked_inputs, input_stamps
+from corpusmill.core.steps.job_specs import RUN_VARIABLE, JobSpec, is_superseded, read_spec
 from corpusmill.core.steps.processes import PARENT_VARIABLE, die_with_parent
 from corpusmill.core.steps.running import run_script
-from corpusmill.core.steps.step import PLAN_VERSION, Results
+from corpusmill.core.steps.step import PLAN_VERSION, Plan, Results
 from corpusmill.core.steps.watch import watched
 from corpusmill.core.training import tracking
 
+READS = 3
+"""How often a step is begun while its inputs keep changing under it."""
 
-def run_step(plan: dict[str, Any], results: Results, threads: int, ticket: Ticket | None = None) -> None:
-    """`threads` are those of all the step's workers on one node. Without a ticket, it all runs here."""
+
+def run_step(
+    plan: Plan, results: Results, threads: int, spec: JobSpec | None = None, makers: Sequence[str] = ()
+) -> None:
+    """`threads` are those of all the step's workers on one node. Without a spec, it all runs here."""
+    for _ in range(READS):
+        if (changed := _run_once(plan, results, threads, spec, makers)) is None:
+            return
+        print(
+            f"[{plan['step']}] {changed} was written to meanwhile, so the step begins again", file=sys.stderr
+        )
+    raise changed_in_the_run(str(changed))
+
+
+def _run_once(
+    plan: Plan, results: Results, threads: int, spec: JobSpec | None, makers: Sequence[str]
+) -> str | None:
+    """Returns an input that changed while the script ran. Nothing is then published."""
     name, environment, settings = plan["step"], plan["environment"], plan["settings"]
-    workers, nodes = plan.get("workers", 1), ticket.nodes if ticket else 1
-    device = (
-        resolve_device(ticket.device if ticket else settings.get("device", "auto")) if environment else "cpu"
-    )
-    python, lock, variables = interpreter(environment, device, workers, conda=bool(ticket and ticket.conda))
+    workers, nodes = plan.get("workers", 1), spec.nodes if spec else 1
+    device = resolve_device(spec.device if spec else settings.get("device", "auto")) if environment else "cpu"
+    python, lock, variables = interpreter(environment, device, workers, conda=bool(spec and spec.conda))
     with ExitStack() as held:
         if device == "gpu":
-            count, scheduled = gpus.gpus_wanted(settings, workers) // nodes, _has_own_gpus(ticket)
+            count, scheduled = gpus.gpus_wanted(settings, workers) // nodes, _has_own_gpus(spec)
             variables = {
                 **variables,
                 **held.enter_context(gpus.cards(name, count, settings.get("gpus", ()), scheduled)),
             }
-        started = time.monotonic()
-        inputs = {
-            key: [receipts.entry(results.root, path) for path in paths]
-            for key, paths in plan["inputs"].items()
-        }
+        started, planned_at = time.monotonic(), spec.planned_at if spec else time.time_ns()
+        stamps = input_stamps(plan, results)
+        inputs = checked_inputs(plan, results, makers)
         ran_on = receipts.ran_on(environment, lock, max(1, threads * nodes // workers), device)
         ran_on |= {"nodes": nodes} if nodes > 1 else {}
         staging = fresh_folder(results.staging(name).absolute())
@@ -62,23 +78,34 @@ def run_step(plan: dict[str, Any], results: Results, threads: int, ticket: Ticke
             "results": str(results.root.absolute()),
             "input_digests": {key: [file["sha256"] for file in files] for key, files in inputs.items()},
             "ran_on": ran_on,
+            "planned_at": planned_at,
+            "stamps": digest_value([*stamps.values()]),
         }
         try:
             with tracking.followed(results, name):
                 report = run_script(python, variables, order, staging, results.log(name))
         except UserError as error:
+            if changed := _changed(stamps, plan, results):
+                return changed
             # A framework in a process of its own, as Marian is, fails with a message of ours.
             if lock and not isinstance(error, DiskFault):
                 venvs.refuse_if_damaged(lock)
             raise
-        _check_raw_unchanged(plan, results)
+        if changed := _changed(stamps, plan, results):
+            return changed
         receipt = _publish({**report, "plan": plan, "inputs": inputs, "ran_on": ran_on}, staging, results)
     receipts.write_receipt(results.receipt(name), receipt | receipts.usage(time.monotonic() - started))
+    return None
 
 
-def _has_own_gpus(ticket: Ticket | None) -> bool:
+def _changed(stamps: dict[str, Any], plan: Plan, results: Results) -> str | None:
+    now = input_stamps(plan, results)
+    return next((path for path in (*stamps, *now) if stamps.get(path) != now.get(path)), None)
+
+
+def _has_own_gpus(spec: JobSpec | None) -> bool:
     """Slurm shows a job only its own cards. Other schedulers may not, and a job may run a whole workflow."""
-    return bool(ticket and ticket.queued and "SLURM_JOB_ID" in os.environ)
+    return bool(spec and spec.queued and "SLURM_JOB_ID" in os.environ)
 
 
 def _publish(receipt: dict[str, Any], staging: Path, results: Results) -> dict[str, Any]:
@@ -91,35 +118,22 @@ def _publish(receipt: dict[str, Any], staging: Path, results: Results) -> dict[s
 
             receipt["card"] = write_card(results, receipt, path, staging / "outputs" / path)
         commit(staging / "outputs" / path, results.root / path)
-        # Snakemake compares times, and a published model may have been trained long ago.
-        os.utime(results.root / path)
     return receipt
-
-
-def _check_raw_unchanged(plan: dict[str, Any], results: Results) -> None:
-    raw = [file for files in plan["raw"].values() for file in files]
-    digests = DigestCache(results.root) if raw else None
-    for file in raw:
-        if digests and digests.digest(file["path"]) != file["sha256"]:
-            raise UserError(f"{file['path']} changed during the run. Run again once it is complete.")
 
 
 def _attempt(plan: dict[str, Any], results: Results, threads: int) -> None:
     name = plan["step"]
-    ticket = read_ticket(results, name) if RUN_VARIABLE in os.environ else None
-    if is_superseded(ticket):
+    spec = read_spec(results, name) if RUN_VARIABLE in os.environ else None
+    if is_superseded(spec):
         raise KeyboardInterrupt
     remove(results.failure(name))
     remove(results.warning(name))
     with ExitStack() as kept:
-        if ticket:
-            attempts = Attempts(results, name, ticket.run)
-            if verdict := attempts.verdict(ticket.attempt - 1, ticket.trains):
-                raise UserError(verdict)
-            kept.enter_context(attempts.recorded(ticket))
-        if ticket and ticket.queued:
-            kept.enter_context(watched(results, name, ticket))
-        run_step(plan, results, threads, ticket)
+        if spec:
+            kept.enter_context(Attempts(results, name, spec.run).recorded(spec))
+        if spec and spec.queued:
+            kept.enter_context(watched(results, name, spec))
+        run_step(plan, results, threads, spec, spec.makers if spec else ())
 
 
 def _stop(number: int, frame: object) -> None:

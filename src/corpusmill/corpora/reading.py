@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.stamps import changed_since
+from corpusmill.core.steps.inputs import changed_in_the_run
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.audio.commands import remove_made_audio, with_commands_run
+from corpusmill.corpora.audio.utterances import files_behind
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch
 from corpusmill.corpora.filters.sentences import SentenceFilters
 from corpusmill.corpora.ledger import Ledger, account
+from corpusmill.corpora.paths import portable
 from corpusmill.corpora.records import Drop, Record, Sentences, write_records, write_sentences
 from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
 from corpusmill.corpora.sources.members import with_downloads, within_downloads
@@ -46,10 +51,21 @@ def _write_utterances(job: Job, settings: Reading, entries: Iterable[Record | Dr
     remove_made_audio(made)
     try:
         heard = with_audio(with_commands_run(entries, made), job.threads)
+        heard = _unchanged(job, heard, made) if "referenced" in job.plan else heard
         write_records(job.output("records"), account(job, heard, **_refusal(job, settings)))
     except UserError:
         remove_made_audio(made)
         raise
+
+
+def _unchanged(job: Job, entries: Iterable[Record | Drop], made: Path) -> Iterator[Record | Drop]:
+    """Refuse audio that was written to after the plan digested it. Its files are too many to list."""
+    own = f"{portable(made.absolute())}/"
+    for entry in entries:
+        for file in files_behind(entry):
+            if job.planned_at and not file.startswith(own) and changed_since(file, job.planned_at):
+                raise changed_in_the_run(file)
+        yield entry
 
 
 def _kept_sentences(job: Job, settings: Reading) -> Iterator[Sentences]:

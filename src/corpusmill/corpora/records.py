@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from io import BufferedWriter
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
-from corpusmill.core.io.compression import BLOCK_BYTES, create_zst, open_zst
+from corpusmill.core.io.compression import create_zst, open_zst
 
 # Compressing is most of the time that a corpus of sentences takes, so zstd's fastest usual level is used.
 SENTENCE_LEVEL = 1
@@ -63,7 +62,7 @@ def one_line(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def write_lines(path: Path, lines: Iterable[bytes]) -> None:
-    with BufferedWriter(create_zst(path), BLOCK_BYTES) as file:
+    with create_zst(path) as file:
         file.writelines(lines)
 
 

@@ -5,11 +5,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusmill.core.io.digests import digest_value, read_cache, settled_stamp, write_cache
+from corpusmill.core.io.digests import digest_value
+from corpusmill.core.io.stamps import Cache, is_settled, stamp
 from corpusmill.corpora.audio import lookups
 from corpusmill.corpora.paths import at_home
-
-CACHE_VERSION = 1
 
 
 class Listing(NamedTuple):
@@ -19,27 +18,25 @@ class Listing(NamedTuple):
 
 class ReferenceCache:
     def __init__(self, results: Path) -> None:
-        self._path = results / "plans" / ".references.json"
-        self._stored = read_cache(self._path, CACHE_VERSION)
-        self._used: dict[str, Any] = {}
+        self._cache = Cache(results, "references")
         self._release = metadata.version("corpusmill")
 
     def files(self, how: Any, manifests: Iterable[str], find: Callable[[], Listing]) -> list[str]:
         """What `find` gives. `how` holds the settings and the revision by which it reads `manifests`."""
-        stamps = {manifest: settled_stamp(manifest) for manifest in manifests}
+        stamps = {manifest: stamp(manifest) for manifest in manifests}
+        is_worth_keeping = all(map(is_settled, stamps.values()))
         key = digest_value([how, list(stamps.items()), str(Path.cwd()), str(at_home("~")), self._release])
-        known = self._stored.get(key)
+        known = self._cache.get(key)
         if not known or not lookups.still_hold(known["answers"]):
             with lookups.noted() as answers:
                 listing = find()
             if not listing.is_whole:  # The fault may pass, as a network disk's does.
                 return listing.files
             known = {"files": listing.files, "answers": answers}
-        if all(stamps.values()):
-            self._used[key] = known
+        if is_worth_keeping:
+            self._cache.keep(key, known)
         files: list[str] = known["files"]
         return files
 
     def save(self) -> None:
-        if self._used != self._stored:
-            write_cache(self._path, CACHE_VERSION, self._used)
+        self._cache.save(prune=True)

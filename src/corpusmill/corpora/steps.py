@@ -1,18 +1,19 @@
-"""The step that reads a corpus, and the step that each family builds on it."""
+"""The step that reads a corpus, and what each family reads of it."""
 
-from collections.abc import Iterable, Mapping
+import codecs
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.models import Trained
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step
 from corpusmill.corpora.audio.utterances import files_behind
-from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.corpora.paths import find_files, pair_files
 from corpusmill.corpora.references import Listing, ReferenceCache
 from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
@@ -46,21 +47,21 @@ def read_step(name: str, corpus: Corpus, results: Path, cache: ReferenceCache | 
     """A corpus with a `url` has no raw files; `Downloads` gives its step inputs in their place."""
     settings, path = corpus.part(Reading), None if corpus.url else corpus.path
     raw = find_raw(corpus.format, path, f"corpora.{name}.path", results) if path else {}
-    revision = 4 if corpus.kind == "utterances" else 3 if corpus.kind in SENTENCE_KINDS else 2
-    referenced: list[str] = []
-    if corpus.kind == "utterances" and raw:
-        find = partial(_referenced, corpus, raw["files"])
-        referenced = cache.files([revision, settings], chain(*raw.values()), find) if cache else find().files
-    return Step(
-        name=f"corpora/{name}",
-        script="corpora/read.py",
-        revision=revision,
-        settings=settings,
-        raw=raw,
-        referenced=referenced,
-        threads=threads_for(len(referenced)),
-        outputs={"records": records_of([name])[0], **ledger_outputs(f"corpora/{name}")},
-    )
+    variant = "sentences" if corpus.kind in SENTENCE_KINDS else "others"
+    variant = "utterances" if corpus.kind == "utterances" else variant
+    step = new_step("read_corpus", variant=variant, corpus=name, settings=settings, raw=raw)
+    step = decoding(step)
+    if corpus.kind != "utterances" or not raw:
+        return step
+    find = partial(_referenced, corpus, raw["files"])
+    referenced = cache.files([step.revision, settings], chain(*raw.values()), find) if cache else find().files
+    return replace(step, referenced=referenced, threads=threads_for(len(referenced)))
+
+
+def decoding(step: Step) -> Step:
+    """A step that reads another encoding than UTF-8 is one revision ahead of its kind."""
+    is_recoded = codecs.lookup(step.settings.get("encoding", "utf-8")).name != "utf-8"
+    return replace(step, revision=step.revision + is_recoded)
 
 
 def _referenced(corpus: Corpus, manifests: list[str]) -> Listing:
@@ -75,28 +76,7 @@ def _referenced(corpus: Corpus, manifests: list[str]) -> Listing:
     return Listing(list(files), is_whole=True)
 
 
-def data_step(
-    home: str,
-    model: Trained,
-    *,
-    revision: int,
-    settings: Mapping[str, Any],
-    outputs: Mapping[str, str],
-    always_held_out: bool = False,
-) -> Step:
-    """The step that filters a model's training corpora. `outputs` are names inside its `data` folder.
-
-    It reads the dev and test corpora if the model drops leaks, or with `always_held_out`.
-    """
-    return Step(
-        name=f"{home}/data",
-        script=f"{home.partition('/')[0]}/data.py",
-        revision=revision,
-        settings=settings,
-        inputs={
-            "train": records_of(model.train),
-            "held_out": records_of(model.held_out if model.drop_leaks or always_held_out else []),
-        },
-        outputs={key: f"{home}/data/{file}" for key, file in outputs.items()}
-        | ledger_outputs(f"{home}/data"),
-    )
+def training_corpora(model: Trained, always_held_out: bool = False) -> dict[str, list[str]]:
+    """The inputs of a model's data step: the dev and test corpora too, if it drops leaks."""
+    held_out = model.held_out if model.drop_leaks or always_held_out else []
+    return {"train": records_of(model.train), "held_out": records_of(held_out)}

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
 from corpusmill.core.settings import Training
-from corpusmill.core.steps.step import Step, Surroundings, score_step
+from corpusmill.core.steps.kinds import new_step, scoring
+from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.pretraining.data.settings import Casing, Layout, Masking, ModelType
 from corpusmill.pretraining.data.steps import VocabularySource, data_steps
@@ -25,55 +26,37 @@ class Origin:
 
 
 def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]:
-    best = f"{home}/best"
-    predictions = {corpus: f"{home}/predictions/{corpus}.jsonl" for corpus in model.held_out}
     reading = Masking if model.model_type == "electra" else Layout  # ELECTRA masks as it reads.
 
     origin = _find_origin(home, model, around)
     yield from origin.fetches
     shards, records, vocab, unigrams = yield from data_steps(home, model, around, origin.vocabulary)
     if model.model and model.model not in around.models:
-        yield Step(
-            name=f"{home}/check",
-            script="pretraining/check.py",
-            revision=1,
-            settings=model.part(Architecture, Start, Layout) | {"seed": model.seed},
-            inputs=origin.inputs | {"vocab": [vocab]},
-            raw=origin.raw,
-            outputs={"check": f"{home}/data/model.json"},
-        )
-    yield Step(
-        name=f"{home}/train",
-        script="pretraining/train.py",
-        revision=2,
-        stage="train",
-        environment="tensorflow",
+        settings = model.part(Architecture, Start, Layout) | {"seed": model.seed}
+        inputs = origin.inputs | {"vocab": [vocab]}
+        yield new_step("check_checkpoint", home, settings=settings, inputs=inputs, raw=origin.raw)
+    train = new_step(
+        "train_encoder",
+        home,
         threads=model.threads,
         workers=model.workers,
         settings=model.part(Training, Architecture, Start, Updating, Casing, reading),
         inputs=origin.inputs | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]},
         raw=origin.raw,
-        outputs={"best": best},
     )
-    for corpus in model.held_out:
-        yield Step(
-            name=f"{home}/predict/{corpus}",
-            script="pretraining/predict.py",
-            revision=2,
-            stage="score",
-            environment="tensorflow",
+    predict = {
+        corpus: new_step(
+            "predict_masked_words",
+            home,
+            corpus=corpus,
             settings=model.part(reading) | {"device": model.device},
-            inputs={"model": [best], "records": [records[corpus]]},
-            outputs={"predictions": predictions[corpus]},
+            inputs={"model": [train.output], "records": [records[corpus]]},
         )
-    yield score_step(
-        home,
-        model.splits,
-        predictions,
-        revision=2,
-        settings=model.part(ModelType),
-        inputs={"unigrams": [unigrams]},
-    )
+        for corpus in model.held_out
+    }
+    yield from (train, *predict.values())
+    settings, inputs = scoring(model.splits, predict, **model.part(ModelType))
+    yield new_step("score_masked_words", home, settings=settings, inputs=inputs | {"unigrams": [unigrams]})
 
 
 def _find_origin(home: str, model: Pretraining, around: Surroundings) -> Origin:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.io.files import read_json, write_json
-from corpusmill.core.provenance.lineage import DAMAGE
+from corpusmill.core.provenance.receipts import DAMAGE
 from corpusmill.report.text import bounded_lines, excerpt, fields
 
 EXAMPLES = 2

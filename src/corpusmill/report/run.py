@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from corpusmill.core.io.locks import is_held
-from corpusmill.core.provenance.lineage import DAMAGE, Lineage, Plan
-from corpusmill.core.provenance.receipts import Receipt
-from corpusmill.core.steps.step import Results
+from corpusmill.core.provenance.lineage import Lineage
+from corpusmill.core.provenance.receipts import DAMAGE, Receipt
+from corpusmill.core.steps.step import Plan, Results, home_of
 from corpusmill.report.text import excerpt
 
 LONGEST_FAILURE = 4000
@@ -32,7 +32,7 @@ class Node:
     @property
     def home(self) -> str:
         """Such as speech/digits."""
-        return "/".join(self.name.split("/")[:2])
+        return home_of(self.name)
 
     @property
     def is_corpus(self) -> bool:

@@ -1,12 +1,11 @@
 """Keeping a report current. It is no step and has no receipt, but names the state that it shows."""
 
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import WORKFLOW
-from corpusmill.core.io.digests import digest_file, digest_value
+from corpusmill.core.io.digests import digest_if_readable, digest_value
 from corpusmill.core.io.files import write_text
 from corpusmill.core.io.locks import is_held
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
@@ -31,13 +30,9 @@ def state_of(results: Results) -> str:
             results.failure(step),
             progress_path(results, step),
         ]
-    return digest_value([[*map(_digest, shown)], [step for step in steps if is_held(results.lock(step))]])
-
-
-def _digest(path: Path) -> str | None:
-    with suppress(OSError):
-        return digest_file(path)
-    return None
+    return digest_value(
+        [[*map(digest_if_readable, shown)], [step for step in steps if is_held(results.lock(step))]]
+    )
 
 
 def write_report(results: Results, path: Path | None = None) -> Path:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from corpusmill.core.settings import Training
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.speech.data.steps import Prepared, prepare
 from corpusmill.speech.evaluate.steps import decoding_steps
@@ -13,37 +14,26 @@ from corpusmill.speech.settings import Architecture, Learning, Masking, Speech
 def steps(home: str, model: Speech, around: Surroundings) -> Iterator[Step]:
     if not model.trains:
         model = model.model_copy(update={"train": []})
-    data, best = prepare(home, model, around), f"{home}/best"
+    data = prepare(home, model, around)
     yield from data.steps
-    yield _best_step(home, model, around, data, best)
-    yield from decoding_steps(home, model, data, best, around.results)
+    yield (best := _best_step(home, model, around, data))
+    yield from decoding_steps(home, model, data, best.output, around.results)
 
 
-def _best_step(home: str, model: Speech, around: Surroundings, data: Prepared, best: str) -> Step:
+def _best_step(home: str, model: Speech, around: Surroundings, data: Prepared) -> Step:
     """One name serves a model that is trained and one that is only copied, as one rule makes `best`."""
     inputs, raw = ({"pretrained": paths} if paths else {} for paths in find_pretrained(home, model, around))
     if not model.trains:
-        return Step(
-            name=f"{home}/train",
-            script="speech/adopt.py",
-            revision=1,
-            stage="derive",
-            inputs=inputs,
-            raw=raw,
-            outputs={"best": best},
-        )
+        return new_step("train_jasper", home, "given", inputs=inputs, raw=raw)
     assert model.dev
     assert data.labels
-    return Step(
-        name=f"{home}/train",
-        script="speech/train.py",
-        revision=3,
-        stage="train",
-        environment="mindspore",
+    return new_step(
+        "train_jasper",
+        home,
+        "trained",
         threads=model.threads,
         workers=model.workers,
         settings=model.part(Training, Architecture, Learning, Masking),
         inputs={"train": data.train, "dev": [data.evaluation[model.dev]], "labels": [data.labels], **inputs},
         raw=raw,
-        outputs={"best": best},
     )

@@ -7,6 +7,7 @@ from typing import Any
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.tasks.entry import TaskEntry
@@ -55,13 +56,7 @@ def find_model(home: str, entry: TaskEntry, around: Surroundings) -> Source:
 
 def _from_hub(home: str, entry: TaskEntry) -> Source:
     fetch = fetch_step(entry.model, entry.model_revision)
-    check = Step(
-        name=f"{home}/check",
-        script="tasks/check.py",
-        revision=1,
-        stage="fetch",
-        settings={"needs": entry.needs._asdict()},
-        inputs={"model": [fetch.name]},
-        outputs={"check": f"{home}/data/model.json"},
+    check = new_step(
+        "check_model", home, settings={"needs": entry.needs._asdict()}, inputs={"model": [fetch.name]}
     )
     return Source(fetch.name, steps=[fetch, check])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.steps import records_of
 from corpusmill.translation.data.steps import mono_step, pairs_step
@@ -54,7 +55,7 @@ class Chain:
     def _add(self, *steps: Step) -> str:
         """Returns the first output of the last step."""
         self.steps |= {step.name: step for step in steps}
-        return next(iter(steps[-1].outputs.values())) if steps else ""
+        return steps[-1].output if steps else ""
 
     @cached_property
     def _original(self) -> str:
@@ -69,14 +70,8 @@ class Chain:
         return [paths[0], paths[-1]]
 
     def _held_out(self, corpus: str) -> str:
-        step = Step(
-            name=f"{self._home}/eval/{corpus}",
-            script="translation/eval_set.py",
-            revision=1,
-            settings=self._model.part(Languages),
-            inputs={"records": records_of([corpus])},
-            outputs={"pairs": f"{self._home}/data/eval/{corpus}.tsv"},
-        )
+        settings, inputs = self._model.part(Languages), {"records": records_of([corpus])}
+        step = new_step("write_evaluation_pairs", self._home, corpus=corpus, settings=settings, inputs=inputs)
         return self._add(step)
 
     def _train(
@@ -175,16 +170,8 @@ class Chain:
             self._export("student-int8", "int8", on_cpu, {"model": [best], "shortlist": [shortlist]})
 
     def _export(self, name: str, form: str, role: Role, inputs: Inputs) -> None:
-        step = Step(
-            name=f"{self._home}/{name}/export",
-            script=f"translation/export_{form}.py",
-            revision=1,
-            stage="derive",
-            environment="marian",
-            settings=runtime(role) | {"device": "cpu"},
-            inputs=inputs,
-            outputs={"model": f"{self._home}/{name}/best"},
-        )
+        settings = runtime(role) | {"device": "cpu"}
+        step = new_step("export_marian_model", f"{self._home}/{name}", form, settings=settings, inputs=inputs)
         self.models[name] = role, [self._add(step)]
 
     def _scores(self) -> None:
@@ -204,13 +191,7 @@ class Chain:
             }
             for _, name, role, _ in rows
         ]
-        step = Step(
-            name=f"{home}/score",
-            script="translation/score.py",
-            revision=1,
-            stage="score",
-            settings={"splits": [list(split) for split, *_ in rows], "systems": systems},
-            inputs={"predictions": predictions},
-            outputs={"scores": f"{home}/scores.tsv"},
+        settings = {"splits": [list(split) for split, *_ in rows], "systems": systems}
+        self._add(
+            new_step("score_translations", home, settings=settings, inputs={"predictions": predictions})
         )
-        self._add(step)

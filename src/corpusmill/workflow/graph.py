@@ -6,6 +6,7 @@ from typing import Self
 
 from corpusmill.core.environments.venvs import unavailable
 from corpusmill.core.errors import UserError
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.steps import Downloads
@@ -26,6 +27,8 @@ class Graph:
             name: self.downloads.feeding(name, read_step(name, corpus, root, cache))
             for name, corpus in config.corpora.items()
         }
+        if cache:
+            cache.save()
         around = Surroundings(root, dict(config.models()), corpora)
         self._add([*self.downloads.steps, *corpora.values()])
         for home, model in config.models():
@@ -34,15 +37,7 @@ class Graph:
         self.unbuildable = {home: why for home in self.models if (why := self.obstacle(self.of_model(home)))}
         """The models that this platform cannot build, each with the reason."""
         tables = [f"{home}/scores.tsv" for home in self.models if home not in self.unbuildable]
-        gather = Step(
-            name="scores",
-            script="scores/gather.py",
-            revision=1,
-            stage="score",
-            inputs={"scores": tables},
-            outputs={"scores": "scores.tsv"},
-        )
-        self._add([gather])
+        self._add([new_step("gather_scores", inputs={"scores": tables})])
 
     @classmethod
     def of(cls, steps: Iterable[Step]) -> Self:

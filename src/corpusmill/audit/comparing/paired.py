@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.core.provenance.lineage import Plan
 from corpusmill.core.provenance.receipts import Receipt
 from corpusmill.core.scoring.scores import Score, read_resampled
+from corpusmill.core.steps.step import Plan
 
 Table = tuple[list[Score], Receipt | None]
 """With the receipt of the step that scored it; None if the table no longer matches that."""

@@ -25,8 +25,8 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import describe
 from corpusmill.core.io.files import write_text
 from corpusmill.core.provenance.causes import Cause, causes, plan_causes
-from corpusmill.core.provenance.lineage import RESOLVED, Lineage, Plan, write_outline
-from corpusmill.core.steps.step import Results
+from corpusmill.core.provenance.lineage import RESOLVED, Lineage, write_outline
+from corpusmill.core.steps.step import Plan, Results
 
 # With these a config names programs to run.
 RUNS_PROGRAMS = ("allow_commands", "marian_dir")

@@ -14,11 +14,10 @@ from typing import Any
 
 from corpusmill.core.io.files import write_json
 from corpusmill.core.machine import has_gpu
-from corpusmill.core.provenance.lineage import Plan
 from corpusmill.core.provenance.receipts import Receipt
 from corpusmill.core.steps.job_specs import RUN_VARIABLE
 from corpusmill.core.steps.processes import describe_exit, die_with_parent
-from corpusmill.core.steps.step import Results
+from corpusmill.core.steps.step import Plan, Results
 
 POLL_SECONDS = 0.02
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpusmill.audit.runs import Run, digests_of
+from corpusmill.audit.runs import Run
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import DigestCache
-from corpusmill.core.provenance.lineage import RESOLVED, Plan
+from corpusmill.core.provenance.lineage import RESOLVED, intact_outline
 from corpusmill.core.provenance.receipts import raw_files
-from corpusmill.core.steps.step import Step
+from corpusmill.core.steps.step import Plan, Step
 from corpusmill.workflow.config.loading import load_config, resolved_text
 from corpusmill.workflow.graph import TARGETS, Graph
 
@@ -35,7 +35,7 @@ def select(run: Run, target: str, data_only: bool, by_legs: bool, folder: Path) 
         config = load_config([run.root / RESOLVED], {"wandb": None})
         graph = Graph(config)
     except UserError as error:
-        if by_legs and not data_only and _config_is_as_written(run):
+        if by_legs and not data_only and intact_outline(run.lineage.results):
             return _recorded_trainers(run, target)
         raise UserError(
             f"{error}\nA replay needs the raw files. If they are not in {run.project}, give --project."
@@ -73,11 +73,6 @@ def _was_built(run: Run, step: Step) -> bool:
     return step.name in run.lineage.receipts or any(
         (run.root / path).exists() for path in step.outputs.values()
     )
-
-
-def _config_is_as_written(run: Run) -> bool:
-    outline = run.lineage.outline
-    return bool(outline and outline["config_sha256"] in digests_of([run.root / RESOLVED]).values())
 
 
 def _recorded_trainers(run: Run, target: str) -> Selection:

@@ -6,7 +6,7 @@ from corpusmill.audit.findings import Finding, counted, note
 from corpusmill.audit.runs import Run, digests_of
 from corpusmill.core.provenance.causes import plan_causes
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
-from corpusmill.core.provenance.receipts import seal
+from corpusmill.core.provenance.receipts import is_edited
 
 
 def check_receipts(run: Run) -> Iterator[Finding]:
@@ -18,7 +18,7 @@ def check_receipts(run: Run) -> Iterator[Finding]:
     for step, receipt in lineage.receipts.items():
         if not {"seal", "ended"} & receipt.keys():
             unsealed.append(step)
-        elif receipt.get("seal") != seal(receipt):
+        elif is_edited(receipt):
             yield Finding("edited_receipt", step, _receipt(step), "This receipt no longer matches its seal.")
     if unsealed:
         message = f"An edit would not show in {counted(len(unsealed), 'receipt')} without a seal."

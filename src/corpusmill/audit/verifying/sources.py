@@ -10,8 +10,8 @@ from corpusmill.audit.runs import Run, digests_of
 from corpusmill.audit.stored import UNREADABLE, rows
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import digest_value
-from corpusmill.core.provenance.lineage import Plan
 from corpusmill.core.provenance.receipts import raw_files
+from corpusmill.core.steps.step import Plan
 
 FILES_NAMED = 10
 

@@ -62,7 +62,13 @@ def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification
         findings += [finding for each in (*sums, *(each.findings for each in searches)) for finding in each]
     findings += [*check_config(run), *_state(run, running)]
     if up_to_date:
+        from corpusmill.audit.verifying.outdated import outdated_steps  # It loads every family's settings.
+
+        found_now = list(outdated_steps(run))
+        told = {each.step for each in found_now}
+        findings = [each for each in findings if each.kind != "outdated" or each.step not in told]
         findings = [replace(each, is_problem=True) if each.kind == "outdated" else each for each in findings]
+        findings += found_now
     if not raw:
         findings.append(note("raw_unchecked", None, None, "The raw files were not checked."))
 

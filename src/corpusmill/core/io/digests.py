@@ -5,22 +5,32 @@ import hashlib
 import json
 import os
 import stat
-import time
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import files_under, read_json, write_text
-
-CACHE_VERSION = 1
-# A file this young could change again within its clock's resolution, so its digest is not cached.
-SETTLED_AFTER_NS = 2_000_000_000
+from corpusmill.core.io.files import files_under
+from corpusmill.core.io.stamps import Cache, is_settled, stamp, stamp_of
 
 
 def digest_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_blocks(blocks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for block in blocks:
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def digest_if_readable(path: Path) -> str | None:
+    try:
+        return digest_file(path) if path.is_file() else None
+    except OSError:
+        return None
 
 
 def digest_value(value: Any) -> str:
@@ -39,73 +49,25 @@ def describe(path: Path) -> dict[str, Any]:
     return {"sha256": digest_value(files), "files": files}
 
 
-def _stamp(status: os.stat_result) -> list[int]:
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-
-
-def _is_settled(status: os.stat_result) -> bool:
-    return time.time_ns() - status.st_ctime_ns > SETTLED_AFTER_NS
-
-
-def settled_stamp(path: str) -> list[int] | None:
-    """What any later change of the file will change. None if that cannot be promised."""
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return None
-    return _stamp(status) if _is_settled(status) else None
-
-
-def read_cache(path: Path, version: int) -> dict[str, Any]:
-    """Empty if it is missing, damaged or of another version."""
-    try:
-        stored = read_json(path)
-        return dict(stored["files"]) if stored["format_version"] == version else {}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
-
-
-def write_cache(path: Path, version: int, entries: dict[str, Any]) -> None:
-    write_text(path, json.dumps({"format_version": version, "files": entries}, separators=(",", ":")))
-
-
-class _Table:
-    """Read when it is first asked, and saved with only what was asked."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._used: dict[str, list[Any]] = {}
-
-    @cached_property
-    def _stored(self) -> dict[str, list[Any]]:
-        return read_cache(self._path, CACHE_VERSION)
-
-    def digest(self, path: str, status: os.stat_result) -> str:
-        stamp, is_settled = _stamp(status), _is_settled(status)
-        known = self._used.get(path) or self._stored.get(path)
-        if not known or known[:-1] != stamp:
-            known = [*stamp, digest_file(Path(path))]
-        if is_settled:
-            self._used[path] = known
-        digest: str = known[-1]
-        return digest
-
-    def save(self) -> None:
-        if self._used != self._stored:
-            write_cache(self._path, CACHE_VERSION, self._used)
+def files_of(entry: Mapping[str, Any]) -> dict[str, str]:
+    """The digest of each file of a receipt's entry, by its path."""
+    if "files" not in entry:
+        return {entry["path"]: entry["sha256"]}
+    return {f"{entry['path']}/{name}": digest for name, digest in entry["files"].items()}
 
 
 class DigestCache:
-    """Digests of the user's files, kept while a file's size, times and inode stay the same."""
+    """Digests that are kept while a file's stamp stays the same."""
 
     def __init__(self, results: Path) -> None:
-        self._raw = _Table(results / "plans" / ".digests.json")
+        self._results = results
+        self._raw, self._made = Cache(results, "raw"), Cache(results, "made")
         # Apart, since they may be millions and no step's launcher needs them.
-        self._referenced = _Table(results / "plans" / ".referenced-digests.json")
+        self._referenced = Cache(results, "referenced")
 
     def digest(self, path: str) -> str:
         try:
-            return self._raw.digest(path, Path(path).stat())
+            return _cached(self._raw, path, Path(path).stat())
         except OSError as error:
             raise _unreadable(path, error) from error
 
@@ -113,7 +75,7 @@ class DigestCache:
         """None if there is no such file."""
         try:
             status = os.stat(path)  # noqa: PTH116 - pathlib is slow for a million clips
-            return self._referenced.digest(path, status) if stat.S_ISREG(status.st_mode) else None
+            return _cached(self._referenced, path, status) if stat.S_ISREG(status.st_mode) else None
         except ValueError:
             return None
         except OSError as error:
@@ -121,9 +83,31 @@ class DigestCache:
                 return None
             raise _unreadable(path, error) from error
 
-    def save(self) -> None:
-        self._raw.save()
-        self._referenced.save()
+    def damaged(self, entry: Mapping[str, Any]) -> list[str]:
+        """The files of a receipt's entry that are missing, or no longer as it says."""
+        files = files_of(entry)
+        stamps = [stamp(f"{self._results}/{path}") for path in files]
+        if self._made.get(entry["path"]) != (state := digest_value([entry["sha256"], stamps])):
+            found = (path for path in files if digest_if_readable(self._results / path) != files[path])
+            is_settled_now = all(map(is_settled, stamps))
+            if (damaged := list(found)) or not is_settled_now:
+                return damaged
+        self._made.keep(entry["path"], state)
+        return []
+
+    def save(self, prune: bool = False) -> None:
+        for cache in (self._raw, self._made, self._referenced):
+            cache.save(prune)
+
+
+def _cached(cache: Cache, path: str, status: os.stat_result) -> str:
+    found, known = stamp_of(status), cache.get(path)
+    is_worth_keeping = is_settled(found)
+    if not known or known[:-1] != found:
+        known = [*found, digest_file(Path(path))]
+    if is_worth_keeping:
+        cache.keep(path, known)
+    return str(known[-1])
 
 
 def _unreadable(path: str, error: OSError) -> UserError:

@@ -10,20 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import UserError, notice
 from corpusmill.core.io.compression import read_blocks
 
 MAX_LINE_CHARACTERS = 16_000_000
 MAX_NESTING = 100
 """Of JSON, XML and YAML."""
 # The longer marks come first: UTF-32's begins with UTF-16's.
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+BYTE_ORDER_MARKS = {
+    "\ufeff".encode(name): name for name in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+}
 SET_ENCODING = "Set the corpus's `encoding`, for instance to cp1252 or utf-16-le, or convert the file."
 UNDECODED = re.compile("[\ud800-\udfff]")
 LINE_END = re.compile(b"(?<!\r)\r+\n")
@@ -139,40 +135,48 @@ def _read_utf8(path: Path, encoding: str | None) -> Iterator[bytes]:
     head = next(blocks, b"")
     if not head:
         raise UserError(f"{path} is empty. Check that it was saved or fetched whole.")
-    if marked := next((name for mark, name in BYTE_ORDER_MARKS if head.startswith(mark)), None):
-        if marked != "utf-8":  # No setting overrides a mark.
-            return _recode(path, head, blocks, marked, "Check that it was saved or fetched whole.")
-    elif encoding and codecs.lookup(encoding).name != "utf-8":
-        return _recode(path, head, blocks, encoding, "Correct it, or set the corpus's `encoding` to another.")
+    named = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
+    found, remedy = named, "Correct it, or set the corpus's `encoding` to another."
+    if marked := next((name for mark, name in BYTE_ORDER_MARKS.items() if head.startswith(mark)), None):
+        found, remedy = marked, "Check that it was saved or fetched whole."
+        if encoding and not marked.startswith(named):
+            notice(f"{path} is read as {marked} and not as {encoding}, since its byte order mark says so.")
+    elif named != "utf-8" and _is_in_utf8(path, named):  # One `encoding` covers all of a corpus's files.
+        found = "utf-8"
+        notice(
+            f"{path} is read as UTF-8 and not as {encoding}, since it is UTF-8 from end to end. "
+            f"If it is {encoding} all the same, convert it to UTF-8."
+        )
+    if found != "utf-8":
+        return _recode(path, chain([head], blocks), found, remedy)
     if head.count(0) * 10 > max(len(head), 20):
         raise UserError(f"{path} is not UTF-8 text: it is full of NUL bytes. {_remedy(encoding)}")
     return chain([head], blocks)
 
 
-def _recode(path: Path, head: bytes, blocks: Iterator[bytes], encoding: str, remedy: str) -> Iterator[bytes]:
-    decoder, lines = codecs.getincrementaldecoder(encoding)(), 0
+def _is_in_utf8(path: Path, encoding: str) -> bool:
+    """ASCII alone does not count where `encoding` is built on it: ISO-2022-JP has no other bytes."""
+    differs = "a".encode(encoding) != b"a"
     try:
-        undecided = b"\0" not in head and "a".encode(encoding) == b"a"
-        for block in chain([head], blocks):
-            # One `encoding` covers all of a corpus's files, and must not garble those that are UTF-8.
-            if undecided and not block.isascii():
-                undecided = False
-                if _looks_like_utf8(block):
-                    yield from chain([block], blocks)
-                    return
-            yield (text := decoder.decode(block).encode())
-            lines += text.count(b"\n")
-        yield decoder.decode(b"", final=True).encode()
+        for text in codecs.iterdecode(read_blocks(path), "utf-8"):
+            if "\0" in text:
+                return False
+            differs |= not text.isascii()
+    except UnicodeDecodeError:
+        return False
+    return differs
+
+
+def _recode(path: Path, blocks: Iterator[bytes], encoding: str, remedy: str) -> Iterator[bytes]:
+    lines = 0
+    try:
+        for text in codecs.iterdecode(blocks, encoding):
+            yield text.encode()
+            lines += text.count("\n")
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
-            lines += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+            lines += error.object[: error.start].decode(encoding, "replace").count("\n")
         raise UserError(f"{path}:{lines + 1}: this line is not valid {encoding}. {remedy}") from error
-
-
-def _looks_like_utf8(block: bytes) -> bool:
-    text = block.decode(errors="surrogateescape")
-    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    return len(UNDECODED.findall(text)) * 10 < beyond_ascii
 
 
 def _is_utf8(text: bytes) -> bool:
@@ -189,7 +193,7 @@ def _lines_of(text: bytes) -> list[str]:
 
 def _whole_lines(path: Path, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
     """Blocks of lines that each end in LF, and how many they are."""
-    head = next(blocks)
+    head = next(blocks, b"")
     while b"\n" not in head.rstrip(b"\r\n") and len(head) <= MAX_LINE_CHARACTERS:
         if (block := next(blocks, None)) is None:
             break

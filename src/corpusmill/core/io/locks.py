@@ -12,11 +12,14 @@ from corpusmill.core.steps.step import Results
 
 @contextmanager
 def sole_run(results: Results) -> Iterator[None]:
-    """The driver's lock, for a command that changes the folder without Snakemake."""
+    """Unlike Snakemake's own lock, this one ends with the process, so a kill leaves nothing to unlock."""
     try:
-        held = FileLock(results.lock("driver"), timeout=2).acquire()
+        held = FileLock(results.lock("driver"), timeout=2, thread_local=False).acquire()
     except Timeout:
-        raise UserError(f"Another run is at work in {results.root}. Wait for it, or stop it.") from None
+        raise UserError(
+            f"Another run is at work in {results.root}. Wait for it, or stop it; "
+            "`corpusmill status` shows how far it is."
+        ) from None
     with held:
         yield
 

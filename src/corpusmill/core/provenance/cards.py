@@ -16,7 +16,7 @@ from corpusmill.core.provenance.lineage import Lineage
 from corpusmill.core.provenance.receipts import Receipt, raw_files
 from corpusmill.core.provenance.redaction import redact
 from corpusmill.core.steps.step import Results
-from corpusmill.core.training.legs import OUTSIDE_THE_KEY
+from corpusmill.core.training.keys import OUTSIDE_THE_KEY
 
 FILES_SHOWN = 20
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from corpusmill.core.provenance.lineage import Plan
 from corpusmill.core.provenance.receipts import Receipt
+from corpusmill.core.steps.step import Plan
 
 DIGEST_LENGTH = 64
 OF_THE_PLAN = ("setting", "raw", "revision")
@@ -16,7 +16,7 @@ UNSET = "(default)"
 @dataclass(frozen=True)
 class Cause:
     kind: str
-    """setting, raw, revision, input, package, code, hardware, or edited."""
+    """setting, raw, revision, reads, input, package, code, hardware, edited, damaged or new."""
     name: str
     a: Any
     b: Any
@@ -57,6 +57,22 @@ def plan_causes(a: Plan, b: Plan) -> Iterator[Cause]:
         "raw", *({"(referenced)": plan.get("referenced", {}).get("sha256")} for plan in (a, b))
     )
     yield from _values("revision", *({key: plan[key] for key in ("revision", "script")} for plan in (a, b)))
+
+
+def plan_changes(a: Plan, b: Plan) -> list[Cause]:
+    """Of two plans that differ. A file that has only moved counts too, since records name their source."""
+
+    def paths(plan: Plan) -> dict[str, bool]:
+        raw = (file["path"] for files in plan["raw"].values() for file in files)
+        return dict.fromkeys([*raw, *(path for paths in plan["inputs"].values() for path in paths)], True)
+
+    rest = ({key: plan[key] for key in ("inputs", "raw", "outputs", "environment")} for plan in (a, b))
+    return (
+        [*plan_causes(a, b)]
+        or [*_values("reads", paths(a), paths(b))]
+        or [*_values("files", *rest)]
+        or [Cause("files", "settings", a["settings"], b["settings"])]
+    )
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -5,17 +5,21 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.digests import digest_file, digest_if_readable
 from corpusmill.core.io.files import json_text, read_versioned, write_if_changed
-from corpusmill.core.provenance.receipts import RECEIPT_VERSION, Receipt, raw_files
-from corpusmill.core.steps.step import PLAN_VERSION, Results
+from corpusmill.core.provenance.receipts import (
+    DAMAGE,
+    RECEIPT_VERSION,
+    Receipt,
+    checked_plan,
+    checked_receipt,
+    require_texts,
+)
+from corpusmill.core.steps.step import PLAN_VERSION, Plan, Results
 
 RESOLVED = "config.resolved.yaml"
 OUTLINE = "steps.json"
 OUTLINE_VERSION = 1
-DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
-
-Plan = dict[str, Any]
 
 
 def write_outline(results: Results, steps: Iterable[str]) -> None:
@@ -23,6 +27,13 @@ def write_outline(results: Results, steps: Iterable[str]) -> None:
     config = digest_file(results.root / RESOLVED)
     outline = {"format_version": OUTLINE_VERSION, "config_sha256": config, "steps": sorted(steps)}
     write_if_changed(results.root / OUTLINE, json_text(outline))
+
+
+def intact_outline(results: Results) -> list[str] | None:
+    """Its steps. None unless config.resolved.yaml is still the one that it was written for."""
+    outline = _read_outline(results.root / OUTLINE)
+    is_intact = outline and outline["config_sha256"] == digest_if_readable(results.root / RESOLVED)
+    return outline["steps"] if outline and is_intact else None
 
 
 class Lineage:
@@ -38,10 +49,10 @@ class Lineage:
         found: dict[str, Receipt] = {}
         for step, path in _named(results.root / "plans"):
             with suppress(*DAMAGE):
-                self.plans[step] = _checked_plan(read_versioned(path, PLAN_VERSION), step)
+                self.plans[step] = checked_plan(read_versioned(path, PLAN_VERSION), step)
         for step, path in _named(results.root / "receipts"):
             try:
-                found[step] = _checked_receipt(read_versioned(path, RECEIPT_VERSION), step)
+                found[step] = checked_receipt(read_versioned(path, RECEIPT_VERSION), step)
             except FileNotFoundError:  # Snakemake removes it when the step runs again.
                 continue
             except DAMAGE:
@@ -113,42 +124,6 @@ def _named(folder: Path) -> Iterator[tuple[str, Path]]:
 def _read_outline(path: Path) -> dict[str, Any] | None:
     with suppress(*DAMAGE):
         outline = read_versioned(path, OUTLINE_VERSION)
-        _require_texts(outline["config_sha256"], *outline["steps"])
+        require_texts(outline["config_sha256"], *outline["steps"])
         return outline
     return None
-
-
-def _checked_plan(plan: Plan, step: str) -> Plan:
-    raw = [file for files in plan["raw"].values() for file in files]
-    _require_texts(plan["script"], *plan["settings"].keys(), *_paths_and_digests(raw))
-    _require_inside(plan["script"], *plan["outputs"].values())
-    _require_inside(*(path for paths in plan["inputs"].values() for path in paths))
-    if plan["step"] != step or not {"revision", "environment"} <= plan.keys():
-        raise ValueError(step)
-    return plan
-
-
-def _checked_receipt(receipt: Receipt, step: str) -> Receipt:
-    """Whoever reads one may then rely on its shape."""
-    plan = _checked_plan(receipt["plan"], step)
-    entries = [*receipt["outputs"].values(), *(file for each in receipt["inputs"].values() for file in each)]
-    _require_texts(*_paths_and_digests([*entries, *raw_files(receipt)]), *receipt["ran_on"].keys())
-    _require_inside(*(name for entry in entries for name in (entry["path"], *entry.get("files", {}).keys())))
-    _require_texts(*(leg["state_sha256"] for leg in receipt.get("legs", ())))
-    if {key: output["path"] for key, output in receipt["outputs"].items()} != plan["outputs"]:
-        raise ValueError(step)
-    return receipt
-
-
-def _paths_and_digests(entries: Iterable[dict[str, Any]]) -> Iterator[Any]:
-    return (entry[key] for entry in entries for key in ("path", "sha256"))
-
-
-def _require_texts(*values: Any) -> None:
-    if not all(isinstance(value, str) for value in values):
-        raise TypeError(values)
-
-
-def _require_inside(*paths: str) -> None:
-    if any(path.startswith("/") or ".." in path.split("/") for path in paths):
-        raise ValueError(paths)

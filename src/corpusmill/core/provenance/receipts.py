@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import Any
 
 from corpusmill.core.environments.venvs import Lock
 from corpusmill.core.home import PACKAGE, WORKFLOW
-from corpusmill.core.io.digests import describe, digest_file, digest_value
+from corpusmill.core.io.digests import describe, digest_file, digest_value, files_of
 from corpusmill.core.io.files import read_versioned, write_json
 from corpusmill.core.machine import describe_machine
 from corpusmill.core.provenance.redaction import redacted
+from corpusmill.core.steps.step import Plan
 
 RECEIPT_VERSION = 1
 # The driver may have been installed without its lock, so the libraries that shape data are named.
@@ -22,6 +24,7 @@ FETCHED = "fetched"
 """The files that a step read from downloads, in the form of a plan's `raw`."""
 # These are compared as they stand with later plans and with files. A plan is made without credentials.
 VERBATIM = ("plan", "inputs", "outputs", "card", FETCHED)
+DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 Receipt = dict[str, Any]
 
@@ -82,18 +85,17 @@ def raw_files(receipt: Receipt) -> list[dict[str, str]]:
 
 def written_files(receipt: Receipt) -> dict[str, str]:
     """The digest of each file that the step wrote, by its path in the results folder."""
-    files: dict[str, str] = {}
-    for output in (*receipt["outputs"].values(), *([receipt["card"]] if "card" in receipt else [])):
-        if "files" in output:
-            files |= {f"{output['path']}/{name}": digest for name, digest in output["files"].items()}
-        else:
-            files[output["path"]] = output["sha256"]
-    return files
+    outputs = (*receipt["outputs"].values(), *([receipt["card"]] if "card" in receipt else []))
+    return {path: digest for output in outputs for path, digest in files_of(output).items()}
 
 
 def seal(receipt: Receipt) -> str:
     """The digest of all else in it. It shows an edit, and is no signature: anyone can compute it."""
     return digest_value({key: value for key, value in receipt.items() if key != "seal"})
+
+
+def is_edited(receipt: Receipt) -> bool:
+    return bool({"seal", "ended"} & receipt.keys()) and receipt.get("seal") != seal(receipt)
 
 
 def write_receipt(path: Path, receipt: Receipt) -> None:
@@ -105,8 +107,45 @@ def write_receipt(path: Path, receipt: Receipt) -> None:
 
 
 def read_receipt(path: Path) -> Receipt | None:
-    """None where the step has not finished, or its receipt is damaged."""
+    """None where the step has not finished, or its receipt is damaged or edited."""
     try:
-        return read_versioned(path, RECEIPT_VERSION)
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        receipt = read_versioned(path, RECEIPT_VERSION)
+        return None if is_edited(checked_receipt(receipt, receipt["plan"]["step"])) else receipt
+    except DAMAGE:
         return None
+
+
+def checked_plan(plan: Plan, step: str) -> Plan:
+    raw = [file for files in plan["raw"].values() for file in files]
+    require_texts(plan["script"], *plan["settings"].keys(), *_paths_and_digests(raw))
+    _require_inside(plan["script"], *plan["outputs"].values())
+    _require_inside(*(path for paths in plan["inputs"].values() for path in paths))
+    if plan["step"] != step or not {"revision", "environment"} <= plan.keys():
+        raise ValueError(step)
+    return plan
+
+
+def checked_receipt(receipt: Receipt, step: str) -> Receipt:
+    """Whoever reads one may then rely on its shape."""
+    plan = checked_plan(receipt["plan"], step)
+    entries = [*receipt["outputs"].values(), *(file for each in receipt["inputs"].values() for file in each)]
+    require_texts(*_paths_and_digests([*entries, *raw_files(receipt)]), *receipt["ran_on"].keys())
+    _require_inside(*(name for entry in entries for name in (entry["path"], *entry.get("files", {}).keys())))
+    require_texts(*(leg["state_sha256"] for leg in receipt.get("legs", ())))
+    if {key: output["path"] for key, output in receipt["outputs"].items()} != plan["outputs"]:
+        raise ValueError(step)
+    return receipt
+
+
+def _paths_and_digests(entries: Iterable[dict[str, Any]]) -> Iterator[Any]:
+    return (entry[key] for entry in entries for key in ("path", "sha256"))
+
+
+def require_texts(*values: Any) -> None:
+    if not all(isinstance(value, str) for value in values):
+        raise TypeError(values)
+
+
+def _require_inside(*paths: str) -> None:
+    if any(path.startswith("/") or ".." in path.split("/") for path in paths):
+        raise ValueError(paths)

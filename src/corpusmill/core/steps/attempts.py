@@ -10,7 +10,7 @@ from typing import Any
 from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.io.files import read_versioned, write_json
 from corpusmill.core.provenance.redaction import redact
-from corpusmill.core.steps.job_specs import Ticket
+from corpusmill.core.steps.job_specs import JobSpec
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.progress import format_duration, read_progress
 
@@ -47,12 +47,12 @@ class Attempts:
         return sum(attempt["outcome"] == "stopped" for attempt in self.made)
 
     @contextmanager
-    def recorded(self, ticket: Ticket) -> Iterator[None]:
+    def recorded(self, spec: JobSpec) -> Iterator[None]:
         """An attempt stands as `killed` until it says otherwise."""
         attempt: dict[str, Any] = {
-            "number": ticket.attempt,
+            "number": spec.attempt,
             "cluster_job": os.environ.get("SLURM_JOB_ID"),
-            "resources": ticket.resources,
+            "resources": spec.resources,
             "from": self._position(),
             "outcome": "killed",
         }

@@ -1,6 +1,7 @@
 """A running step, as its script sees it."""
 
 import gc
+import logging
 import os
 import sys
 import traceback
@@ -10,11 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from corpusmill.core.errors import Crash, UserError
+from corpusmill.core.errors import NOTICES, Crash, UserError
 from corpusmill.core.io import disks
+from corpusmill.core.io.digests import digest_value
 from corpusmill.core.io.files import read_json, write_json
 from corpusmill.core.machine import keep_freed_memory
 from corpusmill.core.steps import console
+from corpusmill.core.steps.inputs import input_stamps
 from corpusmill.core.steps.step import Results
 from corpusmill.core.workers.lifeline import end_with_launcher
 from corpusmill.core.workers.team import RANK, Team
@@ -25,6 +28,7 @@ if TYPE_CHECKING:  # The launcher imports this module, and pydantic would be a t
 S = TypeVar("S", bound="Settings")
 CONSOLE = "console"
 FAULT = "fault.json"
+NOTICES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ class Job:
     """What is written here reaches the user's terminal. Standard output and error go to the step's log."""
     rank: int = 0
     """Among the step's workers. The first alone writes outputs and checkpoints, and speaks."""
+    planned_at: int | None = None
+    """When the files that the plan digests were read, in nanoseconds."""
+    stamps: str | None = None
+    """The digest of its inputs' stamps, from when the launcher checked them."""
     report: dict[str, Any] = field(default_factory=dict)
     """What the script adds to the receipt."""
 
@@ -89,6 +97,11 @@ class Job:
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
+    def require_steady_inputs(self) -> None:
+        """Before anything is kept under a key. The launcher sees to the step's outputs."""
+        if self.stamps and self.stamps != digest_value([*input_stamps(self.plan, self.results).values()]):
+            raise UserError("An input changed while this step was reading it.")
+
     def count(self, **counts: int) -> None:
         self.report.setdefault("counts", {}).update(counts)
 
@@ -96,6 +109,22 @@ class Job:
         if self.rank == 0:
             print(message, flush=True)
             console.say(self.console, f"[{self.name}] {message}")
+
+
+class _Notices(logging.Handler):
+    """A corpus may have the same one for each of a million transcripts."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job, self._shown = job, set[str]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if len(self._shown) >= NOTICES_SHOWN:
+            print(record.msg, flush=True)
+        elif record.msg not in self._shown:
+            self._shown.add(record.msg)
+            more = " Any more are in the step's log." if len(self._shown) == NOTICES_SHOWN else ""
+            self._job.say(f"Note: {record.msg}{more}")
 
 
 def run(main: Callable[[Job], None]) -> None:
@@ -109,6 +138,7 @@ def run(main: Callable[[Job], None]) -> None:
         end_with_launcher(staging)
     rank = int(os.environ[RANK]) if team.workers > 1 else 0
     job = Job(**order | {"results": Results(Path(order["results"])), "console": staging / CONSOLE}, rank=rank)
+    NOTICES.addHandler(_Notices(job))
     try:
         main(job)
         if rank == 0:

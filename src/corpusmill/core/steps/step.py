@@ -10,6 +10,10 @@ from corpusmill.core.provenance.redaction import redact_urls, redacted
 
 PLAN_VERSION = 1
 
+Plan = dict[str, Any]
+Stage = Literal["data", "fetch", "train", "derive", "score"]
+"""`fetch` readies a framework's inputs before any trainer starts. `derive` builds on a trained model."""
+
 
 @dataclass(frozen=True)
 class Step:
@@ -26,16 +30,23 @@ class Step:
     """The user's own files, relative to the working folder."""
     referenced: Sequence[str] = ()
     """Files that the raw files point to, such as audio. They count by content, and may be missing."""
-    stage: Literal["data", "fetch", "train", "derive", "score"] = "data"
-    """`fetch` readies a framework's inputs before any trainer starts. `derive` builds on a trained model."""
+    stage: Stage = "data"
     environment: str | None = None
     """None is the driver's own."""
     threads: int = 1
     """Of each worker."""
     workers: int = 1
     """Processes that each run the script, under their framework's launcher."""
+    kind: str = ""
+    """Its entry in rules/, if Snakemake ever runs it."""
+    resources: Mapping[str, Any] = field(default_factory=dict)
 
-    def plan(self, digests: DigestCache) -> dict[str, Any]:
+    @property
+    def output(self) -> str:
+        """The first, which is the one that it is for."""
+        return next(iter(self.outputs.values()))
+
+    def plan(self, digests: DigestCache) -> Plan:
         plan = {
             "format_version": PLAN_VERSION,
             "step": self.name,
@@ -56,6 +67,11 @@ class Step:
             contents = list(map(digests.digest_referenced, self.referenced))
             plan["referenced"] = {"files": len(contents), "sha256": digest_value(contents)}
         return plan
+
+
+def home_of(step: str) -> str:
+    """The entry or corpus that a step is named after, such as speech/digits."""
+    return "/".join(step.split("/")[:2])
 
 
 @dataclass(frozen=True)
@@ -101,24 +117,3 @@ class Results:
     def lock(self, step: str) -> Path:
         """Held while the step runs."""
         return self.root / ".locks" / step.replace("/", "=")
-
-
-def score_step(
-    home: str,
-    splits: Sequence[tuple[str, str]],
-    predictions: Mapping[str, str],
-    *,
-    revision: int,
-    settings: Mapping[str, Any] | None = None,
-    inputs: Mapping[str, Sequence[str]] | None = None,
-) -> Step:
-    """The step that turns a model's predictions for each corpus into its scores.tsv."""
-    return Step(
-        name=f"{home}/score",
-        script=f"{home.partition('/')[0]}/score.py",
-        revision=revision,
-        stage="score",
-        settings={"splits": [list(split) for split in splits], **(settings or {})},
-        inputs={"predictions": [predictions[corpus] for corpus, _ in splits], **(inputs or {})},
-        outputs={"scores": f"{home}/scores.tsv"},
-    )

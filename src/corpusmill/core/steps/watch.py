@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from corpusmill.core.steps.job_specs import Ticket, is_superseded, read_ticket
+from corpusmill.core.steps.job_specs import JobSpec, is_superseded, read_spec
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.progress import format_duration, read_progress
 
@@ -37,15 +37,15 @@ class Pace:
 
 
 @contextmanager
-def watched(results: Results, step: str, ticket: Ticket) -> Iterator[None]:
+def watched(results: Results, step: str, spec: JobSpec) -> Iterator[None]:
     """End the step when a later driver takes it up, and say early if a leg cannot fit in the job."""
     over = threading.Event()
-    limit = ticket.resources.get("runtime") if ticket.trains else None
+    limit = spec.resources.get("runtime") if spec.trains else None
     pace = Pace(read_progress(results, step))
 
     def watch(minutes: int | None) -> None:
         while not over.wait(POLL_SECONDS):
-            if is_superseded(read_ticket(results, step)):
+            if is_superseded(read_spec(results, step)):
                 print(f"[{step}] a later run has taken up this step", file=sys.stderr)
                 os.kill(os.getpid(), signal.SIGTERM)
                 return

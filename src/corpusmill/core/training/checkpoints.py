@@ -2,7 +2,7 @@
 
 import errno
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,10 @@ class Checkpoint:
     @property
     def best(self) -> Path:
         return self.folder / "best"
+
+    @property
+    def has_state(self) -> bool:
+        return any(name.startswith("state/") for name in self.files)
 
     def is_whole(self) -> bool:
         try:
@@ -97,6 +101,15 @@ def finish(pending: Path, legs: tuple[Leg, ...]) -> Checkpoint:
         if len(legs) > 1 and older.name < _name(legs[-2].step):
             remove(older.rename(fresh_folder(folder.with_name(PRUNED))))
     return Checkpoint(folder, legs, files)
+
+
+def from_published(folder: Path, results: Path, receipt: Mapping[str, Any]) -> None:
+    """A checkpoint without a state, from the model and the legs that a trainer's receipt names."""
+    pending, best = begin(folder), receipt["outputs"]["best"]
+    for name in best["files"]:
+        (pending / "best" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(results / best["path"] / name, pending / "best" / name)
+    finish(pending, tuple(Leg(**leg) for leg in receipt["legs"]))
 
 
 def _name(step: int) -> str:

@@ -3,31 +3,21 @@
 import math
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.digests import describe, digest_value
+from corpusmill.core.io.digests import describe
 from corpusmill.core.io.disks import require_room
 from corpusmill.core.settings import Training
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training import checkpoints
 from corpusmill.core.training.checkpoints import Checkpoint, Leg
+from corpusmill.core.training.keys import key_of
 from corpusmill.core.training.progress import Progress
 
-# These say how far, where and in how much memory a job runs, not which job it is.
-OUTSIDE_THE_KEY = (
-    "steps",
-    "epochs",
-    "patience",
-    "device",
-    "workspace",
-    "gpus",
-    "marian_dir",
-    "eval_micro_batch_size",
-)
 # A leg whose mean loss is this many times the untrained model's has diverged.
 DIVERGED_FACTOR = 10
 
@@ -94,26 +84,19 @@ class Course:
     def usable(self, checkpoint: Checkpoint) -> tuple[Leg, ...]:
         """The legs that this run can take from a checkpoint, which other `steps` or `patience` may have made.
 
-        A checkpoint that left this course, by a short leg or by running on, cannot be resumed. It still
-        serves if this run ends within it and had already met its best model.
+        A checkpoint that left this course, by a short leg or by running on, cannot be resumed, and nor can
+        one without a state. It still serves if this run ends within it and had already met its best model.
         """
         legs = checkpoint.legs
         for index, leg in enumerate(legs):
             end = self.next_end(legs[:index])
             if leg.step != end:
                 return legs[:index] if end is None and self.goal.best(legs) < index else ()
-        return legs
+        return legs if checkpoint.has_state or self.next_end(legs) is None else ()
 
 
 def training_key(job: Job) -> str:
-    return key_of(job.plan, job.input_digests)
-
-
-def key_of(plan: Mapping[str, Any], input_digests: Mapping[str, list[str]]) -> str:
-    settings = {name: value for name, value in plan["settings"].items() if name not in OUTSIDE_THE_KEY}
-    raw = {name: [file["sha256"] for file in files] for name, files in plan["raw"].items()}
-    spread = [plan["workers"]] if plan.get("workers", 1) > 1 else []
-    return digest_value([plan["revision"], settings, input_digests, raw, *spread])[:16]
+    return key_of(job.plan, job.input_digests, job.results)
 
 
 def train_in_legs(
@@ -200,6 +183,7 @@ def _commit(
     else:
         trainer.export(pending / "best")
     require_room(job.scratch, pending)
+    job.require_steady_inputs()
     return checkpoints.finish(pending, legs)
 
 

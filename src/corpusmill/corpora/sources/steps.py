@@ -8,13 +8,13 @@ from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.provenance.receipts import read_receipt
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Results, Step
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.addresses import Source, without_login
 from corpusmill.corpora.steps import threads_for
 
-SCRIPT = "corpora/fetch.py"
 DOWNLOADS = "downloads"
 """The key of a reading step's input, and of its setting."""
 
@@ -40,7 +40,7 @@ class Downloads:
         name, settings = source.folder, {"url": source.shown, "sha256": source.sha256}
         if self._look_for(name) and source.sha256 == self.fetched[name]["sha256"]:
             settings["sha256"] = self.fetched[name]["pinned"]  # Pinning what is here redoes nothing.
-        return Step(name=name, script=SCRIPT, revision=1, settings=settings, outputs={"files": name})
+        return new_step("fetch_url", name, settings=settings)
 
     def _look_for(self, name: str) -> bool:
         if name not in self.fetched and (self._results / name).is_dir():

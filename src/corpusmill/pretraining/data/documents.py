@@ -111,8 +111,6 @@ def deal_documents(job: Job) -> None:
         parts = [
             stack.enter_context(create_zst(job.output(part), LEVEL)) for part in sorted(job.plan["outputs"])
         ]
-        for part in parts:
-            part.write(b"")  # A part that gets no document must still be a zstd frame.
         groups = in_groups(read_records(job.input("documents")), GROUP_CHARACTERS)
         for part, group in zip(cycle(parts), groups):
             part.write(b"".join(map(record_line, group)))

@@ -1,15 +1,16 @@
 """The steps from corpora to a model's vocabulary and TFRecords."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, find_files
 from corpusmill.corpora.settings import KINDS
-from corpusmill.corpora.steps import data_step, records_of
+from corpusmill.corpora.steps import records_of, training_corpora
 from corpusmill.pretraining.data.plain_settings import spelt_out
 from corpusmill.pretraining.data.settings import (
     SUPPLIED,
@@ -50,88 +51,81 @@ def data_steps(
     home: str, model: Data, around: Surroundings, vocabulary: VocabularySource | None = None
 ) -> Generator[Step, None, DataPaths]:
     """`vocabulary` takes the place of the entry's `vocab`."""
-    key, documents = f"{home.replace('/', '.', 1)}.vocab", f"{home}/data/documents.jsonl.zst"
-    paths = DataPaths(
-        shards=[f"{home}/data/train/{shard:05d}.tfrecord" for shard in range(model.shards)],
-        evaluation={corpus: f"{home}/data/eval/{corpus}.tfrecord" for corpus in model.held_out},
-        vocab=f"{home}/data/vocab.txt",
-        unigrams=f"{home}/data/unigrams.json",
-    )
+    key = f"{home.replace('/', '.', 1)}.vocab"
     given = vocabulary or VocabularySource(raw=model.vocab)
     formats = {name: around.corpora[name].settings["format"] for name in (*model.train, *model.held_out)}
     if not any(given) and (supplied := [name for name, form in formats.items() if KINDS[form] == SUPPLIED]):
         raise UserError(f"{key}: '{supplied[0]}' holds ids, not text. Give the vocab.txt that they are from.")
 
-    yield data_step(
+    settings = {"model_type": model.model_type, "formats": [formats[name] for name in model.train]}
+    yield (text := new_step("select_documents", home, settings=settings, inputs=training_corpora(model)))
+    vocab = new_step(
+        "build_wordpiece_vocabulary",
         home,
-        model,
-        revision=2,
-        settings={"model_type": model.model_type, "formats": [formats[name] for name in model.train]},
-        outputs={"documents": "documents.jsonl.zst"},
-    )
-    yield Step(
-        name=f"{home}/vocab",
-        script="pretraining/vocab.py",
-        revision=2,
         settings=spelt_out(model, Casing if any(given) else Vocabulary),
         raw={"vocab": _vocabulary_files(given.raw, key, around)} if given.raw else {},
-        inputs={"vocab": [given.result]} if given.result else {} if given.raw else {"documents": [documents]},
-        outputs={"vocab": paths.vocab},
+        inputs={"vocab": [given.result]}
+        if given.result
+        else {}
+        if given.raw
+        else {"documents": [text.output]},
     )
-    yield from _shard_steps(home, model, documents, paths)
-    for corpus, path in paths.evaluation.items():
-        yield Step(
-            name=f"{home}/eval/{corpus}",
-            script="pretraining/eval_set.py",
-            revision=3,
-            settings=spelt_out(model, Instances) | {"format": formats[corpus]},
-            inputs={"documents": records_of([corpus]), "vocab": [paths.vocab]},
-            outputs={"records": path},
+    yield vocab
+    shards, unigrams = yield from _shard_steps(home, model, text.output, {"vocab": [vocab.output]})
+    evaluation = {}
+    for corpus in model.held_out:
+        settings = spelt_out(model, Instances) | {"format": formats[corpus]}
+        inputs = {"documents": records_of([corpus]), "vocab": [vocab.output]}
+        yield (
+            step := new_step(
+                "write_evaluation_records", home, corpus=corpus, settings=settings, inputs=inputs
+            )
         )
-    return paths
+        evaluation[corpus] = step.output
+    return DataPaths(shards, evaluation, vocab.output, unigrams)
 
 
-def _shard_steps(home: str, model: Data, documents: str, paths: DataPaths) -> Iterator[Step]:
+def _shard_steps(
+    home: str, model: Data, documents: str, vocab: dict[str, list[str]]
+) -> Generator[Step, None, tuple[list[str], str]]:
     """Each part of the text is tokenised once and scattered over all shards. A shard reads only its own."""
     parts = [f"{part:05d}" for part in range(min(ceil(model.shards / SHARDS_PER_PART), MOST_PARTS))]
-    shards = [f"{shard:05d}" for shard in range(model.shards)]
-    cuts = f"{home}/data/cuts"
-    texts = {part: f"{cuts}/{part}/documents.jsonl.zst" if parts[1:] else documents for part in parts}
+    names, texts = [f"{shard:05d}" for shard in range(model.shards)], dict.fromkeys(parts, documents)
     if parts[1:]:
-        yield Step(
-            name=f"{home}/deal",
-            script="pretraining/deal.py",
-            revision=1,
-            inputs={"documents": [documents]},
-            outputs=texts,
-        )
-    for index, part in enumerate(parts):
-        counts = {"counts": f"{cuts}/{part}/unigrams.json"} if parts[1:] else {"unigrams": paths.unigrams}
-        yield Step(
-            name=f"{home}/cut/{part}",
-            script="pretraining/cut.py",
-            revision=3,
+        yield (deal := new_step("deal_documents", home, each=parts, inputs={"documents": [documents]}))
+        texts = dict(deal.outputs)
+    cuts = [
+        new_step(
+            "cut_part",
+            home,
+            "part" if parts[1:] else "whole",
+            each=names,
+            part=part,
             settings=spelt_out(model, Cutting, Sharding) | {"seed": model.seed, "part": index},
-            inputs={"documents": [texts[part]], "vocab": [paths.vocab]},
-            outputs=counts | {shard: f"{cuts}/{part}/{shard}.runs" for shard in shards},
+            inputs={"documents": [texts[part]], **vocab},
         )
+        for index, part in enumerate(parts)
+    ]
+    yield from cuts
+    counts = cuts[0]
     if parts[1:]:
-        yield Step(
-            name=f"{home}/unigrams",
-            script="pretraining/unigrams.py",
-            revision=1,
-            inputs={"counts": [f"{cuts}/{part}/unigrams.json" for part in parts], "vocab": [paths.vocab]},
-            outputs={"unigrams": paths.unigrams},
+        yield (
+            counts := new_step(
+                "add_up_unigrams", home, inputs={"counts": [cut.output for cut in cuts], **vocab}
+            )
         )
-    for index, shard in enumerate(shards):
-        yield Step(
-            name=f"{home}/shard/{shard}",
-            script="pretraining/shard.py",
-            revision=3,
+    shards = [
+        new_step(
+            "write_training_shard",
+            home,
+            shard=name,
             settings=spelt_out(model, Masking) | {"seed": model.seed, "shard": index, "shards": model.shards},
-            inputs={"runs": [f"{cuts}/{part}/{shard}.runs" for part in parts], "vocab": [paths.vocab]},
-            outputs={"records": paths.shards[index]},
+            inputs={"runs": [cut.outputs[name] for cut in cuts], **vocab},
         )
+        for index, name in enumerate(names)
+    ]
+    yield from shards
+    return [shard.output for shard in shards], counts.output
 
 
 def _vocabulary_files(path: str, key: str, around: Surroundings) -> list[str]:

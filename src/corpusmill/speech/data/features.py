@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.stamps import stamp
 from corpusmill.corpora.audio.decoding import BadAudio, read_audio, seconds
 from corpusmill.corpora.audio.listening import digest_samples
 from corpusmill.corpora.audio.utterances import recording, segment
@@ -125,10 +126,11 @@ def file_features(path: Path, settings: Features) -> NDArray[np.float32]:
 def _as_checked(utterance: dict[str, Any]) -> tuple[NDArray[np.float32], int]:
     path = Path(utterance["audio_filepath"])
     with suppress(BadAudio):
+        before = stamp(path)
         audio = read_audio(path, segment(utterance), utterance.get("channel"))
         # A long recording is not digested for each segment, unless a lossy codec's last bits differ here.
         is_same = "offset" in utterance and digest_samples(*audio) == utterance["samples_digest"]
-        if is_same or digest_file(path) == utterance["audio_sha256"]:
+        if is_same or (digest_file(path) == utterance["audio_sha256"] and stamp(path) == before):
             return audio
     raise UserError(
         f"{os.path.normpath(path)} has changed or gone since its corpus was read. Run again once it is "

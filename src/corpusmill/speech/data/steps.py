@@ -1,13 +1,14 @@
 """The steps from transcribed audio to a checked manifest, labels and features."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
-from corpusmill.corpora.steps import data_step, records_of
+from corpusmill.corpora.steps import records_of, training_corpora
 from corpusmill.corpora.text.json_files import whole_value
 from corpusmill.speech.data.settings import Checking, Features, Speeds, Spelling
 from corpusmill.speech.data.transcripts import Labels
@@ -38,43 +39,40 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
 
     # A manifest's paths lead from the results to the audio, so they change if only one of the two moves.
     place = {"working_folder": os.path.relpath(".", around.results.resolve())}
-    evaluation = {corpus: f"{home}/data/eval/{corpus}" for corpus in model.held_out}
     steps = [
-        Step(
-            name=f"{home}/eval/{corpus}",
-            script="speech/eval_set.py",
-            revision=6,
+        new_step(
+            "compute_evaluation_features",
+            home,
+            corpus=corpus,
             settings=model.part(Features) | spelling | place,
             inputs={"records": records_of([corpus])},
-            outputs={"features": features, "manifest": f"{home}/data/manifests/{corpus}.jsonl"},
         )
-        for corpus, features in evaluation.items()
+        for corpus in model.held_out
     ]
+    evaluation = {corpus: step.output for corpus, step in zip(model.held_out, steps, strict=True)}
     if not model.train:
         return Prepared(steps, None, None, [], evaluation)
 
-    outputs = {"train": "train.jsonl", "labels": "labels.json", "summary": "summary.json"}
-    settings = (
-        model.part(Checking) | spelling | place | {"held_out": model.held_out, "drop_leaks": model.drop_leaks}
-    )
-    check = replace(
-        # Even where leaks are kept, they are reported.
-        data_step(home, model, revision=5, settings=settings, outputs=outputs, always_held_out=True),
+    leaks = {"held_out": model.held_out, "drop_leaks": model.drop_leaks}
+    check = new_step(
+        "check_utterances",
+        home,
+        settings=model.part(Checking) | spelling | place | leaks,
+        inputs=training_corpora(model, always_held_out=True),  # Even where leaks are kept, they are reported.
         raw={"labels": labels_file} if labels_file else {},
     )
-    shards = [f"{home}/data/features/{shard}" for shard in range(model.shards)]
-    steps += (
-        Step(
-            name=f"{home}/features/{shard}",
-            script="speech/features.py",
-            revision=3,
+    shards = [
+        new_step(
+            "compute_training_features",
+            home,
+            shard=shard,
             settings=model.part(Features, Speeds) | {"shard": shard, "shards": model.shards},
-            inputs={"manifest": [check.outputs["train"]]},
-            outputs={"features": folder},
+            inputs={"manifest": [check.output]},
         )
-        for shard, folder in enumerate(shards)
-    )
-    return Prepared([check, *steps], check.outputs["train"], check.outputs["labels"], shards, evaluation)
+        for shard in range(model.shards)
+    ]
+    train = [shard.output for shard in shards]
+    return Prepared([check, *steps, *shards], check.output, check.outputs["labels"], train, evaluation)
 
 
 def _listed_in(path: Path, key: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from corpusmill.core.io.digests import digest_value
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.settings import KINDS
 from corpusmill.corpora.steps import records_of
@@ -55,15 +56,9 @@ def retrieval_steps(chain: Chain, entry: RetrievalEntry, around: Surroundings) -
 
 
 def _blocks(chain: Chain, entry: RetrievalEntry, part: str, documents: str) -> Step:
-    return Step(
-        name=f"{chain.home}/blocks/{part}",
-        script=chain.script("blocks"),
-        revision=1,
-        stage="score",
-        environment="torch",
-        settings={"seq_length": entry.seq_length, "as_pairs": part != "train"},
-        outputs={"blocks": f"{chain.home}/data/blocks/{part}.jsonl"},
-        **chain.start.beside({"documents": [documents]}),
+    settings = {"seq_length": entry.seq_length, "as_pairs": part != "train"}
+    return chain.step(
+        "cut_blocks", part=part, settings=settings, **chain.start.beside({"documents": [documents]})
     )
 
 
@@ -72,40 +67,28 @@ def _search_steps(chain: Chain, entry: RetrievalEntry, corpus: str) -> Iterator[
     yield (examples := chain.examples(corpus, form="questions", match=entry.faiss_match))
     yield from (shards := list(_index_steps(chain, entry, entry.passages)))
     questions, passages = [examples.outputs["examples"]], records_of([entry.passages])
-    hits = {"dense": [f"{chain.home}/data/hits/{corpus}.jsonl"]}
-    yield Step(
-        name=f"{chain.home}/search/{corpus}",
-        script=chain.script("search"),
-        revision=1,
-        stage="score",
-        environment="torch",
+    search = chain.step(
+        "search_vectors",
+        corpus=corpus,
         threads=entry.threads,
         settings=entry.part(Searching) | ({"device": "gpu"} if entry.faiss_use_gpu else {}),
-        outputs={"hits": hits["dense"][0]},
-        **chain.scored.beside(
-            {"questions": questions, "index": [each.outputs["vectors"] for each in shards]}
-        ),
+        **chain.scored.beside({"questions": questions, "index": [each.output for each in shards]}),
     )
+    yield search
+    inputs = {"questions": questions, "passages": passages, "dense": [search.output]}
     if entry.bm25:
-        name = f"indexes/{entry.passages}/bm25/{corpus}/top-{entry.faiss_topk_retrievals}"
-        hits["bm25"] = [f"{name}.jsonl"]
-        yield Step(
-            name=name,
-            script=chain.script("bm25"),
-            revision=1,
-            stage="score",
+        words = new_step(
+            "search_words",
+            corpus=entry.passages,
+            name=corpus,
+            depth=entry.faiss_topk_retrievals,
             settings={"depth": entry.faiss_topk_retrievals},
             inputs={"questions": records_of([corpus]), "passages": passages},
-            outputs={"hits": hits["bm25"][0]},
         )
-    yield Step(
-        name=f"{chain.home}/predict/{corpus}",
-        script=chain.script("find_answers"),
-        revision=1,
-        stage="score",
-        settings={"match": entry.faiss_match},
-        inputs={"questions": questions, "passages": passages, **hits},
-        outputs={"predictions": chain.predictions(corpus)},
+        inputs["bm25"] = [words.output]
+        yield words
+    yield new_step(
+        "predict", chain.home, "answers", corpus=corpus, settings={"match": entry.faiss_match}, inputs=inputs
     )
 
 
@@ -115,15 +98,8 @@ def _index_steps(chain: Chain, entry: RetrievalEntry, passages: str) -> Iterator
     key = digest_value([model.result, list(model.files), entry.part(Encoding), entry.shards, entry.workers])
     inputs = {"passages": records_of([passages]), "ledger": [f"corpora/{passages}/ledger.json"]}
     for shard in range(entry.shards):
-        name = f"indexes/{passages}/{key[:12]}/shard-{shard}"
         spread = chain.on_torch(Embedding)
         spread["settings"] |= {"shard": shard, "shards": entry.shards}
-        yield Step(
-            name=name,
-            script=chain.script("embed"),
-            revision=1,
-            stage="score",
-            outputs={"vectors": f"{name}.npy"},
-            **spread,
-            **model.beside(inputs),
+        yield new_step(
+            "embed_passages", corpus=passages, name=key[:12], shard=shard, **spread, **model.beside(inputs)
         )

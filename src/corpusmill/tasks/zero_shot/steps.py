@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.sources.steps import with_files_of
+from corpusmill.corpora.steps import decoding
 from corpusmill.tasks.chain import Chain
 from corpusmill.tasks.zero_shot.settings import LastWord, SlidingWindow
 
@@ -17,7 +18,8 @@ def zero_shot_steps(chain: Chain, around: Surroundings) -> Iterator[Step]:
             # Perplexity counts the blank lines and the spaces at line ends, which records do not keep.
             read = around.corpora[corpus]
             encoding = {"encoding": read.settings.get("encoding", "utf-8")}
-            examples = with_files_of(read, replace(examples, settings={**examples.settings, **encoding}))
+            examples = decoding(replace(examples, settings={**examples.settings, **encoding}))
+            examples = with_files_of(read, examples)
         yield examples
         yield chain.predict(corpus, part, examples)
     yield chain.score(chain.entry.part(part))

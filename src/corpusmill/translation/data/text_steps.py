@@ -4,11 +4,12 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step
 from corpusmill.corpora.filters.language_codes import is_cjk
-from corpusmill.corpora.ledger import ledger_outputs
 from corpusmill.translation.model.steps import runtime
 from corpusmill.translation.roles import Decoding, Role
 from corpusmill.translation.settings import Translation, Vocabulary
@@ -22,13 +23,7 @@ def _shards(model: Translation) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def given_vocab_step(home: str, stem: str, file: str) -> Step:
-    return Step(
-        name=f"{home}/{stem}",
-        script="translation/copy_vocab.py",
-        revision=1,
-        raw={"vocab": [file]},
-        outputs={"vocab": f"{home}/data/{stem}.spm"},
-    )
+    return new_step("train_sentencepiece", home, "given", vocab=stem, raw={"vocab": [file]})
 
 
 def vocab_steps(home: str, model: Translation, pairs: str) -> Iterator[Step]:
@@ -40,102 +35,50 @@ def vocab_steps(home: str, model: Translation, pairs: str) -> Iterator[Step]:
             yield given_vocab_step(home, stem, model.vocab_files[columns[0]])
             continue
         cjk = any(is_cjk(languages[column]) for column in columns)
-        yield Step(
-            name=f"{home}/{stem}",
-            script="translation/vocab.py",
-            revision=1,
-            settings=model.part(Vocabulary) | {"columns": columns, "cjk": cjk},
-            inputs={"train": [pairs]},
-            outputs={"vocab": f"{home}/data/{stem}.spm"},
-        )
+        settings = model.part(Vocabulary) | {"columns": columns, "cjk": cjk}
+        inputs = {"train": [pairs]}
+        yield new_step("train_sentencepiece", home, "trained", vocab=stem, settings=settings, inputs=inputs)
 
 
 def translation_steps(
     home: str, model: Translation, origin: str, text: Sequence[str], by: Models, judge: Models | None = None
 ) -> Iterator[Step]:
-    folder, (role, models) = f"{home}/data/{origin}", by
+    new, (role, models) = partial(new_step, home=home, variant=origin, origin=origin), by
     beam: Mapping[str, int] = {"beam_size": model.distill_beam_size} if origin == "distilled" else {}
-    decoded = [f"{folder}/decoded/{shard}.tsv.zst" for shard in range(model.shards)]
-    scores = [f"{folder}/scores/{shard}.txt.zst" for shard in range(model.shards) if judge]
+    decoded, scores = [], []
     for shard, share in _shards(model):
-        yield Step(
-            name=f"{home}/{origin}/decode/{shard}",
-            script=f"translation/{'distill' if origin == 'distilled' else 'back_translate'}.py",
-            revision=1,
-            stage="derive",
-            environment="marian",
-            settings={**role.part(Decoding), **runtime(role), **beam, **share},
-            inputs={"model": models, "text": text},
-            outputs={"decoded": decoded[shard]},
+        settings = {**role.part(Decoding), **runtime(role), **beam, **share}
+        decode = new(
+            "translate_shard", shard=shard, settings=settings, inputs={"model": models, "text": text}
         )
+        decoded.append(decode.output)
+        yield decode
         if judge:
-            yield Step(
-                name=f"{home}/{origin}/rescore/{shard}",
-                script="translation/rescore.py",
-                revision=1,
-                stage="derive",
-                environment="marian",
-                settings=runtime(judge[0]) | {"decode_batch_size": judge[0].decode_batch_size},
-                inputs={"model": judge[1], "decoded": [decoded[shard]]},
-                outputs={"scores": scores[shard]},
-            )
+            settings = runtime(judge[0]) | {"decode_batch_size": judge[0].decode_batch_size}
+            inputs = {"model": judge[1], "decoded": [decode.output]}
+            yield (rescore := new("rescore_shard", shard=shard, settings=settings, inputs=inputs))
+            scores.append(rescore.output)
     # The side that no model made, where the audit looks for test sentences.
     given = (
         {"column": 0, "language": model.src}
         if origin == "distilled"
         else {"column": 1, "language": model.trg}
     )
-    yield Step(
-        name=f"{home}/{origin}/gather",
-        script="translation/gather_pairs.py",
-        revision=1,
-        stage="derive",
-        settings=given | ({"drop_worst": model.drop_worst} if judge else {}),
-        inputs={"decoded": decoded, "scores": scores},
-        outputs={"pairs": f"{folder}/pairs.tsv.zst", **ledger_outputs(folder)},
-    )
+    settings = given | ({"drop_worst": model.drop_worst} if judge else {})
+    yield new("gather_translated_pairs", settings=settings, inputs={"decoded": decoded, "scores": scores})
 
 
-def alignment_steps(home: str, model: Translation, origin: str, pairs: str) -> Iterator[Step]:
-    folder = f"{home}/data/{origin}/aligned"
-    lexicons = f"{folder}/lexicons.npy"
-    alignments = [f"{folder}/shards/{shard}.tsv.zst" for shard in range(model.shards)]
-    yield Step(
-        name=f"{home}/{origin}/lexicons",
-        script="translation/lexicons.py",
-        revision=1,
-        stage="data" if origin == "original" else "derive",
-        settings={"align_sample": model.align_sample},
-        inputs={"pairs": [pairs]},
-        outputs={"lexicons": lexicons},
-    )
-    for shard, share in _shards(model):
-        yield Step(
-            name=f"{home}/{origin}/align/{shard}",
-            script="translation/align.py",
-            revision=1,
-            stage="data" if origin == "original" else "derive",
-            settings=share,
-            inputs={"pairs": [pairs], "lexicons": [lexicons]},
-            outputs={"alignments": alignments[shard]},
-        )
-    yield Step(
-        name=f"{home}/{origin}/aligned",
-        script="translation/gather_aligned.py",
-        revision=1,
-        stage="data" if origin == "original" else "derive",
-        inputs={"pairs": [pairs], "alignments": alignments},
-        outputs={"aligned": f"{folder}/pairs.tsv.zst", **ledger_outputs(folder)},
-    )
+def alignment_steps(home: str, model: Translation, origin: str, pairs: str) -> list[Step]:
+    new, text = partial(new_step, home=home, variant=origin, origin=origin), {"pairs": [pairs]}
+    lexicons = new("learn_lexicons", settings={"align_sample": model.align_sample}, inputs=text)
+    shards = [
+        new("align_shard", shard=shard, settings=share, inputs=text | {"lexicons": [lexicons.output]})
+        for shard, share in _shards(model)
+    ]
+    gather = new("gather_aligned_pairs", inputs=text | {"alignments": [each.output for each in shards]})
+    return [lexicons, *shards, gather]
 
 
 def shortlist_step(home: str, model: Translation, pairs: str, vocabs: Sequence[str]) -> Step:
-    return Step(
-        name=f"{home}/shortlist",
-        script="translation/shortlist.py",
-        revision=1,
-        stage="derive",
-        settings={"align_sample": model.align_sample},
-        inputs={"pairs": [pairs], "vocabs": vocabs},
-        outputs={"shortlist": f"{home}/data/shortlist.txt"},
-    )
+    inputs = {"pairs": [pairs], "vocabs": vocabs}
+    return new_step("learn_shortlist", home, settings={"align_sample": model.align_sample}, inputs=inputs)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from corpusmill.core.settings import Training
+from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step
 from corpusmill.translation.roles import Decoding, Network, Role, Runtime
 
@@ -19,14 +20,8 @@ def runtime(role: Role) -> dict[str, Any]:
 
 
 def given_step(home: str, files: Inputs, languages: Sequence[str], ctranslate2: bool = False) -> Step:
-    return Step(
-        name=f"{home}/adopt",
-        script="translation/adopt.py",
-        revision=1,
-        settings={"languages": list(languages), "ctranslate2": ctranslate2},
-        raw=files,
-        outputs={"model": f"{home}/given"},
-    )
+    settings = {"languages": list(languages), "ctranslate2": ctranslate2}
+    return new_step("adopt_marian_model", home, settings=settings, raw=files)
 
 
 def trial_steps(
@@ -35,42 +30,19 @@ def trial_steps(
     """Trainers wait for it, and do not depend on it. There is none where all options are our own."""
     if not (role.marian_options or role.decoder_options or role.marian_dir):
         return []
-    step = Step(
-        name=f"{home}/trial",
-        script="translation/trial.py",
-        revision=1,
-        stage="fetch",
-        environment="marian",
-        settings=role.part(Network, Decoding) | runtime(role) | dict(lesson) | {"ctranslate2": ctranslate2},
-        inputs={"vocabs": vocabs},
-        outputs={"options": f"{home}/options.yml"},
-    )
-    return [step]
+    settings = role.part(Network, Decoding) | runtime(role) | dict(lesson) | {"ctranslate2": ctranslate2}
+    return [new_step("try_marian_options", home, settings=settings, inputs={"vocabs": vocabs})]
 
 
 def train_step(home: str, role: Role, lesson: Mapping[str, Any], inputs: Inputs) -> Step:
     """`lesson` has the keys that `Lesson` adds to `Network`."""
-    return Step(
-        name=f"{home}/train",
-        script="translation/train.py",
-        revision=1,
-        stage="train",
-        environment="marian",
-        threads=role.threads * role.workers,  # One Marian process drives all its devices.
-        settings=role.part(Training, Network) | runtime(role) | dict(lesson),
-        inputs=inputs,
-        outputs={"best": f"{home}/best"},
-    )
+    settings = role.part(Training, Network) | runtime(role) | dict(lesson)
+    threads = role.threads * role.workers  # One Marian process drives all its devices.
+    return new_step("train_marian", home, settings=settings, inputs=inputs, threads=threads)
 
 
 def predict_step(home: str, role: Role, models: Sequence[str], corpus: str, pairs: str) -> Step:
-    return Step(
-        name=f"{home}/predict/{corpus}",
-        script=f"translation/predict{'_ctranslate2' if home.endswith('-ctranslate2') else ''}.py",
-        revision=1,
-        stage="score",
-        environment="marian",
-        settings=role.part(Decoding) | runtime(role) | {"reverse": home.endswith("/backward")},
-        inputs={"model": models, "pairs": [pairs]},
-        outputs={"predictions": f"{home}/predictions/{corpus}.jsonl"},
-    )
+    variant = "ctranslate2" if home.endswith("-ctranslate2") else "marian"
+    settings = role.part(Decoding) | runtime(role) | {"reverse": home.endswith("/backward")}
+    inputs = {"model": models, "pairs": [pairs]}
+    return new_step("translate", home, variant, corpus=corpus, settings=settings, inputs=inputs)

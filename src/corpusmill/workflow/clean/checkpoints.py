@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.provenance.receipts import Receipt, read_receipt
 from corpusmill.core.steps.step import Results, Step
 from corpusmill.core.training.checkpoints import PENDING, PRUNED, read_checkpoints
-from corpusmill.core.training.legs import key_of
 from corpusmill.core.training.metrics import METRICS_FILE
 from corpusmill.core.training.progress import progress_path, read_progress
 from corpusmill.translation.model.folders import CURRICULUM, LOG
 from corpusmill.workflow.clean.surplus import Surplus
-from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
+from corpusmill.workflow.planning.plans import Plans
 
 KEY = re.compile(r"[0-9a-f]{16}")
 KEPT_SHARD = re.compile(r"[0-9a-f]{16}-[0-9a-f]{64}")
@@ -29,10 +26,11 @@ def of_removed_step(step: str, results: Results) -> Iterator[Surplus]:
     yield Surplus(f"checkpoints/{step}", "the config no longer has this step", paths, step)
 
 
-def of_trainer(step: Step, results: Results, graph: Graph, plans: Plans) -> Iterator[Surplus]:
+def of_trainer(step: Step, results: Results, plans: Plans) -> Iterator[Surplus]:
     """The job that was published, the one that last ran and the one that would run next all stay."""
     receipt = read_receipt(results.receipt(step.name)) or {}
-    upcoming = _next_key(step, results, graph, plans)
+    # While an input has still to be made, any of the jobs may turn out to be the one.
+    upcoming = None if plans.waits(step) else plans.key(step)
     keys = {upcoming, receipt.get("key"), (read_progress(results, step.name) or {}).get("key")}
     for job in _named(results.checkpoints(step.name), KEY):
         subject = f"checkpoints/{step.name}/{job.name}"
@@ -45,19 +43,6 @@ def of_trainer(step: Step, results: Results, graph: Graph, plans: Plans) -> Iter
         if step.name not in plans.pending and job.name == receipt.get("key"):
             for spare in _spare(job, receipt):
                 yield Surplus(f"{subject}/{spare.name}", "a finished model's spare", [spare], step.name)
-
-
-def _next_key(step: Step, results: Results, graph: Graph, plans: Plans) -> str | None:
-    """None while an input has still to be made, since any of the jobs may then turn out to be the one."""
-    if any(parent.name in plans.pending for parent in graph.parents(step)):
-        return None
-    written = {
-        output["path"]: output["sha256"]
-        for parent in graph.parents(step)
-        for output in plans.receipts[parent.name]["outputs"].values()
-    }
-    inputs = {name: [written[path] for path in paths] for name, paths in step.inputs.items()}
-    return key_of(step.plan(DigestCache(results.root)), inputs)
 
 
 def _spare(job: Path, receipt: Receipt) -> list[Path]:

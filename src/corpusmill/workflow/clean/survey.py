@@ -8,18 +8,18 @@ from pathlib import Path
 
 from corpusmill.core.io.digests import digest_file
 from corpusmill.core.io.files import SNAKEMAKE_MARKER
-from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED, Lineage, Plan
+from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED, Lineage
 from corpusmill.core.provenance.receipts import written_files
 from corpusmill.core.steps.attempts import attempts_path
-from corpusmill.core.steps.step import Results
+from corpusmill.core.steps.step import Plan, Results
 from corpusmill.core.training.progress import progress_path
 from corpusmill.corpora.audio.commands import made_audio
 from corpusmill.corpora.sources.steps import DOWNLOADS
 from corpusmill.workflow.clean import checkpoints
 from corpusmill.workflow.clean.surplus import Surplus, entries_under
 from corpusmill.workflow.graph import Graph
-from corpusmill.workflow.plans import Plans
-from corpusmill.workflow.raw_files import RawFiles, named_by
+from corpusmill.workflow.planning.plans import Plans
+from corpusmill.workflow.planning.raw_files import RawFiles, named_by
 
 # The outputs that a user came for, which outlive their entry in the config.
 PRODUCTS = {"best", "model", "export", "language_model", "search", "predictions"}
@@ -53,10 +53,10 @@ class Survey:
         return [each for each in found if each.paths and not any(map(self._raw.at, each.paths))]
 
     def _checkpoints(self) -> Iterator[Surplus]:
-        plans = Plans(self._graph, self._results, self._graph.steps.values())
+        plans = Plans(self._graph, self._results)
         for step in self._graph.steps.values():
             if step.stage == "train":
-                yield from checkpoints.of_trainer(step, self._results, self._graph, plans)
+                yield from checkpoints.of_trainer(step, self._results, plans)
         for name in self._lineage.order:
             if name not in self._in_use:
                 yield from checkpoints.of_removed_step(name, self._results)

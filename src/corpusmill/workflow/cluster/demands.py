@@ -1,4 +1,4 @@
-"""What each step needs of a machine, from its script, its model's preset and the size of its input."""
+"""What each step needs of a machine, from its kind, its model's preset and the size of its input."""
 
 import math
 from collections import Counter
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.home import PACKAGE
 from corpusmill.core.io.files import files_under
 from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.models import Entry
@@ -33,14 +32,12 @@ class Demand:
 
 
 @cache
-def _table(package: str) -> dict[str, Any]:
-    path = PACKAGE / package / "resources.yaml"
-    return read_yaml(path) if path.exists() else {}
+def _defaults() -> dict[str, Any]:
+    return read_yaml(Path(__file__).with_name("resources.yaml"))
 
 
 def row_of(step: Step, preset: str = "laptop") -> dict[str, Any]:
-    package, _, script = step.script.partition("/")
-    row: dict[str, Any] = _table("workflow") | _table(package).get(script, {})
+    row = {**_defaults(), **step.resources}
     changes = row.pop("presets", {})
     return row if preset == "laptop" else row | changes.get(preset, changes.get("full", {}))
 

@@ -85,6 +85,14 @@ def partition(names: str | None) -> Partition | None:
     return known.get(names.split(",")[0] if names else None)
 
 
+def job_states() -> dict[str, str] | None:
+    """Of this user's jobs, by number. None while Slurm does not answer."""
+    answer = _ask(
+        "squeue", "--noheader", "--array", "--all", "--states=all", f"--user={os.getuid()}", "--format=%i %T"
+    )
+    return None if answer.returncode else dict(line.split() for line in answer.stdout.splitlines())
+
+
 @cache
 def keeps_accounts() -> bool:
     """Without them the plugin refuses any account, since it cannot look it up."""

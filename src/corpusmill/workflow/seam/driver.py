@@ -1,35 +1,38 @@
 """The workflow as the driver loads it: from the config."""
 
+import atexit
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from corpusmill.core.environments import venvs
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import write_if_changed
+from corpusmill.core.io.locks import sole_run
 from corpusmill.core.machine import resolve_device
-from corpusmill.core.provenance.lineage import RESOLVED, write_outline
-from corpusmill.core.steps.step import Step
+from corpusmill.core.provenance.redaction import redact
+from corpusmill.core.steps.step import Results, Step, home_of
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.addresses import hand_over
 from corpusmill.workflow import CONFIG_VARIABLE, preparation
 from corpusmill.workflow.cluster.demands import row_of
 from corpusmill.workflow.config.loading import check_config, load_config, resolved_text
 from corpusmill.workflow.graph import TARGETS, Graph
-from corpusmill.workflow.plans import Plans
-from corpusmill.workflow.raw_files import RawFiles, named_by
+from corpusmill.workflow.planning.description import describe
+from corpusmill.workflow.planning.explanations import NAMES_SHOWN, explanations, in_words
+from corpusmill.workflow.planning.plans import Plans
+from corpusmill.workflow.planning.raw_files import RawFiles, named_by
+from corpusmill.workflow.seam import interrupts, patches
 from corpusmill.workflow.seam.dispatch import Dispatcher
-from corpusmill.workflow.seam.project import RESOURCES, Mill, plain_errors
+from corpusmill.workflow.seam.project import RESOURCES, Project, Rule, own_rules, plain_errors
 
 
-class Driver(Mill):
-    """Loading one checks the config. The first step that is asked for brings the plans up to date."""
+class Driver(Project):
+    """Loading one checks the config. The results are looked at once a step is asked for."""
 
     latest: "Driver | None" = None
     """For `corpusmill check`, which looks at what a dry run found."""
@@ -42,54 +45,76 @@ class Driver(Mill):
         else:
             self.config = check_config(given, "the module's config")
         super().__init__(workflow, self.config.folder)
-        self._references = ReferenceCache(self._results.root)
-        self.graph = Graph(self.config, self._references)
+        self.graph = Graph(self.config, ReferenceCache(self._results.root))
         hand_over(self.graph.downloads.beyond_plans(), self.config.mirror)
         self.dispatcher = Dispatcher(workflow, self.config, self.graph)
         self._asked: tuple[tuple[str, int], dict[str, Any]] | None = None
+        self.explanations: list[str] = []
+        self._held = ExitStack()
+        self._announced: set[str] = set()
+        self._shown: dict[str, tuple[Callable[[Results], bool], Callable[[Results], None]]] = {}
+        self._absolute = Results(self._results.root.absolute())  # Snakemake leaves its --directory to exit.
         Driver.latest = self
 
     @cached_property
-    def _pending(self) -> set[str]:
-        """Takes the folder. The target `report` asks for no step, and so works beside a run."""
-        plans = Plans(self.graph, self._results, self.graph.steps.values())
-        if self._take_folder():
-            plans.write()
-            self._references.save()
-        if not self._workflow.output_settings.dryrun:
-            write_if_changed(self._results.root / RESOLVED, resolved_text(self.config))
-            write_outline(self._results, self.graph.steps)
-        return plans.pending
+    def _plans(self) -> Plans:
+        """A run takes the folder. The target `report` asks for no step, and so works beside another."""
+        if self.dispatcher.is_real:
+            self._held.enter_context(sole_run(self._results))
+        return Plans(self.graph, self._results)
 
     def resolved_config(self, wildcards: Any) -> str:
         with plain_errors():
-            _ = self._pending
+            if self.dispatcher.is_real and not self._announced:
+                describe(self.config, self._plans, ())
         return resolved_text(self.config)
 
-    def _take_folder(self) -> bool:
-        """Unlike Snakemake's own lock, this one ends with the process, so a kill leaves nothing to unlock."""
-        self._lock = FileLock(self._results.lock("driver"), thread_local=False)
-        try:
-            self._lock.acquire(timeout=2)
-        except Timeout:
-            if self._workflow.output_settings.dryrun:
-                return False
-            raise UserError(
-                f"Another run is at work in {self._results.root}. Wait for it, or stop it; "
-                "`corpusmill status` shows how far it is."
-            ) from None
-        return True
+    def keep_current(
+        self, path: str, is_stale: Callable[[Results], bool], refresh: Callable[[Results], None]
+    ) -> None:
+        self._shown[path] = is_stale, refresh
+        # Unlike `onsuccess` and `onerror`, this also follows an interrupt, and a run that had no job.
+        atexit.register(self._refresh)
 
-    def steps(self, *scripts: str) -> list[str]:
-        return [name for name, step in self.graph.steps.items() if step.script in scripts]
+    def _refresh(self) -> None:
+        for _, refresh in self._shown.values() if self.dispatcher.is_real else ():
+            refresh(self._absolute)
 
-    def outputs(self, step: str) -> list[str]:
-        return list(map(self.result, self.graph.steps[step].outputs.values()))
+    def causes(self, job: Any) -> Sequence[str] | None:
+        with plain_errors():
+            if name := self.step_of(job):
+                if name not in self._announced:
+                    self._announce(set(filter(None, map(self.step_of, job.dag.jobs))) - self._announced)
+                found = self._plans.causes[name][:NAMES_SHOWN]
+                return [redact(in_words(self.config, self.graph.steps[name], each)) for each in found]
+            if shown := next(filter(None, map(self._shown.get, job.output)), None):
+                return ["The results have changed"] if shown[0](self._absolute) else []
+        return None
+
+    def runs_locally(self, job: Any) -> bool:
+        with plain_errors():
+            return bool((name := self.step_of(job)) and self.dispatcher.runs_locally(self._step(name), job))
+
+    def starts(self, job: Any, may_skip: bool) -> patches.Outcome:
+        name = self.step_of(job)
+        return self.dispatcher.starts(self._step(name), job, self._plans, may_skip) if name else "runs"
+
+    def _own_rules(self) -> list[Rule]:
+        return own_rules(self.graph.steps.values())
+
+    def _files(self, steps: Iterable[Step]) -> list[str]:
+        return [
+            file
+            for step in steps
+            for file in (*map(self.result, step.outputs.values()), self.receipt(step.name))
+        ]
 
     def _inputs(self, step: str) -> dict[str, Any]:
         found = self._step(step)
+        if step in self._plans.pending:
+            self._raw_files.refuse_to_replace(found, self._results)
         named = {key: list(map(self.result, paths)) for key, paths in found.inputs.items()}
-        return {"plan": str(self._results.plan(step)), **named, "checked": self._gate(found)}
+        return named | {"checked": self._data_to_wait_for(found)}
 
     def _threads(self, step: str) -> int:
         return self.dispatcher.placement.threads(self._step(step))
@@ -99,7 +124,7 @@ class Driver(Mill):
 
     def _resource(self, key: str, attempt: int, step: str) -> Any:
         # Snakemake asks for a job's resources one by one, and again once its inputs are made.
-        question = (step, attempt)
+        question = (step, attempt := self.dispatcher.given_up.get(step, attempt))
         if self._asked is None or self._asked[0] != question or key not in self._asked[1]:
             resources = self.dispatcher.placement.resources(self._step(step), attempt)
             self._asked = question, dict.fromkeys(RESOURCES) | resources
@@ -111,12 +136,11 @@ class Driver(Mill):
         steps = self.graph.target(name)
         for home, why in self.graph.unbuildable.items() if name == "all" else ():
             print(f"Skipping {home}, and building the rest: {why}", file=sys.stderr)
-        return [file for step in steps for file in (*self.outputs(step.name), self.receipt(step.name))]
+        return self._files(steps)
 
     def _preparations(self) -> list[str]:
         steps = self.graph.target("all")
-        fetches = [step.name for step in steps if row_of(step)["network"]]
-        fetched = [file for step in fetches for file in (*self.outputs(step), self.receipt(step))]
+        fetched = self._files(step for step in steps if row_of(step)["network"])
         wanted = preparation.needs(steps, self.dispatcher.placement)
         return [*fetched, *(self.result(".prepared/" + "-".join(map(str, need))) for need in wanted)]
 
@@ -124,32 +148,29 @@ class Driver(Mill):
         return [self.receipt(step.name) for step in self._requested]
 
     def _step(self, name: str) -> Step:
-        pending = self._pending
         if name not in self.graph.steps:
             raise UserError(f"The config calls for no step {name}. Check the target's spelling.")
         step = self.graph.steps[name]
         if step.environment and (problem := venvs.unavailable(step.environment)):
             raise UserError(f"{name} cannot run here: {problem}")
-        if name in pending:
-            self._raw_files.refuse_to_replace(step, self._results)
         return step
 
     @cached_property
     def _raw_files(self) -> RawFiles:
         return RawFiles(named_by(self.graph.steps.values()))
 
-    def _gate(self, step: Step) -> list[str]:
+    def _data_to_wait_for(self, step: Step) -> list[str]:
         """A trainer waits for all data of this run, so that any fault in it is found first.
 
         A finished trainer waits for nothing: Snakemake would run it again after any of those steps.
         """
-        if step.stage != "train" or step.name not in self._pending:
+        if step.stage != "train" or step.name not in self._plans.pending:
             return []
-        own = self.graph.of_model("/".join(step.name.split("/")[:2]))
+        own = self.graph.of_model(home_of(step.name))
         return [
             self.receipt(other.name)
             for other in self.graph.with_ancestors([*own, *self._requested])
-            if other.stage in ("data", "fetch") and other.name in self._pending
+            if other.stage in ("data", "fetch") and other.name in self._plans.pending
         ]
 
     @cached_property
@@ -169,28 +190,41 @@ class Driver(Mill):
                     steps.append(step)
         return self.graph.with_ancestors(steps)
 
-    def announce(self) -> None:
-        """Before any job: refuse what can never run, and say what will be downloaded."""
-        with plain_errors():
-            placement = self.dispatcher.placement
-            steps = [step for step in self._requested if step.name in self._pending]
-            for step in steps:
-                if not placement.scheduler:
-                    resolve_device(placement.device(step))
-                elif misfit := placement.misfit(step):
-                    raise UserError(misfit)
-            for warning in self.warnings(steps):
-                print(f"Warning: {warning}", file=sys.stderr)
-            if placement.scheduler and (note := placement.note_on_devices(steps)):
-                print(note, file=sys.stderr)
-            if not self.dispatcher.uses_conda:
-                preparation.announce_downloads(wanted := preparation.needs(steps, placement))
-                # Here each job builds its own, once the data is checked. A cluster's nodes may be offline.
-                preparation.build(wanted if placement.scheduler else ())
+    def _announce(self, names: set[str]) -> None:
+        """Once Snakemake knows its jobs, and before any starts: say why they will run."""
+        self._announced |= names
+        due = names & self._plans.pending
+        if not self._workflow.executor_plugin:
+            return
+        self.explanations += (lines := [redact(line) for line in explanations(self.config, self._plans, due)])
+        for line in lines:
+            print(line, file=sys.stdout if self._workflow.dryrun else sys.stderr, flush=True)
+        if self.dispatcher.is_real:
+            self._prepare_for([step for name, step in self.graph.steps.items() if name in due])
+            describe(self.config, self._plans, due)
+            if due:
+                self._refresh()
+
+    def _prepare_for(self, steps: list[Step]) -> None:
+        """Refuse what can never run, and say what will be downloaded."""
+        placement = self.dispatcher.placement
+        for step in steps:
+            if not placement.scheduler:
+                resolve_device(placement.device(step))
+            elif misfit := placement.misfit(step):
+                raise UserError(misfit)
+        for warning in self.warnings(steps):
+            print(f"Warning: {warning}", file=sys.stderr)
+        if placement.scheduler and (note := placement.note_on_devices(steps)):
+            print(note, file=sys.stderr)
+        if not self.dispatcher.uses_conda:
+            preparation.announce_downloads(wanted := preparation.needs(steps, placement))
+            # Here each job builds its own, once the data is checked. A cluster's nodes may be offline.
+            preparation.build(wanted if placement.scheduler else ())
 
     def warnings(self, steps: Iterable[Step]) -> list[str]:
         """Of the entries that these steps train."""
-        homes = {"/".join(step.name.split("/")[:2]) for step in steps if step.stage == "train"}
+        homes = {home_of(step.name) for step in steps if step.stage == "train"}
         entries = ((home, entry) for home, entry in self.config.models() if home in homes)
         return [f"{home}: {each}" for home, entry in entries for each in entry.warnings()]
 
@@ -204,6 +238,9 @@ class Driver(Mill):
 
     def repeat_failures(self) -> None:
         """So that the cause is the last thing on the screen, below Snakemake's own account."""
+        if interrupts.interrupted.is_set():
+            atexit.register(print, interrupts.INTERRUPTED, file=sys.stderr)
+            raise SystemExit(130)
         for name in self.graph.steps:
             failure = self._results.failure(name)
             if failure.exists() and failure.stat().st_mtime >= self._started - 1:

@@ -1,29 +1,56 @@
-"""What the rule files call. The driver answers from the config, and a cluster's job from its ticket."""
+"""What the rule files call. The driver answers from the config, and a cluster's job from its spec."""
 
 import shlex
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from snakemake.io import directory, report
 
 from corpusmill.core.environments.software import conda_file
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.disks import explain
 from corpusmill.core.provenance.redaction import redact
 from corpusmill.core.settings import NAME_PATTERN
+from corpusmill.core.steps.kinds import kinds
 from corpusmill.core.steps.processes import PARENT_VARIABLE
-from corpusmill.core.steps.step import Results
-from corpusmill.workflow.seam.views import View
+from corpusmill.core.steps.step import Results, Step
+from corpusmill.workflow.seam import patches
 
 RESOURCES = (
     *("mem_mb", "runtime", "gpu", "gpu_model", "gres", "nodes", "tasks", "tasks_per_gpu", "mpi"),
     *("slurm_account", "slurm_partition"),
 )
 RESULTS_VARIABLE = "CORPUSMILL_RESULTS"
-SCRIPTS = "scripts.json"
-"""Among the tickets: the script of each step."""
+OWN_RULES = "rules.json"
+"""Among the jobs' specs: what `own_rules` gave the driver."""
+
+
+class Rule(NamedTuple):
+    name: str
+    step: str
+    """The pattern of its steps' names."""
+    does: str
+    output: Mapping[str, str]
+    wildcard_constraints: Mapping[str, str]
+    report: Mapping[str, Any] | None = None
+
+
+def own_rules(steps: Iterable[Step]) -> list[Rule]:
+    """Of the steps whose outputs no pattern can give."""
+    own = (step for step in steps if not kinds()[step.kind].has_one_rule)
+    return [
+        Rule(each.name.replace("/", "."), each.name, kinds()[each.kind].does, each.outputs, {})
+        for each in own
+    ]
+
+
+def in_plain_words(error: Exception) -> str:
+    return redact(f"Error: {explain(error, 'the results folder')}")
 
 
 @contextmanager
@@ -32,32 +59,38 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        raise SystemExit(redact(f"Error: {explain(error, 'the results folder')}")) from None
+        raise SystemExit(in_plain_words(error)) from None
 
 
 def uses_conda(workflow: Any) -> bool:
     return any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 
 
-def open_mill(workflow: Any, config: dict[str, Any]) -> "Mill":
-    """`config` is Snakemake's own, which counts only where another workflow passes it to ours as a module."""
-    with plain_errors():
-        if workflow.is_main_process:
-            from corpusmill.workflow.seam.driver import Driver
-
-            return Driver(workflow, config if workflow.modifier.skip_configfile else None)
-        from corpusmill.workflow.seam.queued import QueuedJob
-
-        return QueuedJob(workflow)
-
-
-class Mill(ABC):
+class Project(ABC):
     """Methods that take a step's name accept wildcards in it, as in `speech/{name}/train`."""
 
     name_pattern = NAME_PATTERN
 
     def __init__(self, workflow: Any, results: Results) -> None:
         self._workflow, self._results = workflow, results
+        patches.install(workflow, self)
+
+    def rules(self) -> list[Rule]:
+        shared = [
+            Rule(name, kind.step, kind.does, kind.output, kind.wildcard_constraints, kind.report)
+            for name, kind in kinds().items()
+            if kind.has_one_rule
+        ]
+        return [*shared, *self._own_rules()]
+
+    def outputs(self, rule: Rule) -> dict[str, Any]:
+        def flagged(path: str) -> Any:
+            output = directory(self.result(path)) if path.endswith("/") else self.result(path)
+            return report(output, **rule.report) if rule.report else output
+
+        return {key: flagged(path) for key, path in rule.output.items()} | {
+            "receipt": self.receipt(rule.step)
+        }
 
     def result(self, path: str) -> str:
         return str(self._results.root / path)
@@ -68,11 +101,14 @@ class Mill(ABC):
     def log(self, step: str) -> str:
         return str(self._results.log(step))
 
-    def launch(self, wildcards: Any) -> str:
+    def launch(self, step: str) -> Callable[[Any], str]:
         # With `exec` the launcher is Snakemake's own child, and so dies with it. Until it can take
         # Ctrl-C without a traceback it ignores that, and the driver ends it.
-        python = shlex.quote(sys.executable)
-        return f"trap '' INT; {PARENT_VARIABLE}=$PPID exec {python} -P -m corpusmill.core.launch"
+        def command(name: str) -> str:
+            words = [sys.executable, "-P", "-m", "corpusmill.core.launch", str(self._results.plan(name))]
+            return f"trap '' INT; {PARENT_VARIABLE}=$PPID exec {shlex.join(words)}"
+
+        return lambda wildcards: _ask(command, step, wildcards)
 
     def build_command(self, wildcards: Any) -> str:
         need = [wildcards.environment, wildcards.device, wildcards.workers]
@@ -81,9 +117,6 @@ class Mill(ABC):
 
     def no_conda(self, wildcards: Any) -> None:  # noqa: B027
         """For a rule that runs in the driver's own environment, as data steps do."""
-
-    def rule_name(self, step: str) -> str:
-        return step.replace("/", ".")
 
     def conda_to_prepare(self, wildcards: Any) -> str:
         return str(conda_file(wildcards.environment, wildcards.device))
@@ -105,18 +138,32 @@ class Mill(ABC):
 
         return {key: one(key) for key in RESOURCES}
 
-    def view(self, is_stale: Callable[[Results], bool], refresh: Callable[[Results], None]) -> View:
-        return View(self._workflow, self._results, self.requested_receipts, is_stale, refresh)
+    def keep_current(  # noqa: B027
+        self, path: str, is_stale: Callable[[Results], bool], refresh: Callable[[Results], None]
+    ) -> None:
+        """For a file that shows the results as they are, and is no step's output."""
 
     def target(self, name: str) -> Callable[[Any], list[str]]:
         return lambda wildcards: _ask(self._target, name, wildcards)
 
-    @abstractmethod
-    def steps(self, *scripts: str) -> list[str]:
-        """The names of the steps that run `scripts`. One whose outputs vary in number needs its own rule."""
+    def step_of(self, job: Any) -> str | None:
+        """None for a job of any other rule."""
+        receipt, receipts = job.output.get("receipt"), self._results.root / "receipts"
+        if not isinstance(receipt, str) or not Path(receipt).is_relative_to(receipts):
+            return None
+        return Path(receipt).relative_to(receipts).as_posix().removesuffix(".json")
+
+    def causes(self, job: Any) -> Sequence[str] | None:
+        return None
+
+    def runs_locally(self, job: Any) -> bool:
+        return False
 
     @abstractmethod
-    def outputs(self, step: str) -> list[str]: ...
+    def starts(self, job: Any, may_skip: bool) -> patches.Outcome: ...
+
+    @abstractmethod
+    def _own_rules(self) -> list[Rule]: ...
 
     @abstractmethod
     def _inputs(self, step: str) -> dict[str, Any]: ...

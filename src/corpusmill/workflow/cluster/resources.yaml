@@ -1,5 +1,5 @@
-# What a step asks of a scheduler. Each package's resources.yaml has a row for its scripts that differ from this.
-# `presets` holds a row's changes for a preset; one that is not named takes those of `full`, but for `laptop`.
+# What a step asks of a scheduler. A kind's `resources` in rules/ say where it differs from this.
+# Their `presets` hold the changes for a preset; one that is not named takes those of `full`, but for `laptop`.
 mem_mb: 2000        # for each worker
 mem_per_mb: 0       # and this many for each megabyte of its inputs
 runtime: 20         # minutes

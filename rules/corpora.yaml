@@ -1,0 +1,23 @@
+fetch_url:
+  does: A file or an archive, shared by the corpora that name it.
+  step: downloads/{name}
+  output:
+    files: downloads/{name}/
+  script: corpora/fetch.py
+  revision: 1
+  resources: {network: true, minutes_per_gb: 0}
+
+read_corpus:
+  does: Raw files to checked records, with a ledger.
+  step: corpora/{corpus}
+  input: [raw, fetch_url]
+  output:
+    records: corpora/{corpus}/records.zst
+    ledger: corpora/{corpus}/ledger.json
+    dropped: corpora/{corpus}/dropped.jsonl
+  script: corpora/read.py
+  resources: {mem_per_mb: 0.5, minutes_per_gb: 20}
+  variants:
+    sentences: {revision: 3}
+    utterances: {revision: 4}
+    others: {revision: 2}

@@ -1,0 +1,97 @@
+# The text that models make for other models. {origin} is original, backtranslated or distilled.
+
+clean_monolingual:
+  does: One side's monolingual corpora to cleaned, deduplicated lines.
+  step: translation/{name}/mono/{side}
+  wildcard_constraints: {side: src|trg}
+  input: [read_corpus]
+  output:
+    text: translation/{name}/data/mono_{side}.txt.zst
+    ledger: translation/{name}/data/mono_{side}.ledger.json
+    dropped: translation/{name}/data/mono_{side}.dropped.jsonl
+  script: translation/mono.py
+  revision: 1
+  resources: {mem_per_mb: 1, minutes_per_gb: 40}
+
+translate_shard:
+  does: The backward model or the teachers translate a share of a text.
+  step: translation/{name}/{origin}/decode/{shard}
+  input: [train_marian, adopt_marian_model, clean_pairs, clean_monolingual]
+  output:
+    decoded: translation/{name}/data/{origin}/decoded/{shard}.tsv.zst
+  stage: derive
+  environment: marian
+  resources: &decodes
+    {gpu: true, mem_mb: 4000, mem_per_mb: 2, runtime: 60, minutes_per_gb: 3000, presets: {full: {mem_mb: 16000}}}
+  variants:
+    backtranslated: {script: translation/back_translate.py, revision: 1}
+    distilled: {script: translation/distill.py, revision: 1}
+
+rescore_shard:
+  does: The backward model scores a share of the teachers' translations.
+  step: translation/{name}/{origin}/rescore/{shard}
+  input: [train_marian, adopt_marian_model, translate_shard]
+  output:
+    scores: translation/{name}/data/{origin}/scores/{shard}.txt.zst
+  script: translation/rescore.py
+  revision: 1
+  stage: derive
+  environment: marian
+  resources: *decodes
+
+gather_translated_pairs:
+  does: The shards in one TSV, less the empty and the worst.
+  step: translation/{name}/{origin}/gather
+  input: [translate_shard, rescore_shard]
+  output:
+    pairs: translation/{name}/data/{origin}/pairs.tsv.zst
+    ledger: translation/{name}/data/{origin}/ledger.json
+    dropped: translation/{name}/data/{origin}/dropped.jsonl
+  script: translation/gather_pairs.py
+  revision: 1
+  stage: derive
+
+learn_lexicons:
+  does: A sample of the pairs to word translation tables, one each way.
+  step: translation/{name}/{origin}/lexicons
+  input: [clean_pairs, gather_translated_pairs]
+  output:
+    lexicons: translation/{name}/data/{origin}/aligned/lexicons.npy
+  script: translation/lexicons.py
+  revision: 1
+  resources: &aligns {mem_per_mb: 40, minutes_per_gb: 1000}
+  variants: &by_origin {original: {stage: data}, backtranslated: {stage: derive}, distilled: {stage: derive}}
+
+align_shard:
+  does: A share of the pairs to tokens and their links.
+  step: translation/{name}/{origin}/align/{shard}
+  input: [clean_pairs, gather_translated_pairs, learn_lexicons]
+  output:
+    alignments: translation/{name}/data/{origin}/aligned/shards/{shard}.tsv.zst
+  script: translation/align.py
+  revision: 1
+  resources: *aligns
+  variants: *by_origin
+
+gather_aligned_pairs:
+  does: The shards in one TSV, less the pairs without a sound alignment.
+  step: translation/{name}/{origin}/aligned
+  input: [clean_pairs, gather_translated_pairs, align_shard]
+  output:
+    aligned: translation/{name}/data/{origin}/aligned/pairs.tsv.zst
+    ledger: translation/{name}/data/{origin}/aligned/ledger.json
+    dropped: translation/{name}/data/{origin}/aligned/dropped.jsonl
+  script: translation/gather_aligned.py
+  revision: 1
+  variants: *by_origin
+
+learn_shortlist:
+  does: The distilled pairs to each source piece's likely translations.
+  step: translation/{name}/shortlist
+  input: [gather_translated_pairs, train_sentencepiece]
+  output:
+    shortlist: translation/{name}/data/shortlist.txt
+  script: translation/shortlist.py
+  revision: 1
+  stage: derive
+  resources: *aligns

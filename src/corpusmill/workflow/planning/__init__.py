@@ -1,0 +1,1 @@
+"""What is done and what is to do, which receipts alone decide."""
