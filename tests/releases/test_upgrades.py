@@ -39,6 +39,7 @@ def test_it_verifies_and_has_nothing_to_do(released):
     assert (verified["agrees"], verified["notes"]) == (True, [])
     assert verified["checked"]["steps"] == len(list(released.results.glob("receipts/**/*.json"))) > 40
     assert released.steps_run_by() == set()
+    assert "Nothing to be done" in released.said
 
 
 def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):

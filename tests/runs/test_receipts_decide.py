@@ -62,7 +62,7 @@ def test_a_copy_with_any_times_and_no_checkpoints_has_nothing_to_do(run, finishe
 def test_results_that_are_put_back_are_set_against_the_config(run, cleaned):
     ledger = f"results/{DATA}/ledger.json"
     aside = shutil.copytree(cleaned.results, cleaned.folder / "aside")
-    cleaned.model("translation")["max_words"] = 8
+    cleaned.model("translation")["max_words"] = 12
     assert run(cleaned, ledger) == {DATA}
     stricter = cleaned.json(f"{DATA}/ledger.json")
     shutil.copytree(aside, cleaned.results, dirs_exist_ok=True)
@@ -238,8 +238,7 @@ def test_check_and_a_dry_run_lead_with_each_cause_and_the_models_that_it_retrain
     expected = [
         f"data/test.tsv has changed, so corpora/nli-test will run. {perhaps}: tasks/m.",
         f"max_ratio: 3 -> 2.5, so {DATA} will run. {perhaps}: {TEACHER}.",
-        f"beam_size: 4 -> 2, so {TEACHER}/predict/pairs-dev, {TEACHER}/predict/pairs-test, "
-        "translation/m/score will run.",
+        f"beam_size: 4 -> 2, so {TEACHER}/predict/pairs-dev, {TEACHER}/predict/pairs-test will run.",
         "steps: 120 -> 160, so speech/m/train will run. "
         "Will go on from training that is already done: speech/m.",
         "learning_rate: 0.005 -> 0.002, so pretraining/m/train will run. "

@@ -79,7 +79,7 @@ def _run_once(
             "input_digests": {key: [file["sha256"] for file in files] for key, files in inputs.items()},
             "ran_on": ran_on,
             "planned_at": planned_at,
-            "stamps": digest_value([*stamps.values()]),
+            "stamps": digest_value(stamps),
         }
         try:
             with tracking.followed(results, name):

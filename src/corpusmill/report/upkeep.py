@@ -17,19 +17,16 @@ COMMAND = [sys.executable, "-P", str(WORKFLOW / "scripts" / "report" / "write.py
 HEAD_BYTES = 1024
 
 
-def state_of(results: Results) -> str:
-    """By content, so that moving or copying the folder changes nothing."""
+def state_of(results: Results, with_all_progress: bool = False) -> str:
+    """By content, so that moving the folder, or deleting a finished model's checkpoints, changes nothing."""
     folders = (results.root / "plans", results.root / "receipts")
     files = (path.relative_to(folder) for folder in folders for path in folder.rglob("[!.]*.json"))
     steps = sorted({file.as_posix().removesuffix(".json") for file in files})
     shown = [results.root / RESOLVED, results.root / OUTLINE]
     for step in steps:
-        shown += [
-            results.plan(step),
-            results.receipt(step),
-            results.failure(step),
-            progress_path(results, step),
-        ]
+        shown += [results.plan(step), results.receipt(step), results.failure(step)]
+        if with_all_progress or not results.receipt(step).exists():
+            shown.append(progress_path(results, step))
     return digest_value(
         [[*map(digest_if_readable, shown)], [step for step in steps if is_held(results.lock(step))]]
     )
@@ -48,9 +45,11 @@ def is_stale(results: Results) -> bool:
     """False where there is no report yet."""
     try:
         with (results.root / REPORT).open("rb") as report:
-            return state_of(results).encode() not in report.read(HEAD_BYTES)
+            head = report.read(HEAD_BYTES)
     except FileNotFoundError:
         return False
+    # The first release named the state with all progress.
+    return not any(state_of(results, form).encode() in head for form in (False, True))
 
 
 def refresh(results: Results) -> None:

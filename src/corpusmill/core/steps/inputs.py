@@ -48,11 +48,10 @@ def changed_in_the_run(path: str) -> UserError:
 
 def input_stamps(plan: Plan, results: Results) -> dict[str, Any]:
     """They differ after any change to a file that the step reads, also one that was undone."""
-    raw = (Path(file["path"]) for files in plan["raw"].values() for file in files)
-    made = (
-        file for paths in plan["inputs"].values() for path in paths for file in _visible(results.root / path)
-    )
-    return {str(file): [stamp(file), _link_stamp(file)] for file in (*raw, *made)}
+    files = {file["path"]: Path(file["path"]) for files in plan["raw"].values() for file in files}
+    for path in (path for paths in plan["inputs"].values() for path in paths):
+        files |= {str(file.relative_to(results.root)): file for file in _visible(results.root / path)}
+    return {name: [stamp(file), _link_stamp(file)] for name, file in files.items()}
 
 
 def _link_stamp(file: Path) -> int | None:

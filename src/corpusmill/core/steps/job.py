@@ -99,7 +99,7 @@ class Job:
 
     def require_steady_inputs(self) -> None:
         """Before anything is kept under a key. The launcher sees to the step's outputs."""
-        if self.stamps and self.stamps != digest_value([*input_stamps(self.plan, self.results).values()]):
+        if self.stamps and self.stamps != digest_value(input_stamps(self.plan, self.results)):
             raise UserError("An input changed while this step was reading it.")
 
     def count(self, **counts: int) -> None:
