@@ -1,6 +1,7 @@
 """Every task on a real GPU, through the launcher alone. `make gpu-test` runs these."""
 
 import multiprocessing
+import shutil
 import time
 
 import pytest
@@ -32,24 +33,25 @@ def legs(project, name):
 
 
 def assert_a_kill_changes_no_bit(project, name, capfd):
-    variant(project, "killed", name)
-    project.build(f"tasks/{name}/train")
-    run = multiprocessing.get_context("fork").Process(target=project.build, args=["tasks/killed/train"])
+    def outcome():
+        project.build(step)
+        return [leg["state_sha256"] for leg in legs(project, name)], project.digests(f"tasks/{name}/best")
+
+    step = f"tasks/{name}/train"
+    unbroken = outcome()
+    shutil.rmtree(project.results)
+    run = multiprocessing.get_context("fork").Process(target=project.build, args=[step])
     run.start()
-    while not list(project.results.glob("checkpoints/tasks/killed/train/*/step-*")):
+    while not list(project.results.glob(f"checkpoints/{step}/*/step-*")):
         assert run.is_alive()
         time.sleep(0.002)
     run.kill()
     run.join()
     capfd.readouterr()
-    project.build("tasks/killed/train")
+    assert outcome() == unbroken
     said = capfd.readouterr().err
     assert "finished legs" in said
     assert " committed at step " in said
-    assert [leg["state_sha256"] for leg in legs(project, "killed")] == [
-        leg["state_sha256"] for leg in legs(project, name)
-    ]
-    assert project.digests("tasks/killed/best") == project.digests(f"tasks/{name}/best")
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
