@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 
-from corpusmill.cli.collector import collect_rarely
+from corpusmill.core.collector import collect_rarely
 from corpusmill.core.io import disks
 from corpusmill.core.provenance.redaction import redact
 

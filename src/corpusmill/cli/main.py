@@ -5,7 +5,7 @@ import os
 import sys
 from importlib import import_module, metadata
 
-from corpusmill.cli.collector import collect_rarely
+from corpusmill.core.collector import collect_rarely
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.disks import explain
 from corpusmill.core.provenance.redaction import redact

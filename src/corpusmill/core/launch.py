@@ -25,7 +25,8 @@ from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance import receipts
 from corpusmill.core.provenance.redaction import redact
 from corpusmill.core.steps.attempts import Attempts
-from corpusmill.core.steps.inputs import changed_in_the_run, checked_inputs, input_stamps
+from corpusmill.core.steps.input_stamps import input_stamps
+from corpusmill.core.steps.inputs import changed_in_the_run, checked_inputs
 from corpusmill.core.steps.job_specs import RUN_VARIABLE, JobSpec, is_superseded, read_spec
 from corpusmill.core.steps.processes import PARENT_VARIABLE, die_with_parent
 from corpusmill.core.steps.running import run_script

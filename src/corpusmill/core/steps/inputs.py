@@ -1,15 +1,12 @@
-"""A step reads only what its plan and its makers' receipts say, and only while that stays as it is."""
+"""A step reads only what its plan and its makers' receipts say."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import DigestCache, files_of
-from corpusmill.core.io.files import files_under
-from corpusmill.core.io.stamps import stamp
 from corpusmill.core.provenance.receipts import entry, read_receipt
+from corpusmill.core.steps.input_stamps import visible_files
 from corpusmill.core.steps.step import Plan, Results
 
 
@@ -33,7 +30,7 @@ def checked_inputs(plan: Plan, results: Results, makers: Iterable[str]) -> dict[
                 f"{results.root / damaged[0]} differs from its receipt. Run again to make it anew."
             )
         named = {results.root / file for file in files_of(made)}
-        if added := [file for file in _visible(results.root / path) if file not in named]:
+        if added := [file for file in visible_files(results.root / path) if file not in named]:
             raise UserError(f"No receipt names {added[0]}, and this step might read it. Move it elsewhere.")
         return dict(made)
 
@@ -44,20 +41,3 @@ def checked_inputs(plan: Plan, results: Results, makers: Iterable[str]) -> dict[
 
 def changed_in_the_run(path: str) -> UserError:
     return UserError(f"{path} changed during the run. Run again once it is complete.")
-
-
-def input_stamps(plan: Plan, results: Results) -> dict[str, Any]:
-    """They differ after any change to a file that the step reads, also one that was undone."""
-    files = {file["path"]: Path(file["path"]) for files in plan["raw"].values() for file in files}
-    for path in (path for paths in plan["inputs"].values() for path in paths):
-        files |= {str(file.relative_to(results.root)): file for file in _visible(results.root / path)}
-    return {name: [stamp(file), _link_stamp(file)] for name, file in files.items()}
-
-
-def _link_stamp(file: Path) -> int | None:
-    return os.lstat(file).st_ctime_ns if file.is_symlink() else None
-
-
-def _visible(path: Path) -> list[Path]:
-    """File managers and editors leave hidden files in any folder."""
-    return [file for file in files_under(path) if file == path or not file.name.startswith(".")]

@@ -1,6 +1,5 @@
 """A running step, as its script sees it."""
 
-import gc
 import logging
 import os
 import sys
@@ -11,13 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from corpusmill.core.collector import collect_rarely
 from corpusmill.core.errors import NOTICES, Crash, UserError
 from corpusmill.core.io import disks
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.io.files import read_json, write_json
 from corpusmill.core.machine import keep_freed_memory
 from corpusmill.core.steps import console
-from corpusmill.core.steps.inputs import input_stamps
+from corpusmill.core.steps.input_stamps import input_stamps
 from corpusmill.core.steps.step import Results
 from corpusmill.core.workers.lifeline import end_with_launcher
 from corpusmill.core.workers.team import RANK, Team
@@ -129,7 +129,7 @@ class _Notices(logging.Handler):
 
 def run(main: Callable[[Job], None]) -> None:
     """The entry point of every script. The launcher names the staging folder, and reads the outcome there."""
-    gc.freeze()  # Going over all that was imported, at each collection and at exit, would be in vain.
+    collect_rarely(allocations=10_000)  # Not more rarely, since a cycle may hold a tensor.
     keep_freed_memory()
     staging = Path(sys.argv[1])
     order = read_json(staging / "order.json")
