@@ -1,7 +1,6 @@
 # Snakemake applies this to every run of the workflow, on top of any --profile.
 
-# Plans carry the settings and the code's revision. Snakemake's other triggers would redo finished work
-# after an upgrade or a move.
+# Receipts decide what runs. Snakemake's other triggers would only cost time.
 rerun-triggers: mtime
 # After a kill the same command just works: the driver holds a lock that ends with its process.
 nolock: true

@@ -1,1 +1,1 @@
-"""report.html: a view of a results folder, made from its plans, receipts and results. It knows no family."""
+"""report.html: a results folder on one page, made from its plans, receipts and scores. It knows no family."""

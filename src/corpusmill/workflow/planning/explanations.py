@@ -20,12 +20,13 @@ def explanations(config: Config, plans: Plans, due: Collection[str]) -> Iterator
     steps = [plans.graph.steps[name] for name in plans.plans if name in due]
     by_cause: dict[str, list[Step]] = defaultdict(list)
     changes: dict[str, set[str]] = defaultdict(set)
-    new = []
+    new, begun = [], set(map(home_of, plans.receipts))
     for step in steps:
-        causes = plans.causes[step.name]
-        # An input that is about to be made anew is no cause of its own.
-        causes = [each for each in causes if each.kind != "input" or not plans.waits(step)]
-        new += [home_of(step.name) for each in causes if each.kind == "new"]
+        causes = [
+            each for each in plans.causes[step.name] if not (plans.waits(step) and _follows(step, each))
+        ]
+        if any(each.kind == "new" for each in causes):
+            new.append(step.name if home_of(step.name) in begun else home_of(step.name))
         for cause, text in _worded(config, step, [each for each in causes if each.kind != "new"]):
             by_cause[text].append(step)
             changes[text] |= set() if cause.kind == "damaged" else {step.name}
@@ -34,6 +35,11 @@ def explanations(config: Config, plans: Plans, due: Collection[str]) -> Iterator
         yield " ".join([f"{text}, so {_some([step.name for step in own])} will run.", *effects])
     if new:
         yield f"Not built yet: {_some(list(dict.fromkeys(new)))}."
+
+
+def _follows(step: Step, cause: Cause) -> bool:
+    """From a change further up, and so is no cause of its own. A score's lists only describe its inputs."""
+    return cause.kind == "input" or (step.stage == "score" and isinstance(cause.b, list))
 
 
 def in_words(config: Config, step: Step, cause: Cause) -> str:
@@ -105,7 +111,11 @@ def _default(settings: Any, key: str) -> Any:
 
 def _shown(value: Any) -> str:
     value = int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e9 else value
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return (
+        value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False, default=str, sort_keys=True)
+    )
 
 
 def _some(names: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 import uuid
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,10 +16,10 @@ from snakemake.exceptions import WorkflowError
 from corpusmill.core.environments import venvs
 from corpusmill.core.environments.software import conda_file
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import SNAKEMAKE_MARKER, write_json, write_text
+from corpusmill.core.io.files import write_json, write_text
 from corpusmill.core.io.locks import is_held
 from corpusmill.core.steps.attempts import Attempts
-from corpusmill.core.steps.job_specs import RUN_VARIABLE, JobSpec, spec_path, specs_folder, write_spec
+from corpusmill.core.steps.job_specs import RUN_VARIABLE, JobSpec, specs_folder, write_spec
 from corpusmill.core.steps.step import Step
 from corpusmill.workflow.cluster import slurm
 from corpusmill.workflow.cluster.placement import Placement
@@ -114,7 +113,6 @@ class Dispatcher:
         write_spec(results, name, spec)
         if is_taken:
             _wait_for_orphan(results.lock(name), name)
-        _undo_future_times(job.input, spec_path(results, name))
         # Snakemake also forces a job that it never saw end, which its receipt may well show to be done.
         forced = job.dag.reason(job).forced and bool(asked.forceall or asked.forcetargets or asked.forcerun)
         if not plans.begin(step, forced or not may_skip):
@@ -160,14 +158,6 @@ class Dispatcher:
             slurm.keep_configuration(folder / "bin")
             patches.watch_slurm()
         return True
-
-
-def _undo_future_times(inputs: Iterable[str], new_file: Path) -> None:
-    """Snakemake fails a job whose inputs are from the future, as after a copy from a fast clock."""
-    now = new_file.stat().st_mtime_ns  # On a network disk, the server's clock is the one that counts.
-    for path in (place for each in inputs for place in (Path(each), Path(each, SNAKEMAKE_MARKER))):
-        if path.exists() and path.stat().st_mtime_ns > now:
-            os.utime(path, ns=(now, now))
 
 
 def _wait_for_orphan(lock: Path, step: str) -> None:

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from corpusmill.workflow.planning.plans import Plans
 from corpusmill.workflow.planning.raw_files import RawFiles, named_by
 from corpusmill.workflow.seam import interrupts, patches
 from corpusmill.workflow.seam.dispatch import Dispatcher
+from corpusmill.workflow.seam.future_times import undo_future_times
 from corpusmill.workflow.seam.project import RESOURCES, Project, Rule, own_rules, plain_errors
 
 
@@ -96,6 +97,9 @@ class Driver(Project):
             return bool((name := self.step_of(job)) and self.dispatcher.runs_locally(self._step(name), job))
 
     def starts(self, job: Any, may_skip: bool) -> patches.Outcome:
+        if self.dispatcher.is_real and job.output:
+            with suppress(OSError):  # The job will say what is wrong with the disk.
+                undo_future_times(job.input, self._results.root)
         name = self.step_of(job)
         return self.dispatcher.starts(self._step(name), job, self._plans, may_skip) if name else "runs"
 
