@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint acceptance docs bench setup
+.PHONY: demo test quick lint acceptance gpu-test docs bench setup
 
 demo: setup
 	$(BIN)/corpusmill run --cores 2
 
+# The third process fills the time in which a test waits for Slurm or for a lock.
 test: lint
-	$(BIN)/python -m pytest -n 2 --dist worksteal
+	$(BIN)/python -m pytest -n 3 --dist worksteal
+
+quick: setup
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not slow and not acceptance and not gpu"
 
 lint: setup
 	$(BIN)/ruff check .
@@ -19,6 +23,9 @@ lint: setup
 acceptance: setup
 	@test -n "$$CORPUSMILL_TEST_DATA" || { echo "Set CORPUSMILL_TEST_DATA: see docs/figures.md" >&2; exit 1; }
 	$(BIN)/python -m pytest -m acceptance -s --basetemp .acceptance
+
+gpu-test: setup
+	$(BIN)/python -m pytest -m gpu
 
 docs: setup
 	$(BIN)/corpusmill schema --markdown > docs/configuration.md

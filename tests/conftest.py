@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import settings
 
 from corpusmill.core.environments.venvs import unavailable
@@ -17,6 +18,12 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 ENVIRONMENTS = ("marian", "mindspore", "tensorflow", "torch")
+WHOLE_COMMANDS = ("tests/cli/", "tests/clusters/", "tests/runs/", "tests/sources/test_runs.py")
+
+
+def pytest_itemcollected(item):
+    if "frameworks" in item.fixturenames or item.nodeid.startswith(WHOLE_COMMANDS):
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +37,17 @@ def real_data():
 def frameworks():
     if problem := next(filter(None, map(unavailable, ENVIRONMENTS)), None):
         pytest.skip(problem)
+
+
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory, worker_id):
+    """The data of all four tiny models, which needs no framework. Not to be changed."""
+    folder, _ = made_once(
+        tmp_path_factory, worker_id, "prepared", lambda to: Project(to, *TRAINERS).build_data()
+    )
+    project = Project(folder)
+    project.config = yaml.safe_load((folder / "config.yaml").read_text())
+    return project
 
 
 @pytest.fixture(scope="session")

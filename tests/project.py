@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import yaml
 
+from corpusmill.core.environments.pip_settings import pip_settings, uv_variables
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.io.compression import read_blocks
 from corpusmill.core.io.digests import digest_files
@@ -53,6 +55,14 @@ class Project:
 
     def model(self, family):
         return self.config[family]["m"]
+
+    def take_data(self, prepared):
+        """The finished data steps of its corpora and families, which it need then not run."""
+        own = {*self.config, *self.config["corpora"]}
+        others = {*prepared.config, *prepared.config["corpora"]} - own
+        ignored = shutil.ignore_patterns(*others, *(f"{name}.json" for name in others))
+        shutil.copytree(prepared.results, self.results, ignore=ignored, dirs_exist_ok=True)
+        return self
 
     def write(self, name, content):
         path = self.folder / name
@@ -105,6 +115,12 @@ class Project:
             graph = Graph(config)
             build(graph, config.folder, [graph.steps[name] for name in steps])
 
+    def build_data(self):
+        self.save_config()
+        with chdir(self.folder):
+            steps = Graph(load_config([])).target("data")
+        self.build(*(step.name for step in steps))
+
     def json(self, path):
         return json.loads((self.results / path).read_text())
 
@@ -151,6 +167,12 @@ def in_environment(environment, program, *arguments):
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def uv(*arguments):
+    subprocess.run(
+        [sys.executable, "-m", "uv", "--quiet", *arguments], env=uv_variables(pip_settings()), check=True
+    )
 
 
 SIZES = {"train": 200, "dev": 20, "test": 20}

@@ -103,6 +103,7 @@ def test_links_lead_somewhere(page):
             )
 
 
+@pytest.mark.slow
 def test_the_page_on_your_own_data_can_be_followed_up_to_training(tmp_path):
     project = Project(tmp_path, *TRAINERS)
     (tmp_path / "MNLI").mkdir()

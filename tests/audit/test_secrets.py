@@ -86,6 +86,7 @@ def test_a_new_password_changes_no_plan(tmp_path):
     assert one["settings"] == {"url": ["https://REDACTED@host.invalid"]}
 
 
+@pytest.mark.slow
 def test_no_secret_reaches_a_receipt_log_config_report_or_the_terminal(project):
     project.write("text.txt", "A line.\n")
     project.config["corpora"] = {name: {"format": "text", "path": "text.txt"} for name in ("good", "bad")}

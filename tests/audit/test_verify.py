@@ -200,6 +200,7 @@ def test_the_target_mends_nothing_and_steps_of_an_earlier_config_are_only_noted(
     assert "corpora/spare/ledger.json [corpora/spare]" in text
 
 
+@pytest.mark.slow
 def test_the_target_builds_a_first_run_and_a_transcript_behind_a_manifest_counts(tmp_path):
     project = Project(tmp_path, "speech")
     project.write("data/one.txt", "one")

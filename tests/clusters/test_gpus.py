@@ -60,12 +60,12 @@ def test_asking_for_a_gpu_where_there_is_none_fails_before_any_step(frameworks, 
     [("translation", "teacher-0/train"), ("speech", "train"), ("pretraining", "train"), ("tasks", "train")],
 )
 def test_a_card_that_the_framework_cannot_use_is_an_error(
-    workstation, trained, tmp_path, monkeypatch, family, step
+    workstation, prepared, trained, tmp_path, monkeypatch, family, step
 ):
     for name in ("marian", "mindspore", "tensorflow", "torch"):  # Their builds for CPUs, to download nothing.
         python = venvs.ensure(venvs.choose_lock(name, "cpu"))
         monkeypatch.setenv(f"CORPUSMILL_PYTHON_{name.upper()}", str(python))
-    project = Project(tmp_path / "project", family)
+    project = Project(tmp_path / "project", family).take_data(prepared)
     project.model(family)["device"] = "gpu"
     if family == "tasks":
         project.model(family)["model"] = str(trained.results / "pretraining/m/best")

@@ -12,7 +12,7 @@ from tests.project import TRAINERS, Project
 BEST, STEP = "translation/m/teacher-0/best", "translation/m/teacher-0/train"
 
 
-def test_training_outlives_its_time_limit_a_scancel_an_edit_and_its_driver(cluster, tmp_path):
+def test_training_outlives_its_time_limit_a_scancel_an_edit_and_its_driver(cluster, prepared, tmp_path):
     project = Project(tmp_path / "a 'b' $c", "translation")
     project.model("translation").update(steps=100)
     project.config["cluster"] = {"account": "lab", "max_runtime": "30m"}
@@ -34,22 +34,22 @@ def test_training_outlives_its_time_limit_a_scancel_an_edit_and_its_driver(clust
     assert "stopping the job that an earlier run left behind" in cluster.finish(project)
     assert cluster.states() == ["TIMEOUT", "CANCELLED", "FAILED", "COMPLETED"]  # No data step was queued.
 
-    unbroken = Project(tmp_path / "unbroken", "translation")
+    unbroken = Project(tmp_path / "unbroken", "translation").take_data(prepared)
     unbroken.model("translation").update(steps=100)
     unbroken.build(STEP)
     assert project.digests(BEST) == unbroken.digests(BEST)
 
 
-def test_a_permanent_fault_costs_one_job(cluster, tmp_path):
-    project = Project(tmp_path, "translation")
+def test_a_permanent_fault_costs_one_job(cluster, prepared, tmp_path):
+    project = Project(tmp_path, "translation").take_data(prepared)
     project.model("translation")["learning_rate"] = 1e30
     output = project.run(f"results/{BEST}", *PROFILE, succeeds=False).stderr
     assert f"Error in {STEP}: Training diverged" in output
     assert cluster.states() == ["FAILED"]
 
 
-def test_a_trainer_that_never_ends_a_leg_gets_more_memory_and_is_then_given_up(cluster, tmp_path):
-    project = Project(tmp_path / "project", "translation")
+def test_a_trainer_that_never_ends_a_leg_gets_more_memory_and_is_then_given_up(cluster, prepared, tmp_path):
+    project = Project(tmp_path / "project", "translation").take_data(prepared)
     project.config["resources"] = {"*/train": {"mem_mb": "6 GB"}}
     killed = program(tmp_path, "python", "#!/bin/sh\nkill -9 $$\n")
     env = {"CORPUSMILL_PYTHON_MARIAN": str(killed)}
@@ -58,8 +58,8 @@ def test_a_trainer_that_never_ends_a_leg_gets_more_memory_and_is_then_given_up(c
     assert [job["MinMemoryNode"] for job in cluster.jobs()] == ["6000M", "10000M"]  # All that a node has.
 
 
-def test_a_job_on_two_gpus_starts_once_and_sees_both(cluster, tmp_path):
-    project = Project(tmp_path / "project", "translation")
+def test_a_job_on_two_gpus_starts_once_and_sees_both(cluster, prepared, tmp_path):
+    project = Project(tmp_path / "project", "translation").take_data(prepared)
     project.model("translation").update(workers=2, device="auto", steps=20)
     project.config["cluster"] = {"gpu_partition": "cards", "gpu_model": "toy"}
     python = venvs.ensure(venvs.choose_lock("marian", "cpu"))
@@ -79,8 +79,8 @@ exec {python} "$@"
 
 
 @pytest.mark.parametrize("family", ["pretraining", "speech", "tasks"])
-def test_a_framework_trains_across_two_nodes(cluster, trained, tmp_path, family):
-    project = Project(tmp_path / "project", family)
+def test_a_framework_trains_across_two_nodes(cluster, prepared, trained, tmp_path, family):
+    project = Project(tmp_path / "project", family).take_data(prepared)
     project.model(family).update(workers=2, nodes=2, steps=6, leg_steps=3)
     if family == "tasks":
         project.model(family)["model"] = str(trained.results / "pretraining/m/best")

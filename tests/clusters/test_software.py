@@ -105,8 +105,10 @@ def test_check_finds_what_a_run_would_and_runs_nothing(frameworks, tmp_path):
     assert not (tmp_path / "cache").exists() and not (project.results / "receipts").exists()
 
 
-def test_a_marian_that_the_kernel_kills_is_worth_another_attempt_with_more_memory(frameworks, tmp_path):
-    project = Project(tmp_path / "project", "translation")
+def test_a_marian_that_the_kernel_kills_is_worth_another_attempt_with_more_memory(
+    frameworks, prepared, tmp_path
+):
+    project = Project(tmp_path / "project", "translation").take_data(prepared)
     for name in ("marian", "marian-decoder", "marian-scorer", "marian-conv"):
         program(tmp_path / "build", name, "#!/bin/sh\nkill -9 $$\n")
     project.model("translation")["marian_dir"] = str(tmp_path / "build")

@@ -151,6 +151,7 @@ def test_the_other_files_are_read_alike_and_refused_alike(name):
             read_as(broken)
 
 
+@pytest.mark.slow
 def test_cat_prints_the_same_and_a_refusal_leaves_only_the_input(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     write_sample("tmx", saved=SAVED_AS["utf-16, crlf, gz"])

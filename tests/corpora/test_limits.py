@@ -62,6 +62,7 @@ def endless(path, start, packed_gigabyte):
 
 
 @pytest.mark.parametrize("form", TEXT_FORMATS)
+@pytest.mark.slow
 def test_a_line_of_a_gigabyte(form, packed_gigabyte):
     file = write_sample(form)[0]
     start = file.read_bytes().partition(b"second")[0]

@@ -74,6 +74,7 @@ def test_read_equals_kept_plus_dropped(form, data):
 @pytest.mark.parametrize("form", KINDS)
 @FEW
 @given(data=st.data(), block=st.integers(4, 90))
+@pytest.mark.slow
 def test_block_boundaries_never_change_the_output(form, data, block):
     savings = SAVED_AS if form in TEXT_FORMATS else PACKED_AS
     how = data.draw(st.sampled_from([*savings, "plain"]))

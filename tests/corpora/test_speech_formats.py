@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io import digests
+from corpusmill.core.io import stamps
 from corpusmill.core.io.digests import DigestCache, digest_file
 from corpusmill.corpora.audio.commands import with_commands_run
 from corpusmill.corpora.audio.listening import with_audio
@@ -55,6 +55,7 @@ CLEAN = {
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    Path(".snakemake").mkdir()
     folder = Path("it's {a} $HOME é [1]")
     folder.mkdir()
     for seed, name in enumerate("ab"):
@@ -118,7 +119,7 @@ RIVALS = {"librispeech": "1-2-a.flac", "commonvoice": "clips/1-2-a.wav", "kaldi"
 
 @pytest.mark.parametrize("form", CLEAN)
 def test_manifests_are_parsed_again_exactly_when_they_may_name_other_files(folder, form, monkeypatch):
-    monkeypatch.setattr(digests, "SETTLED_AFTER_NS", 0)
+    monkeypatch.setattr(stamps, "SETTLED_AFTER_NS", 0)
     manifest = write(folder, CLEAN[form])
     corpus, results = Corpus(format=form.split()[0], path=str(manifest)), Path("results")
     read, parsed = reader(corpus.format).read, []
@@ -147,7 +148,7 @@ def test_manifests_are_parsed_again_exactly_when_they_may_name_other_files(folde
 
     write(folder, CLEAN[form])
     # A manifest this young could change again and keep its times.
-    monkeypatch.setattr(digests, "SETTLED_AFTER_NS", 10**12)
+    monkeypatch.setattr(stamps, "SETTLED_AFTER_NS", 10**12)
     assert [is_parsed(), is_parsed()] == [True, True]
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from corpusmill.core.environments import venvs
-from tests.project import CHECKOUT
-from tests.runs.test_installed import uv
+from tests.project import CHECKOUT, uv
 from tests.sharing import made_once
 
 

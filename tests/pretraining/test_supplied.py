@@ -134,6 +134,7 @@ def test_settings_that_do_not_suit_supplied_records(made, tmp_path, settings, me
         supplied(tmp_path, encoded(made), **settings).make()
 
 
+@pytest.mark.slow
 def test_cat_prints_each_records_features(made, tmp_path):
     printed = supplied(tmp_path, encoded(made)).command("cat", "own").stdout.splitlines()
     assert [json.loads(line)["masked_lm_ids"] for line in printed] == made["masked_lm_ids"].tolist()

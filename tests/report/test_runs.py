@@ -4,6 +4,7 @@ import base64
 import re
 import shutil
 
+import pytest
 from filelock import FileLock
 
 from corpusmill.core.steps.step import Results
@@ -52,10 +53,14 @@ def test_it_is_left_alone_until_a_run_changes_what_it_shows(finished):
     del finished.config["tasks"]
     finished.model("speech")["seed"] = 2
     assert finished.steps_run_by("translation") == set()
+    assert stamps(finished)["report.html"] == before
+    finished.model("translation")["beam_size"] = 2
+    finished.run("results/translation/m/teacher-0/predictions/pairs-dev.jsonl")
     page = Page.written(finished.results)
-    assert page.texts("//main/div/article/h3") == ["translation/m", "speech/m outdated", "pretraining/m"]
+    assert page.texts("//main/div/article/h3") == ["translation/m outdated", "speech/m", "pretraining/m"]
 
 
+@pytest.mark.slow
 def test_a_failed_run_updates_it_and_all_brings_back_a_deleted_one(project):
     project.config["corpora"]["c"] = {"format": "text", "path": "c.txt"}
     project.write("c.txt", "A line.\n")

@@ -50,8 +50,8 @@ def test_a_read_only_or_full_disk_stops_a_run_plainly_and_is_then_forgotten(tmp_
     assert raw_state(project) == raw
 
 
-def test_marians_own_writer_is_understood_and_its_half_is_not_kept(frameworks, tmp_path):
-    project = Project(tmp_path, "translation")
+def test_marians_own_writer_is_understood_and_its_half_is_not_kept(frameworks, prepared, tmp_path):
+    project = Project(tmp_path, "translation").take_data(prepared)
     project.model("translation").update(dim=128, ffn_dim=256, steps=1)  # Its weights outweigh all else.
     with files_up_to(1_000_000), pytest.raises(DiskFault, match=r"Cannot write to .*marian: the disk is"):
         project.build(f"{TEACHER}/train")

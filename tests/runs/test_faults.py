@@ -1,6 +1,7 @@
 """Faults are found before any trainer starts, explained, and leave nothing half-written."""
 
 import os
+import shutil
 import signal
 import time
 from contextlib import suppress
@@ -53,9 +54,10 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_stops_every_trainer_from_starting(frameworks, tmp_path, fault):
-    project = Project(tmp_path, *TRAINERS)
+def test_a_fault_stops_every_trainer_from_starting(frameworks, prepared, tmp_path, fault):
+    project = Project(tmp_path, *TRAINERS).take_data(prepared)
     message, corpus = FAULTS[fault](project)
+    shutil.rmtree(project.results / "corpora" / corpus)
     # Even told to go on with all that it can.
     done = project.run("--keep-going", succeeds=False)
     assert message in done.stderr
@@ -65,8 +67,8 @@ def test_a_fault_stops_every_trainer_from_starting(frameworks, tmp_path, fault):
     assert not list(project.results.glob(".staging/*"))
 
 
-def test_a_bad_test_set_also_stops_a_model_that_is_asked_for_by_path(frameworks, tmp_path):
-    project = Project(tmp_path, "translation")
+def test_a_bad_test_set_also_stops_a_model_that_is_asked_for_by_path(frameworks, prepared, tmp_path):
+    project = Project(tmp_path, "translation").take_data(prepared)
     project.model("translation")["drop_leaks"] = False  # Its training data no longer reads the test set.
     message, _ = FAULTS["truncated test set"](project)
     done = project.run("results/translation/m/teacher-0/best", "--keep-going", succeeds=False)
@@ -74,9 +76,9 @@ def test_a_bad_test_set_also_stops_a_model_that_is_asked_for_by_path(frameworks,
     assert not list(project.results.rglob("train.log"))
 
 
-def endless_training(folder):
-    project = Project(folder, "translation")
-    project.model("translation").update(steps=10**6, leg_steps=2000)
+def endless_training(folder, prepared):
+    project = Project(folder, "translation").take_data(prepared)
+    project.model("translation").update(steps=10**6, leg_steps=4000, batch_size=1)
     run = project.start("translation")
     project.wait_for(run, ".staging/*train/scratch/marian/options.yml")
     return project, run
@@ -100,8 +102,8 @@ def has_ended(process):
     return True
 
 
-def test_a_trainer_that_crashes_fails_the_run_and_shows_its_log(frameworks, tmp_path):
-    project, run = endless_training(tmp_path)
+def test_a_trainer_that_crashes_fails_the_run_and_shows_its_log(frameworks, prepared, tmp_path):
+    project, run = endless_training(tmp_path, prepared)
     try:
         log = project.results / "logs/translation/m/teacher-0/train.log"
         while "Up. 2 " not in log.read_text():
@@ -116,10 +118,11 @@ def test_a_trainer_that_crashes_fails_the_run_and_shows_its_log(frameworks, tmp_
     assert f"  | {log.read_text().splitlines()[-2]}" in output
 
 
-def test_one_run_at_a_time_and_no_trainer_outlives_its_driver(frameworks, tmp_path):
-    project, run = endless_training(tmp_path)
+def test_one_run_at_a_time_and_no_trainer_outlives_its_driver(frameworks, prepared, tmp_path):
+    project, run = endless_training(tmp_path, prepared)
     try:
         marian = marian_of(run)
+        marian.suspend()  # Else it might end by itself.
         assert "training" in project.command("status").stdout.split()
         assert "Another run is at work" in project.run(succeeds=False).stderr
         assert "train_marian" in project.run("--dry-run").stdout

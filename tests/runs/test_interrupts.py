@@ -14,8 +14,8 @@ from tests.runs.outcomes import assert_plain, raw_state
 from tests.runs.test_faults import endless_training, has_ended, marian_of
 
 
-def test_ctrl_c_ends_the_trainer_and_says_how_to_go_on(frameworks, tmp_path):
-    project, run = endless_training(tmp_path)
+def test_ctrl_c_ends_the_trainer_and_says_how_to_go_on(frameworks, prepared, tmp_path):
+    project, run = endless_training(tmp_path, prepared)
     try:
         marian = marian_of(run)
         run.send_signal(signal.SIGINT)  # To the driver alone. A terminal's is among the acceptance tests.

@@ -11,9 +11,10 @@ from tests.project import TRAINERS, Project
 pytestmark = pytest.mark.parametrize("family", TRAINERS)
 
 
-def fresh(trained, folder, family):
+@pytest.fixture
+def fresh(prepared, trained, tmp_path, family):
     """Nothing is trained yet. A task starts from the unbroken run's BERT, as a folder."""
-    project = Project(folder, family)
+    project = Project(tmp_path, family).take_data(prepared)
     if family == "tasks":
         project.model(family)["model"] = str(trained.results / "pretraining/m/best")
     return project, f"{TRAINERS[family]}/best", f"{TRAINERS[family]}/train"
@@ -23,51 +24,45 @@ def states(project, step):
     return [(leg["step"], leg["state_sha256"]) for leg in project.receipt(step)["legs"]]
 
 
-def test_a_kill_in_mid_leg_changes_no_bit(trained, tmp_path, family):
-    project, best, step = fresh(trained, tmp_path, family)
-    run = project.start(f"results/{best}")
-    try:
-        project.wait_for(run, f"checkpoints/{step}/*/step-*")
-        project.wait_for(run, f"checkpoints/{step}/*/pending")
-        time.sleep(0.03)
-    finally:
-        os.killpg(run.pid, signal.SIGKILL)
-        run.wait()
-    committed = len(list(project.results.glob(f"checkpoints/{step}/*/step-*")))
-    assert not (project.results / best).exists()
-
-    again = project.run(f"results/{best}")
-    assert f"found {committed} finished legs" in again.stderr
-    assert again.stderr.count(" committed at step ") == 3 - committed > 0
-    assert states(project, step) == states(trained, step)
-    assert project.digests(best) == trained.digests(best)
-
-
-def test_raising_steps_carries_on_to_the_longer_runs_bytes(trained, tmp_path, family):
-    project, best, step = fresh(trained, tmp_path, family)
+def test_neither_raising_steps_nor_a_kill_in_mid_leg_changes_a_bit(fresh, trained, family):
+    project, best, step = fresh
     model = project.model(family)
     whole, model["steps"] = model["steps"], model["leg_steps"] * 3 // 2
     project.build(step)
     first_leg = project.receipt(step)["legs"][0]
 
     model["steps"] = whole
-    project.run(f"results/{best}")
+    run = project.start(f"results/{best}")
+    try:
+        project.wait_for(run, f"checkpoints/{step}/*/step-{2 * model['leg_steps']:09}")
+        project.wait_for(run, f"checkpoints/{step}/*/pending")
+        time.sleep(0.03)
+    finally:
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+    assert not (project.results / best).exists()
+
+    again = project.run(f"results/{best}")
+    assert "found 2 finished legs" in again.stderr
+    assert again.stderr.count(" committed at step ") == 1
     assert project.receipt(step)["legs"][0] == first_leg  # Its seconds too: it was not trained again.
     assert states(project, step) == states(trained, step)
     assert project.digests(best) == trained.digests(best)
 
 
-def test_another_seed_gives_other_weights(trained, tmp_path, family):
-    project, best, step = fresh(trained, tmp_path, family)
+def test_another_seed_gives_other_weights(fresh, trained, family):
+    """A first leg does not depend on `steps`, as the test above shows."""
+    project, _, step = fresh
     project.config["seed"] = 2
+    project.model(family)["steps"] = project.model(family)["leg_steps"]
     project.build(step)
-    ours, theirs = project.digests(best), trained.digests(best)
-    (weights,) = (name for name in ours if name.endswith((".npz", ".safetensors")))
-    assert ours[weights] != theirs[weights]
+    ours, theirs = (each.receipt(step)["legs"][0] for each in (project, trained))
+    assert ours["step"] == theirs["step"]
+    assert ours["loss"] != theirs["loss"]
 
 
-def test_a_trainer_that_diverges_fails_the_run_and_shows_its_log(trained, tmp_path, family):
-    project, best, step = fresh(trained, tmp_path, family)
+def test_a_trainer_that_diverges_fails_the_run_and_shows_its_log(fresh, family):
+    project, best, step = fresh
     project.model(family)["learning_rate"] = 1e30
     output = project.run(f"results/{best}", succeeds=False).stderr
     assert f"Error in {step}: Training diverged" in output

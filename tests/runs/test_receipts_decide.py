@@ -1,5 +1,6 @@
 """Receipts alone decide what is done, however the workflow is started."""
 
+import os
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ import yaml
 
 from corpusmill.core.errors import UserError
 from tests.audit.tampering import audit, edit, snapshot, verified, with_hook
-from tests.project import CHECKOUT, TRAINERS, Project
+from tests.project import CHECKOUT, DEMO, TRAINERS, Project
 
 TEACHER, DATA = "translation/m/teacher-0", "translation/m/data"
 PARENT = f"""configfile: "config.yaml"
@@ -39,11 +40,9 @@ def run(request):
 
 
 @pytest.fixture
-def cleaned(tmp_path):
+def cleaned(prepared, tmp_path):
     """Only a translation model's data is built."""
-    project = Project(tmp_path / "cleaned", "translation")
-    project.build(DATA)
-    return project
+    return Project(tmp_path / "cleaned", "translation").take_data(prepared)
 
 
 def legs(project, home):
@@ -59,10 +58,22 @@ def test_a_copy_with_any_times_and_no_checkpoints_has_nothing_to_do(run, finishe
     assert "Nothing to be done" in finished.said
 
 
+def test_touching_a_large_file_does_nothing(run, project):
+    project.write("large.txt", "".join(f"{os.urandom(40).hex()}\n" for _ in range(30_000)))
+    project.config["corpora"]["large"] = {"format": "text", "path": "large.txt"}
+    project.config["corpora"]["dev"] = {"format": "text", "path": str(DEMO / "stories.dev.txt.gz")}
+    project.config["pretraining"] = {"m": {"train": "large", "dev": "dev"}}
+    project.build("pretraining/m/data")
+    for large in (project.folder / "large.txt", project.results / "corpora/large/records.zst"):
+        assert large.stat().st_size > 1_000_000
+        large.touch()
+    assert run(project, "results/pretraining/m/data/ledger.json") == set()
+
+
 def test_results_that_are_put_back_are_set_against_the_config(run, cleaned):
     ledger = f"results/{DATA}/ledger.json"
     aside = shutil.copytree(cleaned.results, cleaned.folder / "aside")
-    cleaned.model("translation")["max_words"] = 12
+    cleaned.model("translation")["max_words"] = 10
     assert run(cleaned, ledger) == {DATA}
     stricter = cleaned.json(f"{DATA}/ledger.json")
     shutil.copytree(aside, cleaned.results, dirs_exist_ok=True)
@@ -107,6 +118,8 @@ def test_what_is_damaged_or_edited_is_named_and_made_again_and_nothing_else_is(r
 
 
 def test_no_step_reads_an_input_that_is_edited_during_the_run(run, cleaned):
+    for step in ("vocab", "eval/pairs-dev"):
+        (cleaned.results / f"receipts/translation/m/{step}.json").unlink()
     # The dev set's step is first, and edits what the vocabulary's is about to read.
     spoil = f"open('results/{DATA}/train.tsv.zst', 'ab').write(b'!')"
     targets = (f"results/{DATA}/vocab.spm", "--prioritize", f"results/{DATA}/eval/pairs-dev.tsv")

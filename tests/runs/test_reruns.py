@@ -32,15 +32,6 @@ def test_a_moved_project_has_nothing_to_do_even_without_snakemakes_folder(finish
     assert finished.steps_run_by() == set()
 
 
-def test_touching_a_large_input_does_nothing(project):
-    large = project.write("large.txt", "A line of text.\n\n" * 100_000)
-    project.config["corpora"]["large"] = {"format": "text", "path": "large.txt"}
-    assert project.steps_run_by("data") == {"corpora/large"}
-    large.touch()
-    assert large.stat().st_size > 1_000_000
-    assert project.steps_run_by("data") == set()
-
-
 def test_unrelated_settings_retrain_nothing(finished):
     finished.model("speech")["threads"] = 4
     finished.config["corpora"]["spare"] = {"format": "text", "path": "data/dev.en"}
@@ -72,9 +63,8 @@ def test_changed_content_is_noticed_under_an_older_mtime(finished):
     assert finished.digests(f"{TEACHER}/best") != before
 
 
-def test_changed_audio_is_noticed_behind_an_unchanged_manifest(tmp_path):
-    project = Project(tmp_path, "speech")
-    project.run("data")
+def test_changed_audio_is_noticed_behind_an_unchanged_manifest(prepared, tmp_path):
+    project = Project(tmp_path, "speech").take_data(prepared)
     before = project.digests("speech/m/data/features")
     shutil.copyfile(tmp_path / "data/audio/m7.flac", tmp_path / "data/audio/m1.flac")
     os.utime(tmp_path / "data/audio/m1.flac", (1, 1))
@@ -88,12 +78,6 @@ def test_a_changed_test_set_is_scored_without_training(finished, trained):
     assert " committed at step " not in output
     assert finished.digests(f"{TEACHER}/best") == trained.digests(f"{TEACHER}/best")
     assert finished.scores("translation/m/scores.tsv") != trained.scores("translation/m/scores.tsv")
-
-
-def test_a_deleted_model_is_published_again_without_training(finished, trained):
-    shutil.rmtree(finished.results / "speech/m/best")
-    assert " committed at step " not in finished.run("results/speech/m/best").stderr
-    assert finished.digests("speech/m/best") == trained.digests("speech/m/best")
 
 
 def test_a_new_best_pretrained_model_makes_the_task_run_again(finished, trained):

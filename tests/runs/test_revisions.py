@@ -32,5 +32,5 @@ def fingerprint(project, step):
 
 
 @pytest.mark.parametrize("step", GOLDEN)
-def test_a_data_step_gives_what_its_revision_always_gave(trained, step):
-    assert fingerprint(trained, step) == GOLDEN[step]
+def test_a_data_step_gives_what_its_revision_always_gave(prepared, step):
+    assert fingerprint(prepared, step) == GOLDEN[step]

@@ -145,6 +145,7 @@ def test_separate_speakers_and_recordings_raise_no_warning(project):
     assert "Warning" not in log(project)
 
 
+@pytest.mark.slow
 def test_shards_are_jobs_and_their_number_changes_no_feature(project):
     manifest(
         project, "train", [("a.wav", 0, 6, "a"), *(("a.wav", 6 + n, 1, "b" * (n + 1)) for n in range(6))]

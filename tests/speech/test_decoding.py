@@ -113,8 +113,10 @@ def test_another_language_model_with_given_weights_is_followed(moved):
 
 def test_exports_and_transcripts_are_the_same_bytes_elsewhere_and_on_other_threads(decoded, moved):
     made = ["export", "log_probs", "search.json", "predictions"]
-    shutil.rmtree(moved.results / "speech/m/export")
-    shutil.rmtree(moved.results / "checkpoints")
+    for folder in ("speech/m/export", "checkpoints"):
+        shutil.rmtree(moved.results / folder)
+    for step in ("listen/digits-dev", "tune", "predict/digits-dev"):
+        (moved.results / f"receipts/speech/m/{step}.json").unlink()
     moved.model("speech")["threads"] = 3
     moved.build("speech/m/predict/digits-dev")
     assert moved.receipt("speech/m/listen/digits-dev")["ran_on"]["threads"] == 3

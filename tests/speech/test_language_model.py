@@ -101,6 +101,7 @@ def test_words_are_spelt_as_transcripts_are():
     assert spell(words, LETTERS, "lm") == (spelt, ["42", "да"])
 
 
+@pytest.mark.slow
 def test_the_data_step_says_what_the_model_lacks_and_refuses_another_script(tmp_path, capfd):
     project = Project(tmp_path, "speech")
     project.model("speech")["language_model"] = "lm.arpa"

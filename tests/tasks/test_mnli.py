@@ -12,9 +12,9 @@ UNLABELLED = "index\tsentence1\tsentence2\n7\tThe dog sees.\tThe cat.\n"
 
 
 @pytest.fixture
-def task(trained, tmp_path):
+def task(prepared, trained, tmp_path):
     """A task that starts from the folder ./bert."""
-    project = Project(tmp_path, "tasks")
+    project = Project(tmp_path, "tasks").take_data(prepared)
     shutil.copytree(trained.results / "pretraining/m/best", tmp_path / "bert")
     project.model("tasks").update(model="bert", steps=2)
     return project

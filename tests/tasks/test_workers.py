@@ -1,6 +1,7 @@
 """Two workers under torchrun, beside one."""
 
 import os
+import shutil
 import signal
 
 import psutil
@@ -42,14 +43,16 @@ def test_a_retriever_trains_and_scores_as_with_one_worker(every_task, tasks):
 
 def test_a_kill_ends_every_worker_and_changes_no_bit(every_task, tasks):
     tasks.config["tasks"]["qqp"].update(workers=2, leg_steps=14)
-    tasks.config["tasks"]["killed"] = tasks.config["tasks"]["qqp"]
     tasks.build("tasks/qqp/train")
     first = [each.receipt("tasks/qqp/train")["legs"][0]["first_loss"] for each in (tasks, every_task)]
     assert first[0] == pytest.approx(first[1], rel=1e-5)
 
-    run = tasks.start("results/tasks/killed/best")
+    unbroken = tasks.digests("tasks/qqp/best")
+    for folder in ("checkpoints/tasks/qqp", "tasks/qqp/best"):
+        shutil.rmtree(tasks.results / folder)
+    run = tasks.start("results/tasks/qqp/best")
     try:
-        tasks.wait_for(run, "checkpoints/tasks/killed/train/*/step-*")
+        tasks.wait_for(run, "checkpoints/tasks/qqp/train/*/step-*")
         started = psutil.Process(run.pid).children(recursive=True)
         for process in started:
             process.suspend()
@@ -65,10 +68,10 @@ def test_a_kill_ends_every_worker_and_changes_no_bit(every_task, tasks):
     assert (len(workers), listening) == (2, {"127.0.0.1"})
     _, alive = psutil.wait_procs(workers, timeout=60)
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
-    assert not (tasks.results / "tasks/killed/best").exists()
+    assert not (tasks.results / "tasks/qqp/best").exists()
 
-    assert "finished legs" in tasks.run("results/tasks/killed/best").stderr
-    assert tasks.digests("tasks/killed/best") == tasks.digests("tasks/qqp/best")
+    assert "finished legs" in tasks.run("results/tasks/qqp/best").stderr
+    assert tasks.digests("tasks/qqp/best") == unbroken
 
 
 def test_a_workers_fault_is_shown_without_torchruns_traceback(tasks):

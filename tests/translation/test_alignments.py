@@ -76,6 +76,7 @@ def test_alignment_faults(links, reason):
     assert alignment_fault("a b", "x y z", links) == reason
 
 
+@pytest.mark.slow
 def test_aligned_pairs_link_translations_however_many_shards_there_are(tmp_path):
     project, aligned = Project(tmp_path, "translation"), []
     for shards in (1, 3):

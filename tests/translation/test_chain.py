@@ -148,6 +148,10 @@ def test_a_model_that_is_only_published_again_translates_nothing_again(chain, mo
     step, pairs = f"{HOME}/backtranslated/decode/0", f"{HOME}/data/backtranslated/decoded"
     shutil.rmtree(moved_chain.results / HOME / "backward/best")
     moved_chain.build(step)
+    assert moved_chain.receipt(step) == chain.receipt(step)
+
+    shutil.rmtree(moved_chain.results / pairs)
+    moved_chain.build(step)
     assert moved_chain.receipt(step)["reused"]
     assert moved_chain.digests(pairs) == chain.digests(pairs)
 

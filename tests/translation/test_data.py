@@ -67,6 +67,7 @@ def test_leaks_and_duplicates_across_corpora_go_in_the_models_ledger(tmp_path):
     ],
 )
 @pytest.mark.parametrize("model_is_strict", [True, False])
+@pytest.mark.slow
 def test_a_corpus_overrides_the_model_either_way(tmp_path, line, reason, strict, lenient, model_is_strict):
     project = Project(tmp_path, "translation")
     of_model, own = (strict, lenient) if model_is_strict else (lenient, strict)

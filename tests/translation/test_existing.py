@@ -11,9 +11,9 @@ from tests.translation.projects import HOME, marian_python, shape_of
 
 
 @pytest.fixture
-def project(chain, tmp_path):
+def project(chain, prepared, tmp_path):
     """With the chain's teacher in `old`, as Marian would have left it on another machine."""
-    project = Project(tmp_path, "translation")
+    project = Project(tmp_path, "translation").take_data(prepared)
     best = chain.results / HOME / "teacher-0/best"
     project.write("old/model.npz", next(best.glob("*.npz")).read_bytes())
     project.write("old/model.npz.optimizer.npz", "not weights")

@@ -21,8 +21,8 @@ def test_best_decodes_alike_when_copied_elsewhere(trained, tmp_path):
     assert all(decoded)
 
 
-def test_best_model_metric_chooses_and_names_the_model(frameworks, tmp_path):
-    project = Project(tmp_path, "translation")
+def test_best_model_metric_chooses_and_names_the_model(frameworks, prepared, tmp_path):
+    project = Project(tmp_path, "translation").take_data(prepared)
     project.model("translation").update(best_model_metric="ce-mean-words", max_length=6)
     project.build(f"{TEACHER}/train")
     receipt = project.receipt(f"{TEACHER}/train")

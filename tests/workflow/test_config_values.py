@@ -32,6 +32,7 @@ def key_paths(settings, above):
 
 
 @pytest.mark.parametrize("section", SECTIONS)
+@pytest.mark.slow
 def test_no_value_at_any_key_gives_a_traceback(section):
     above = SECTIONS[section]
     resolved = reduce(getitem, above, check_config(DEMO, "c.yaml").model_dump(mode="json"))
