@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 folder = Path(sys.argv[1])
-for name in ("pydantic", "yaml", "filelock", "safetensors", "backports", "horovod"):
+for name in ("pydantic", "yaml", "filelock", "safetensors", "zstandard", "horovod"):
     sys.modules[name] = None
 
 from corpusmill.pretraining import get_dataset_from_tfrecords  # noqa: E402

@@ -49,8 +49,10 @@ def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
             name: step.plan(DigestCache(config.folder.root)) for name, step in Graph(config).steps.items()
         }
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
-    assert plans == {plan["step"]: plan for plan in stored}
-    assert rules_by_output(released) == json.loads((released.folder / "rules.json").read_text())
+    assert len(stored) > 100
+    assert [plans.get(plan["step"]) for plan in stored] == stored
+    rules = json.loads((released.folder / "rules.json").read_text())
+    assert rules_by_output(released).items() >= rules.items()
 
 
 def test_its_checkpoints_are_found_under_the_same_keys(frameworks, released):

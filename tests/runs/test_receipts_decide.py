@@ -1,12 +1,19 @@
 """Receipts alone decide what is done, however the workflow is started."""
 
+import errno
 import os
 import shutil
+from contextlib import chdir
 
 import pytest
 import yaml
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.io import digests
+from corpusmill.core.io.digests import digest_file
+from corpusmill.workflow.config.loading import load_config
+from corpusmill.workflow.graph import Graph
+from corpusmill.workflow.planning.plans import Plans
 from tests.audit.tampering import audit, edit, snapshot, verified, with_hook
 from tests.project import CHECKOUT, DEMO, TRAINERS, Project
 
@@ -203,14 +210,67 @@ def test_a_published_model_without_checkpoints_cannot_be_carried_on_but_serves_i
     finished.build(f"{TEACHER}/train")
     assert legs(finished, TEACHER) == legs(trained, TEACHER)
     finished.model("translation")["steps"] += 1
+    assert f"Will retrain: {TEACHER}." in finished.command("check").stdout
     finished.build(f"{TEACHER}/train")
     ours, theirs = ([leg["state_sha256"] for leg in legs(each, TEACHER)] for each in (finished, trained))
     assert (ours[:-1], len(ours)) == (theirs, 4)
 
 
+def test_a_renamed_entry_takes_the_longest_of_the_trainings_that_are_alike(finished, trained):
+    entries = finished.config["translation"]
+    entries["a"] = entries["m"] | {"steps": 10}
+    shutil.rmtree(finished.results / "checkpoints")
+    finished.build("translation/a/teacher-0/train")
+    entries["n"] = entries.pop("m")
+    finished.build("translation/n/teacher-0/train")
+    assert legs(finished, "translation/n/teacher-0") == legs(trained, TEACHER)
+
+
+def test_a_model_without_checkpoints_outlives_the_one_that_takes_its_name(finished, trained):
+    entries = finished.config["translation"]
+    entries.update(old=entries["m"], m=entries["m"] | {"learning_rate": 0.001, "steps": 2})
+    shutil.rmtree(finished.results / "checkpoints")
+    finished.build(f"{TEACHER}/train")
+    finished.build("translation/old/teacher-0/train")
+    assert legs(finished, "translation/old/teacher-0") == legs(trained, TEACHER)
+
+
+def test_a_trainer_in_a_group_of_jobs_takes_earlier_work_too(finished, trained):
+    shutil.rmtree(finished.results / "checkpoints")
+    with chdir(finished.folder):
+        config = load_config([])
+        plans = Plans(graph := Graph(config), config.folder)
+        assert plans.begin(graph.steps[f"{TEACHER}/train"], may_skip=False)
+    finished.build(f"{TEACHER}/train")
+    assert legs(finished, TEACHER) == legs(trained, TEACHER)
+
+
+def test_a_result_that_may_not_be_read_is_not_taken_for_damaged(cleaned, monkeypatch):
+    def forbidden(path):
+        if path.name == "vocab.spm":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return digest_file(path)
+
+    monkeypatch.setattr(digests, "digest_file", forbidden)
+    with pytest.raises(UserError, match=r"vocab\.spm cannot be read: Permission denied"):
+        cleaned.build("translation/m/vocab")
+    assert cleaned.receipt("translation/m/vocab")
+
+
+@pytest.mark.parametrize("flags", [("--until", "read_corpus"), ("--omit-from", "clean_pairs")])
+def test_a_run_that_stops_short_of_a_change_leaves_the_results_described_as_they_were(cleaned, flags):
+    cleaned.run("data")
+    before = (cleaned.results / "config.resolved.yaml").read_text()
+    cleaned.model("translation")["max_words"] = 10
+    assert cleaned.steps_run_by("data", *flags) == set()
+    assert "max_words" not in cleaned.said
+    assert (cleaned.results / "config.resolved.yaml").read_text() == before
+
+
 def test_a_file_of_the_users_in_a_models_folder_is_neither_deleted_nor_read(finished):
     mine = finished.write(f"results/{TEACHER}/best/notes.txt", "Mine.")
-    finished.write(f"results/{TEACHER}/best/.DS_Store", "")
+    for hidden in (".DS_Store", ".ipynb_checkpoints/notes.txt"):
+        finished.write(f"results/{TEACHER}/best/{hidden}", "")
     finished.model("translation")["beam_size"] = 2
     with pytest.raises(UserError, match=r"No receipt names .*best/notes\.txt"):
         finished.build(f"{TEACHER}/predict/pairs-dev")
@@ -243,7 +303,7 @@ def test_force_runs_a_step_that_is_done_and_what_it_leaves_unchanged_is_kept(fin
 
 
 def test_check_and_a_dry_run_lead_with_each_cause_and_the_models_that_it_retrains(finished):
-    finished.model("translation").update(max_ratio=2.5, beam_size=2)
+    finished.model("translation").update(max_ratio=2.5, beam_size=2, dim=32)
     finished.model("speech")["steps"] = 160
     finished.model("pretraining")["learning_rate"] = 0.002
     finished.write("data/test.tsv", (finished.folder / "data/test.tsv").read_text().replace("dog", "cat"))
@@ -251,6 +311,7 @@ def test_check_and_a_dry_run_lead_with_each_cause_and_the_models_that_it_retrain
     expected = [
         f"data/test.tsv has changed, so corpora/nli-test will run. {perhaps}: tasks/m.",
         f"max_ratio: 3 -> 2.5, so {DATA} will run. {perhaps}: {TEACHER}.",
+        f"dim: 16 -> 32, so {TEACHER}/train will run. Will retrain: {TEACHER}.",
         f"beam_size: 4 -> 2, so {TEACHER}/predict/pairs-dev, {TEACHER}/predict/pairs-test will run.",
         "steps: 120 -> 160, so speech/m/train will run. "
         "Will go on from training that is already done: speech/m.",

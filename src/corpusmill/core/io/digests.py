@@ -13,6 +13,8 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import files_under
 from corpusmill.core.io.stamps import Cache, is_settled, stamp, stamp_of
 
+NO_SUCH_FILE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+
 
 def digest_file(path: Path) -> str:
     with path.open("rb") as file:
@@ -79,7 +81,7 @@ class DigestCache:
         except ValueError:
             return None
         except OSError as error:
-            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            if error.errno in NO_SUCH_FILE:
                 return None
             raise _unreadable(path, error) from error
 
@@ -88,7 +90,7 @@ class DigestCache:
         files = files_of(entry)
         stamps = [stamp(f"{self._results}/{path}") for path in files]
         if self._made.get(entry["path"]) != (state := digest_value([entry["sha256"], stamps])):
-            found = (path for path in files if digest_if_readable(self._results / path) != files[path])
+            found = (path for path in files if _digest_or_lost(self._results / path) != files[path])
             is_settled_now = all(map(is_settled, stamps))
             if (damaged := list(found)) or not is_settled_now:
                 return damaged
@@ -98,6 +100,16 @@ class DigestCache:
     def save(self, prune: bool = False) -> None:
         for cache in (self._raw, self._made, self._referenced):
             cache.save(prune)
+
+
+def _digest_or_lost(path: Path) -> str | None:
+    """A file that this user may not read, or not just now, is not damaged."""
+    try:
+        return digest_file(path)
+    except OSError as error:
+        if error.errno in (*NO_SUCH_FILE, errno.EISDIR, errno.EIO):
+            return None
+        raise _unreadable(str(path), error) from error
 
 
 def _cached(cache: Cache, path: str, status: os.stat_result) -> str:

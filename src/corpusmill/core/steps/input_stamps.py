@@ -23,4 +23,4 @@ def _link_stamp(file: Path) -> int | None:
 
 def visible_files(path: Path) -> list[Path]:
     """File managers and editors leave hidden files in any folder."""
-    return [file for file in files_under(path) if file == path or not file.name.startswith(".")]
+    return [file for file in files_under(path) if "/." not in f"/{file.relative_to(path)}" or file == path]

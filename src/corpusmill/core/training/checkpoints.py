@@ -3,12 +3,21 @@
 import errno
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from corpusmill.core.io.digests import digest_files, digest_value
-from corpusmill.core.io.files import commit, fresh_folder, read_json, read_versioned, remove, write_json
+from corpusmill.core.io.files import (
+    commit,
+    files_under,
+    fresh_folder,
+    read_json,
+    read_versioned,
+    remove,
+    write_json,
+)
 
 CHECKPOINT_VERSION = 1
 PENDING, PRUNED = "pending", "pruned"
@@ -91,25 +100,50 @@ def carry_over(best: Path, destination: Path) -> None:
 
 def finish(pending: Path, legs: tuple[Leg, ...]) -> Checkpoint:
     """Commit weights, optimizer, data position and best-so-far with one rename, then prune."""
+    made = _commit(pending, legs)
+    # The one before stays, for when this one is damaged, or was a short last leg and `steps` is raised.
+    for older in pending.parent.glob("step-*"):
+        if len(legs) > 1 and older.name < _name(legs[-2].step):
+            remove(older.rename(fresh_folder(pending.with_name(PRUNED))))
+    return made
+
+
+def _commit(pending: Path, legs: tuple[Leg, ...]) -> Checkpoint:
     files = digest_files(pending)
     stored = {"format_version": CHECKPOINT_VERSION, "legs": [asdict(leg) for leg in legs], "files": files}
     write_json(pending / "checkpoint.json", stored | {"seal": digest_value(stored)})
     folder = pending.with_name(_name(legs[-1].step))
     commit(pending, folder)
-    # The one before stays, for when this one is damaged, or was a short last leg and `steps` is raised.
-    for older in folder.parent.glob("step-*"):
-        if len(legs) > 1 and older.name < _name(legs[-2].step):
-            remove(older.rename(fresh_folder(folder.with_name(PRUNED))))
     return Checkpoint(folder, legs, files)
 
 
+def copy_in(folder: Path, theirs: Path) -> None:
+    """Another entry's checkpoint, unless that entry is training now and prunes it meanwhile."""
+    pending = begin(folder)
+    for file in files_under(theirs):
+        with suppress(FileNotFoundError):
+            _copy(file, pending / file.relative_to(theirs))
+    if theirs.exists():
+        commit(pending, folder / theirs.name)
+    for notes in theirs.parent.glob("[!.]*.*"):  # The curves and the logs of its legs.
+        if notes.is_file() and not (folder / notes.name).exists():
+            shutil.copyfile(notes, folder / notes.name)
+
+
 def from_published(folder: Path, results: Path, receipt: Mapping[str, Any]) -> None:
-    """A checkpoint without a state, from the model and the legs that a trainer's receipt names."""
-    pending, best = begin(folder), receipt["outputs"]["best"]
-    for name in best["files"]:
-        (pending / "best" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(results / best["path"] / name, pending / "best" / name)
-    finish(pending, tuple(Leg(**leg) for leg in receipt["legs"]))
+    """A checkpoint without a state, from a trainer's receipt and its model, unless a whole one ends there."""
+    legs, best = tuple(Leg(**leg) for leg in receipt["legs"]), receipt["outputs"]["best"]
+    there = read_checkpoints(folder, lambda warning: None)
+    if not any(each.legs[-1].step == legs[-1].step and each.is_whole() for each in there):
+        pending = begin(folder)
+        for name in best["files"]:
+            _copy(results / best["path"] / name, pending / "best" / name)
+        _commit(pending, legs)
+
+
+def _copy(file: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(file, destination)
 
 
 def _name(step: int) -> str:

@@ -8,11 +8,9 @@ from corpusmill.core.io.digests import digest_blocks, digest_value
 from corpusmill.core.io.files import write_text
 from corpusmill.core.steps.step import Plan, Results
 
+HOW_FAR = ("steps", "epochs", "patience")
 # These say how far, where and in how much memory a job runs, not which job it is.
-OUTSIDE_THE_KEY = (
-    *("steps", "epochs", "patience"),
-    *("device", "workspace", "gpus", "marian_dir", "eval_micro_batch_size"),
-)
+OUTSIDE_THE_KEY = (*HOW_FAR, "device", "workspace", "gpus", "marian_dir", "eval_micro_batch_size")
 
 
 def key_of(plan: Plan, input_digests: Mapping[str, Sequence[str]], results: Results) -> str:

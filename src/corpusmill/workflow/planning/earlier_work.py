@@ -1,18 +1,15 @@
 """Training that was done under another name, or of which only the published model is left."""
 
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.provenance.lineage import Lineage
 from corpusmill.core.provenance.receipts import Receipt, is_edited
-from corpusmill.core.steps.step import Results
+from corpusmill.core.steps.step import Plan, Results
 from corpusmill.core.training import checkpoints
-from corpusmill.core.training.keys import is_remembered, kept_elsewhere, remember_content
+from corpusmill.core.training.keys import HOW_FAR, is_remembered, kept_elsewhere, remember_content
 
 
 class EarlierWork:
@@ -37,27 +34,41 @@ class EarlierWork:
         for maker in {maker for step in steps for maker in lineage.parents(step)} & lineage.receipts.keys():
             yield from lineage.receipts[maker]["outputs"].values()
 
-    def exists(self, step: str, key: str) -> bool:
-        return bool(self._checkpoints(step, key) or self._published(key))
+    def serves(self, plan: Plan, key: str) -> bool:
+        """Whether the trainer is sure to find legs that it can use."""
+        steps, course = plan["settings"].get("steps"), _course(plan)
+        return any(
+            each.legs[-1].step == steps or (each.has_state and (not steps or each.legs[-1].step < steps))
+            for folder in kept_elsewhere(self._results, plan["step"], key)
+            for each in checkpoints.read_checkpoints(folder, lambda warning: None)
+        ) or any(
+            _course(each["plan"]) == course
+            or steps in (leg["step"] for leg in each["legs"] if leg["step"] >= each["best_step"])
+            for each in self._published(key)
+        )
 
     def bring(self, step: str, key: str) -> None:
-        """Put it among the step's own checkpoints, where its trainer will check it and go on from it."""
-        own, found = self._results.checkpoints(step) / key, self._checkpoints(step, key)
-        if found and found != own:
-            with suppress(shutil.Error, FileNotFoundError):  # Another entry may be training there now.
-                unfinished = shutil.ignore_patterns(".*", checkpoints.PENDING, checkpoints.PRUNED)
-                shutil.copytree(found, own, ignore=unfinished, dirs_exist_ok=True)
-        elif not found and (receipt := self._published(key)):
+        """Put it all among the step's own checkpoints. Its trainer checks them and takes the best."""
+        own = self._results.checkpoints(step) / key
+        for found in kept_elsewhere(self._results, step, f"{key}/step-*"):
+            if found.parent != own and not any((own / found.name).glob("state/*")):
+                checkpoints.copy_in(own, found)
+        for receipt in self._published(key):
             checkpoints.from_published(own, self._results.root, receipt)
 
-    def _checkpoints(self, step: str, key: str) -> Path | None:
-        return next((each.parent for each in kept_elsewhere(self._results, step, f"{key}/step-*")), None)
+    def keep_model(self, receipt: Receipt) -> None:
+        """Before another takes its place, since a renamed entry or an undone change will ask for it."""
+        if self._is_intact(receipt):
+            folder = self._results.checkpoints(receipt["plan"]["step"]) / receipt["key"]
+            checkpoints.from_published(folder, self._results.root, receipt)
 
-    def _published(self, key: str) -> Receipt | None:
+    def _published(self, key: str) -> Iterator[Receipt]:
         alike = (each for each in self._lineage.receipts.values() if each.get("key") == key)
-        whole = (
-            each
-            for each in alike
-            if not is_edited(each) and not self._digests.damaged(each["outputs"]["best"])
-        )
-        return next(whole, None)
+        return filter(self._is_intact, alike)
+
+    def _is_intact(self, receipt: Receipt) -> bool:
+        return not is_edited(receipt) and not self._digests.damaged(receipt["outputs"]["best"])
+
+
+def _course(plan: Plan) -> list[Any]:
+    return [plan["settings"].get(name) for name in HOW_FAR]

@@ -79,11 +79,12 @@ def _effects(plans: Plans, steps: Sequence[Step], own: Sequence[Step], changed: 
     afresh, onward, perhaps = (list[Step]() for _ in range(3))
     for step in steps:
         follows = any(parent.name in changed for parent in plans.graph.parents(step))
-        if step.stage == "train" and step in own and not plans.waits(step):
-            is_kept = plans.earlier_work.exists(step.name, plans.key(step))
-            (onward if is_kept else afresh).append(step)
+        # While a step waits, its key is that of the inputs that are there now.
+        if step.stage == "train" and step in own and (step.name in changed or not plans.waits(step)):
+            is_kept = plans.earlier_work.serves(plans.plans[step.name], plans.key(step))
+            (afresh if not is_kept else perhaps if plans.waits(step) else onward).append(step)
             changed |= set() if is_kept else {step.name}
-        elif step.stage == "train" and step.name in plans.receipts and (follows or step.name in changed):
+        elif step.stage == "train" and follows and _is_begun(plans, step):
             perhaps.append(step)
         changed |= {step.name} if follows else set()
     for title, trainers in (
@@ -93,6 +94,10 @@ def _effects(plans: Plans, steps: Sequence[Step], own: Sequence[Step], changed: 
     ):
         if trainers:
             yield f"{title}: {', '.join(step.name.removesuffix('/train') for step in trainers)}."
+
+
+def _is_begun(plans: Plans, step: Step) -> bool:
+    return step.name in plans.receipts or plans.results.checkpoints(step.name).exists()
 
 
 def _entry(config: Config, step: Step) -> Any:

@@ -54,16 +54,19 @@ class Plans:
         inputs = {name: [written.get(path, "") for path in paths] for name, paths in step.inputs.items()}
         return key_of(self.plans[step.name], inputs, self.results)
 
-    def begin(self, step: Step, forced: bool = False) -> bool:
+    def begin(self, step: Step, forced: bool = False, may_skip: bool = True) -> bool:
         """Ready a step whose makers have run. False if it need not run: they made the same bytes again."""
         for name in (*self.makers(step), step.name):
             self._read_receipt(self.graph.steps[name])
-        if not forced and not any(self._causes(step)):
+        if may_skip and not forced and not any(self._causes(step)):
             return False
         made = (each for maker in self.makers(step) for each in self._outputs(maker))
         self.earlier_work.note_contents(made if step.environment else ())
         if step.stage == "train" and not forced:
-            self.earlier_work.bring(step.name, self.key(step))
+            key, last = self.key(step), self.receipts.get(step.name, {})
+            self.earlier_work.bring(step.name, key)
+            if last.get("key", key) != key:
+                self.earlier_work.keep_model(last)
         self.write([step.name])
         # Snakemake deletes the outputs next. A kill must not leave half of one beside its receipt.
         self.results.receipt(step.name).unlink(missing_ok=True)

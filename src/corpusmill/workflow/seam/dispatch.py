@@ -115,7 +115,7 @@ class Dispatcher:
             _wait_for_orphan(results.lock(name), name)
         # Snakemake also forces a job that it never saw end, which its receipt may well show to be done.
         forced = job.dag.reason(job).forced and bool(asked.forceall or asked.forcetargets or asked.forcerun)
-        if not plans.begin(step, forced or not may_skip):
+        if not plans.begin(step, forced, may_skip):
             print(f"[{name}] kept, as it would read the same as before", file=sys.stderr)
             return "is_done"
         self.started[name] = spec

@@ -85,7 +85,7 @@ class Driver(Project):
         with plain_errors():
             if name := self.step_of(job):
                 if name not in self._announced:
-                    self._announce(set(filter(None, map(self.step_of, job.dag.jobs))) - self._announced)
+                    self._announce(job.dag)
                 found = self._plans.causes[name][:NAMES_SHOWN]
                 return [redact(in_words(self.config, self.graph.steps[name], each)) for each in found]
             if shown := next(filter(None, map(self._shown.get, job.output)), None):
@@ -194,10 +194,12 @@ class Driver(Project):
                     steps.append(step)
         return self.graph.with_ancestors(steps)
 
-    def _announce(self, names: set[str]) -> None:
+    def _announce(self, dag: Any) -> None:
         """Once Snakemake knows its jobs, and before any starts: say why they will run."""
-        self._announced |= names
-        due = names & self._plans.pending
+        until = list(dag.until_jobs())  # Snakemake itself heeds --until and --omit-from only later.
+        jobs = {*(dag.bfs(dag.dependencies, *until) if until else dag.jobs)} - {*dag.downstream_of_omitfrom()}
+        due = self._plans.pending.intersection(map(self.step_of, jobs)) - self._announced
+        self._announced.update(filter(None, map(self.step_of, dag.jobs)))
         if not self._workflow.executor_plugin:
             return
         self.explanations += (lines := [redact(line) for line in explanations(self.config, self._plans, due)])

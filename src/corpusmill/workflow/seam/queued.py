@@ -31,15 +31,15 @@ class QueuedJob(Project):
         return {}
 
     def _threads(self, step: str) -> int:
-        return self._ticket(step).threads
+        return self._spec(step).threads
 
     def _conda(self, step: str) -> str | None:
-        return self._ticket(step).conda
+        return self._spec(step).conda
 
     def _resource(self, key: str, attempt: int, step: str) -> Any:
-        return self._ticket(step).resources.get(key)
+        return self._spec(step).resources.get(key)
 
-    def _ticket(self, step: str) -> JobSpec:
+    def _spec(self, step: str) -> JobSpec:
         if (spec := read_spec(self._results, step)) is None:
             raise UserError(
                 f"This job cannot read its files in {self._results.root}. Put it on a shared disk."
