@@ -150,7 +150,7 @@ def test_a_model_that_is_only_published_again_translates_nothing_again(chain, mo
     moved_chain.build(step)
     assert moved_chain.receipt(step) == chain.receipt(step)
 
-    shutil.rmtree(moved_chain.results / pairs)
+    (moved_chain.results / pairs / "0.tsv.zst").unlink()
     moved_chain.build(step)
     assert moved_chain.receipt(step)["reused"]
     assert moved_chain.digests(pairs) == chain.digests(pairs)

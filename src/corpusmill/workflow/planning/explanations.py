@@ -80,11 +80,12 @@ def _effects(plans: Plans, steps: Sequence[Step], own: Sequence[Step], changed: 
     for step in steps:
         follows = any(parent.name in changed for parent in plans.graph.parents(step))
         # While a step waits, its key is that of the inputs that are there now.
-        if step.stage == "train" and step in own and (step.name in changed or not plans.waits(step)):
+        has_key = step.stage == "train" and plans.receipts.keys() >= {*plans.makers(step)}
+        if has_key and step in own and (step.name in changed or not plans.waits(step)):
             is_kept = plans.earlier_work.serves(plans.plans[step.name], plans.key(step))
             (afresh if not is_kept else perhaps if plans.waits(step) else onward).append(step)
             changed |= set() if is_kept else {step.name}
-        elif step.stage == "train" and follows and _is_begun(plans, step):
+        elif step.stage == "train" and (follows or step.name in changed) and _is_begun(plans, step):
             perhaps.append(step)
         changed |= {step.name} if follows else set()
     for title, trainers in (
