@@ -47,12 +47,12 @@ def in_legs(folder: Path) -> Timing:
 
 def bare(folder: Path) -> Timing:
     settings, own = read_json(folder / PLAN)["settings"], fresh_folder(folder / "bare")
-    unpack(folder / HOME / "data/train.tsv.zst", own / "train.tsv", reverse=False)
     shutil.copyfile(folder / HOME / "data/eval/val.tsv", own / "dev.tsv")
     shutil.copyfile(folder / HOME / "data" / SHARED_VOCAB, own / SHARED_VOCAB)
     lesson = Lesson.model_validate(
         {key: settings[key] for key in settings.keys() & Lesson.model_fields.keys()}
     )
+    unpack(folder / HOME / "data/train.tsv.zst", {own / "train.tsv": None}, lesson)
     options = training_options(lesson, [SHARED_VOCAB] * 2)
     options |= {
         "train-sets": ["train.tsv"],

@@ -3,6 +3,7 @@
 The results are committed, so only changing them needs this program or espeak-ng.
 """
 
+import csv
 import gzip
 import json
 import subprocess
@@ -92,6 +93,22 @@ def write_pairs() -> None:
                 file.write(_lines(list(side)))
 
 
+def write_table() -> None:
+    """For the recipe own-data: pairs with a score, some numbered, some misaligned, and some banners."""
+    random, rows = Random(5), [("English", "German", "Score", "Domain")]
+    for number in range(2500):
+        event, other, is_misaligned = Event.draw(random), Event.draw(random), number % 20 == 7
+        english = f"{number % 9 + 1}. {event.english()}" if number % 10 == 0 else event.english()
+        german, score = (other if is_misaligned else event).german(), random.uniform(0, 0.4)
+        if number % 50 == 2:
+            english, german = "We use cookies, as all sites do.", "Wir verwenden Cookies, wie alle."
+        rows.append(
+            (english, german, f"{score + 0.6 * (not is_misaligned):.2f}", random.choice(["news", "web"]))
+        )
+    with (DATA.parents[1] / "recipes/own-data/pairs.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+
+
 def _story(random: Random) -> str:
     """One actor in one place, so that the rest of a document tells what a masked word is."""
     first = Event.draw(random)
@@ -161,6 +178,7 @@ def write_speech() -> None:
 if __name__ == "__main__":
     DATA.mkdir(exist_ok=True)
     write_pairs()
+    write_table()
     write_stories()
     write_inferences()
     write_speech()

@@ -8,16 +8,20 @@ fetch_url:
   resources: {network: true, minutes_per_gb: 0}
 
 read_corpus:
-  does: Raw files to checked records, with a ledger.
+  does: Raw files or other corpora to checked records, with a ledger.
   step: corpora/{corpus}
-  input: [raw, fetch_url]
+  input: [raw, fetch_url, read_corpus]
   output:
     records: corpora/{corpus}/records.zst
     ledger: corpora/{corpus}/ledger.json
     dropped: corpora/{corpus}/dropped.jsonl
+  optional_output:
+    audio: corpora/{corpus}/audio/
   script: corpora/read.py
   resources: {mem_per_mb: 0.5, minutes_per_gb: 20}
   variants:
     sentences: {revision: 3}
     utterances: {revision: 4}
     others: {revision: 2}
+    derived: {script: corpora/derive.py, revision: 1, resources: {mem_per_mb: 6, minutes_per_gb: 60}}
+    part: {script: corpora/part.py, revision: 1}

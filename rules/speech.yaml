@@ -8,6 +8,8 @@ check_utterances:
     summary: speech/{name}/data/summary.json
     ledger: speech/{name}/data/ledger.json
     dropped: speech/{name}/data/dropped.jsonl
+  optional_output:
+    sizes: speech/{name}/data/sizes.json
   script: speech/data.py
   revision: 5
   resources: {mem_per_mb: 4, minutes_per_gb: 0.5}
@@ -96,11 +98,12 @@ tune_beam_search:
 transcribe:
   does: Log-probabilities to transcripts, each aligned with its reference.
   step: speech/{name}/predict/{corpus}
-  input: [compute_log_probs, export_jasper, compute_evaluation_features, check_language_model, tune_beam_search]
+  input: [compute_log_probs, export_jasper, compute_evaluation_features, check_language_model, tune_beam_search,
+          read_corpus]
   output:
     predictions: speech/{name}/predictions/{corpus}.jsonl
   script: speech/predict.py
-  revision: 2
+  revision: 3
   stage: score
   environment: mindspore
   resources: *searches

@@ -28,6 +28,8 @@ select_examples:
     train: tasks/{name}/data/train.jsonl
     ledger: tasks/{name}/data/ledger.json
     dropped: tasks/{name}/data/dropped.jsonl
+  optional_output:
+    sizes: tasks/{name}/data/sizes.json
   variants:
     classification: {script: tasks/classification/data.py, revision: 2}
     retrieval: {script: tasks/retrieval/data.py, revision: 2, resources: {mem_per_mb: 4}}
@@ -49,6 +51,8 @@ cut_blocks:
   input: [select_examples, write_evaluation_examples, train_encoder, fine_tune, fetch_model, raw]
   output:
     blocks: tasks/{name}/data/blocks/{part}.jsonl
+  optional_output:
+    sizes: tasks/{name}/data/blocks/{part}.sizes.json
   script: tasks/retrieval/blocks.py
   revision: 1
   stage: score

@@ -6,6 +6,8 @@ clean_pairs:
     train: translation/{name}/data/train.tsv.zst
     ledger: translation/{name}/data/ledger.json
     dropped: translation/{name}/data/dropped.jsonl
+  optional_output:
+    sizes: translation/{name}/data/sizes.json
   script: translation/data.py
   revision: 2
   resources: {mem_per_mb: 1, minutes_per_gb: 40}
@@ -16,6 +18,8 @@ write_evaluation_pairs:
   input: [read_corpus]
   output:
     pairs: translation/{name}/data/eval/{corpus}.tsv
+  optional_output:
+    about: translation/{name}/data/eval/{corpus}.about.jsonl
   script: translation/eval_set.py
   revision: 1
 

@@ -42,11 +42,13 @@ rescore_shard:
 gather_translated_pairs:
   does: The shards in one TSV, less the empty and the worst.
   step: translation/{name}/{origin}/gather
-  input: [translate_shard, rescore_shard]
+  input: [translate_shard, rescore_shard, clean_pairs]
   output:
     pairs: translation/{name}/data/{origin}/pairs.tsv.zst
     ledger: translation/{name}/data/{origin}/ledger.json
     dropped: translation/{name}/data/{origin}/dropped.jsonl
+  optional_output:
+    sizes: translation/{name}/data/{origin}/sizes.json
   script: translation/gather_pairs.py
   revision: 1
   stage: derive
@@ -81,6 +83,8 @@ gather_aligned_pairs:
     aligned: translation/{name}/data/{origin}/aligned/pairs.tsv.zst
     ledger: translation/{name}/data/{origin}/aligned/ledger.json
     dropped: translation/{name}/data/{origin}/aligned/dropped.jsonl
+  optional_output:
+    sizes: translation/{name}/data/{origin}/aligned/sizes.json
   script: translation/gather_aligned.py
   revision: 1
   variants: *by_origin

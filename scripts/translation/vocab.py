@@ -7,7 +7,8 @@ from corpusmill.translation.settings import Vocabulary
 
 def main(job: Job) -> None:
     columns, cjk, vocab = job.setting("columns"), job.setting("cjk"), job.output("vocab")
-    vocab.write_bytes(train_vocabulary(job.input("train"), columns, cjk, job.settings(Vocabulary)))
+    tags = job.plan["settings"].get("tags", ())
+    vocab.write_bytes(train_vocabulary(job.input("train"), columns, cjk, job.settings(Vocabulary), tags))
     job.count(pieces=count_pieces(vocab))
 
 

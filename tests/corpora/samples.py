@@ -61,9 +61,11 @@ SAMPLES = {
     },
     "jasper": {"c.json": _array('{"files": [{"fname": "1-2-$n.wav", "speed": 1}], "transcript": "$text"}')},
     "deepspeech": {"c.csv": File("1-2-$n.wav,4044,$text\n", "wav_filename,wav_filesize,transcript\n")},
+    "audiofolder": {"metadata.csv": File("1-2-$n.wav,$text\n", "file_name,transcription\n")},
     "text": {"c.txt": File("$text\n", between="\n")},
     "wikitext": {"c.txt": File(" \n = $text = \n \n")},
     "jsonl": {"c.jsonl": File('{"id": $n, "text": "$text"}\n')},
+    "csv": {"c.csv": File("$n,$text\n", "id,Body\n")},
     "tfrecord": {"c.tfrecord": None},
     "mnli": {"c.tsv": File("$n\t$text\tSo it is.\tneutral\n", "index\tsentence1\tsentence2\tgold_label\n")},
     "qqp": {"c.tsv": File("$n\t$text\tWhy?\t1\n", "id\tquestion1\tquestion2\tis_duplicate\n")},
@@ -82,7 +84,7 @@ SAMPLES = {
         )
     },
 }
-TEXT_FORMATS = [form for form in KINDS if form != "tfrecord"]
+TEXT_FORMATS = [form for form in SAMPLES if form != "tfrecord"]
 
 
 class Outcome(NamedTuple):
@@ -117,7 +119,7 @@ def contents(form, texts=TEXTS):
 def write_sample(form, texts=TEXTS, saved=bytes):
     """Into FOLDER, below the working folder. Returns the files, each as `saved` leaves its content."""
     fresh_folder(FOLDER)
-    for n in range(len(texts)) if KINDS[form] == "utterances" else ():
+    for n in range(len(texts)) if KINDS.get(form) == "utterances" else ():
         (FOLDER / f"1-2-{n}.wav").write_bytes(_silence())
     for name, content in contents(form, texts).items():
         (FOLDER / name).write_bytes(saved(content))
@@ -129,7 +131,8 @@ def entry(form, **settings):
     first, *others = (str(FOLDER / name) for name in SAMPLES[form])
     path = {"en": first, "de": others[0]} if form == "parallel" else first
     languages = {"languages": ["en", "de"]} if form in ("tsv", "tmx") else {}
-    return {"format": form, "path": path, **languages, **settings}
+    columns = {"columns": {"text": "Body"}} if form == "csv" else {}
+    return {"format": form, "path": path, **languages, **columns, **settings}
 
 
 def job_of(step):

@@ -8,7 +8,7 @@ import pytest
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import digest_files
-from corpusmill.corpora.settings import KINDS, Corpus
+from corpusmill.corpora.settings import FORMATS, Corpus
 from corpusmill.corpora.steps import read_step
 from tests.corpora.other_files import OTHER_FILES
 from tests.corpora.samples import (
@@ -26,10 +26,10 @@ pytestmark = pytest.mark.usefixtures("here")
 
 
 def test_every_format_has_a_sample():
-    assert SAMPLES.keys() == KINDS.keys()
+    assert SAMPLES.keys() == {*FORMATS} - {"parquet", "xlsx"}  # test_tables.py has those.
 
 
-@pytest.mark.parametrize("form", KINDS)
+@pytest.mark.parametrize("form", SAMPLES)
 def test_however_it_was_saved_its_records_are_the_same(form):
     write_sample(form)
     clean = read_sample(form)
@@ -42,7 +42,7 @@ def test_however_it_was_saved_its_records_are_the_same(form):
         assert (outcome.data, outcome.ledger) == (clean.data, clean.ledger), how
 
 
-@pytest.mark.parametrize("form", KINDS)
+@pytest.mark.parametrize("form", SAMPLES)
 def test_a_broken_file_is_refused_by_name(form):
     for file in write_sample(form):
         clean = file.read_bytes()
@@ -99,7 +99,7 @@ def test_more_drops_than_the_limit_are_refused_with_their_counts(form):
         read_sample(form, max_dropped=0.1)
 
 
-@pytest.mark.parametrize("form", KINDS)
+@pytest.mark.parametrize("form", SAMPLES)
 def test_a_glob_that_matches_nothing_is_refused(form):
     path = {"en": "*.en", "de": "*.de"} if form == "parallel" else "*.none"
     with pytest.raises(UserError, match=r"corpora\.c\.path.*: no file matches \*\."):

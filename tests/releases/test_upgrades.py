@@ -34,10 +34,14 @@ def trainings(project):
     return [(receipt["key"], receipt["legs"], receipt["outputs"]) for receipt in receipts]
 
 
-def test_it_verifies_and_has_nothing_to_do(released):
+def test_it_verifies_and_only_its_transcripts_are_made_again(frameworks, released):
     verified = json.loads(released.command("audit", "verify", "--json").stdout)
     assert (verified["agrees"], verified["notes"]) == (True, [])
     assert verified["checked"]["steps"] == len(list(released.results.glob("receipts/**/*.json"))) > 40
+    scores = released.scores()
+    again = released.steps_run_by()
+    assert again == {f"speech/m/{step}" for step in ("predict/digits-dev", "predict/digits-test", "score")}
+    assert released.scores() == scores
     assert released.steps_run_by() == set()
     assert "Nothing to be done" in released.said
 
@@ -49,6 +53,7 @@ def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
             name: step.plan(DigestCache(config.folder.root)) for name, step in Graph(config).steps.items()
         }
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
+    stored = [plan for plan in stored if plan["script"] != "speech/predict.py"]  # It now names the audio.
     assert len(stored) > 100
     assert [plans.get(plan["step"]) for plan in stored] == stored
     rules = json.loads((released.folder / "rules.json").read_text())

@@ -79,3 +79,13 @@ def test_links_between_words_become_links_between_pieces_within_the_crop(feed, t
     for one, other in (map(int, link.split("-")) for link in fed[2].split()):
         linked[pieces[1][other]] = linked.get(pieces[1][other], "") + pieces[0][one].strip(SPACE)
     assert linked == {"狗": "dog", "叫": "barking"}
+
+
+def test_corpora_have_their_shares_and_no_modifier_harms_a_tag(feed):
+    datasets = {"original-1": ["<a> one dog.\teins"] * 300, "original-2": ["two dogs.\tzwei"] * 3000}
+    modifiers = {"UpperCase": 0.2, "TitleCase": 0.2, "Typos": 0.5}
+    lines = feed(4, datasets, shares=[0.71, 0.29], tags=["<a>"], modifiers=modifiers)
+    first = [source for source, target in lines if target.lower() == "eins"]
+    assert len(first) == 710
+    assert all(source.startswith("<a> ") for source in first)
+    assert {*first} > {"<a> ONE DOG.", "<a> One Dog.", "<a> one dog."}

@@ -3,6 +3,7 @@
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
 from corpusmill.core.steps.job import Job, run
+from corpusmill.corpora.carried import carrying
 from corpusmill.tasks.classification.model import Classifier
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.runtime import start_torch
@@ -16,7 +17,10 @@ def main(job: Job) -> None:
         job.say(f"{cut:,} of {len(examples):,} examples are cut to `seq_length`, {job.setting('seq_length')}")
     labels = classifier.predict(encoded)
     if job.rank == 0:
-        rows = (example | {"prediction": label} for example, label in zip(examples, labels, strict=True))
+        rows = (
+            carrying({}, example, ["prediction"]) | {"prediction": label}
+            for example, label in zip(examples, labels, strict=True)
+        )
         job.count(cut=cut, predictions=write_json_lines(job.output("predictions"), rows))
 
 

@@ -1,10 +1,11 @@
 """What makes a training record the same as a test record, told from the record's own keys."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from corpusmill.corpora.filters.training import fold
 from corpusmill.corpora.formats.wikitext import TITLE
+from corpusmill.corpora.identities import Identity, identity
 from corpusmill.corpora.text.sentences import sentences
 
 OPENING_WORDS = 8
@@ -14,29 +15,9 @@ Split = tuple[str, str]
 """A corpus, and dev or test."""
 
 
-class Identity(NamedTuple):
-    kind: str
-    """Only records of one kind are compared."""
-    key: str
-
-
-def identity(data: dict[str, Any]) -> Identity | None:
-    """Of a row of JSON. Case, spacing and labels hide no leak."""
-    if "samples_digest" in data:  # The same samples in any container, or cut out of any file.
-        return Identity("audio", data["samples_digest"])
-    if "audio_sha256" in data:
-        return Identity("audio", f"{data['audio_sha256']}:{data.get('offset', 0.0)}:{data['duration']}")
-    if "input_ids" in data:
-        return Identity("token ids", str(data["input_ids"]))
-    if "options" in data:
-        return Identity("example", _folded(data["article"], data["question"], *data["options"]))
-    if "text_a" in data:
-        return Identity("example", _folded(data["text_a"], data["text_b"]))
-    if "question" in data:
-        return Identity("question", fold(data["question"]).rstrip("? "))
-    if "sentences" in data:
-        return Identity("document's sentences", fold(" ".join(data["sentences"])))
-    return Identity("document", fold(data["text"])) if isinstance(data.get("text"), str) else None
+def is_pair(data: dict[str, Any]) -> bool:
+    """Another kind of record may carry a column of that name."""
+    return next(iter(data), None) == "translation"
 
 
 def sentence_kind(language: str) -> str:
@@ -72,7 +53,7 @@ def _opening(text: str) -> str:
 
 def _forms(data: dict[str, Any]) -> Iterator[Identity]:
     """Every form that the record would have in some family's training data."""
-    if "translation" in data:
+    if is_pair(data):
         yield from (Identity(sentence_kind(code), fold(text)) for code, text in data["translation"].items())
     elif found := identity(data):
         yield found
@@ -80,7 +61,3 @@ def _forms(data: dict[str, Any]) -> Iterator[Identity]:
             first, _, rest = data["text"].partition("\n")
             body = rest if "title" not in data and TITLE.fullmatch(first) else data["text"]
             yield Identity("document's sentences", fold(" ".join(sentences(body))))
-
-
-def _folded(*texts: str) -> str:
-    return "\t".join(map(fold, texts))

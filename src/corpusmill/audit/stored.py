@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,10 +9,10 @@ import numpy as np
 import orjson
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.compression import open_zst, read_blocks
+from corpusmill.core.io.compression import read_blocks
 from corpusmill.core.io.files import read_json_lines
 from corpusmill.corpora.columns import LF
-from corpusmill.corpora.records import read_sentences, sentence_data
+from corpusmill.corpora.records import holds_sentences, read_sentences, records_in
 
 # What reading a damaged file can raise.
 UNREADABLE = (UserError, OSError, ValueError, LookupError, TypeError, struct.error)
@@ -36,10 +35,8 @@ def has_rows(path: str) -> bool:
 def rows(path: Path) -> Iterator[Row]:
     if _holds_sentences(path):
         for batch in read_sentences(path):
-            sides = (text.decode().split("\n")[:-1] for text in batch.texts.values())
-            for number, *texts in zip(accumulate(batch.gaps), *sides, strict=True):
-                sources = tuple(f"{file}:{number}" for file in batch.files)
-                yield Row(sentence_data(dict(zip(batch.texts, texts, strict=True))), sources)
+            for source, data, _ in records_in(batch):
+                yield Row(data, tuple(f"{file}:{source.rpartition(':')[2]}" for file in batch.files))
     elif path.name.endswith("dropped.jsonl"):  # orjson would refuse the escapes of bytes that were not UTF-8.
         yield from (Row(drop, (drop.pop("source"),)) for drop in read_json_lines(path))
     else:
@@ -79,7 +76,4 @@ def framed_records(path: Path) -> Iterator[bytes]:
 
 
 def _holds_sentences(path: Path) -> bool:
-    if path.name != "records.zst":
-        return False
-    with open_zst(path) as file:
-        return bool(file.peek(1).startswith(b"{"))
+    return path.name == "records.zst" and holds_sentences(path)

@@ -19,8 +19,8 @@ from corpusmill.workflow.planning.plans import Plans
 
 def cat(configfiles: Sequence[Path], corpus: str) -> int:
     config = load_config(configfiles)
-    if corpus not in config.corpora:
-        raise UserError(f"The config has no corpus '{corpus}'. {suggest(corpus, config.corpora)}")
+    if corpus not in config.contents:
+        raise UserError(f"The config has no corpus '{corpus}'. {suggest(corpus, config.contents)}")
     graph, results = Graph(config), config.folder
     step = graph.steps[f"corpora/{corpus}"]
     records = results.root / step.outputs["records"]

@@ -19,8 +19,10 @@ def init(recipe: str) -> None:
     recipes = _recipes()
     if recipe not in recipes:
         raise UserError(f"There is no recipe '{recipe}'. {suggest(recipe, recipes)}")
-    data = files_under(WORKFLOW / "demo" / "data") if recipe == "demo" else []
-    copies = {file.relative_to(WORKFLOW): file for file in data} | {DEFAULT_FILE: recipes[recipe]}
+    own = recipes[recipe].with_suffix("")
+    top, folder = (WORKFLOW, WORKFLOW / "demo" / "data") if recipe == "demo" else (own, own)
+    data = [file for file in files_under(folder) if folder.is_dir() and "__pycache__" not in file.parts]
+    copies = {file.relative_to(top): file for file in data} | {DEFAULT_FILE: recipes[recipe]}
     for destination, source in copies.items():
         if destination.exists() and destination.read_bytes() != source.read_bytes():
             raise UserError(f"{destination} is already here, and nothing was written. Move it away first.")
@@ -29,7 +31,12 @@ def init(recipe: str) -> None:
             destination.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, destination)
     if data:
-        print(f"Wrote {DEFAULT_FILE}, and its synthetic corpora in demo/data. Next: corpusmill run")
+        beside = (
+            "its synthetic corpora in demo/data"
+            if recipe == "demo"
+            else ", ".join(file.name for file in data)
+        )
+        print(f"Wrote {DEFAULT_FILE}, and {beside}. Next: corpusmill run")
     elif recipe.endswith("-full"):
         print(f"Wrote {DEFAULT_FILE}, which fetches its own corpora. Next: corpusmill check")
     else:

@@ -13,6 +13,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.lines import is_garbled, read_lines
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.scoring.scores import read_scores
+from corpusmill.core.steps.step import Surroundings
 from corpusmill.corpora.records import one_line
 from corpusmill.translation.data.text_steps import Models
 from corpusmill.translation.data.vocab import load_vocabulary
@@ -31,7 +32,8 @@ def translate(configfiles: Sequence[Path], name: str, chosen: str | None) -> Non
             f"The config has no '{name}' under `translation`. {suggest(name, config.translation)}"
         )
     root, home = config.folder.root, f"translation/{name}"
-    models = Chain(home, config.translation[name]).models
+    around = Surroundings(root, dict(config.models()), {}, config.contents)
+    models = Chain(home, config.translation[name], around).models
     models = {key: model for key, model in models.items() if not key.endswith("-ctranslate2")}
     chosen = chosen or _best(models, root / home / "scores.tsv")
     if chosen not in models:

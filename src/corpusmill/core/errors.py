@@ -1,9 +1,13 @@
 """The one error type that is shown without a traceback, and notices of what is no error."""
 
 import logging
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# Lower, and `csv` would be taken for a slip for `tsv`.
+ALIKE = 0.75
+MOST_SUGGESTED = 3
 NOTICES = logging.getLogger("corpusmill")
 """A running step shows them."""
 NOTICES.addHandler(logging.NullHandler())
@@ -18,11 +22,16 @@ def notice(message: str) -> None:
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
-    """A sentence naming the nearest of `known`, or all of them when none is near."""
-    choices = sorted(known)
-    if nearest := get_close_matches(wrong, choices, n=1, cutoff=0.5):
-        return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+    """A sentence naming what `wrong` is a slip for, or a word of. Failing that, it names all of `known`."""
+    choices, word = {name.casefold(): name for name in sorted(known)}, wrong.casefold()
+    likely = (
+        [name for name in choices if sorted(name) == sorted(word)][:1]
+        or get_close_matches(word, choices, n=1, cutoff=ALIKE)
+        or [name for name in choices if word in re.split(r"[\W_]", name)]
+    )
+    if 0 < len(likely) <= MOST_SUGGESTED:
+        return "Did you mean " + " or ".join(f"'{choices[name]}'" for name in likely) + "?"
+    return f"Choose from: {', '.join(choices.values())}." if choices else "There are none to choose from."
 
 
 class Crash(UserError):

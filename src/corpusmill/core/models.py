@@ -5,13 +5,29 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    AllowInfNan,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.machine import Device
-from corpusmill.core.settings import Name, Names, Settings, Training, wrong_key
+from corpusmill.core.settings import Name, Names, Settings, Training, as_list, wrong_key
 from corpusmill.core.training.schedule import Optimizer
+
+GIVE_SHARES = "To train more on a corpus, give shares, as in `train: {a: 3, b: 1}`."
+Corpora = Annotated[
+    list[Name], BeforeValidator(as_list, json_schema_input_type=list[str] | str | dict[str, PositiveFloat])
+]
 
 
 class Use(NamedTuple):
@@ -41,6 +57,8 @@ class Entry(Settings):
     corpus_kind: ClassVar[str]
     spans_nodes: ClassVar[bool] = True
 
+    extends: str | None = None
+    """Another entry of this section, whose keys are taken where this one has none of its own."""
     preset: str = "laptop"
     """Fills in every value that is not given."""
     seed: NonNegativeInt
@@ -87,7 +105,8 @@ class Entry(Settings):
         uses = list(self.uses())
         for use in uses:
             if uses.count(use) > 1:
-                raise wrong_key(use.key, f"'{use.corpus}' is listed twice. Remove one.")
+                weigh = f" {GIVE_SHARES}" if use.key == "train" else ""
+                raise wrong_key(use.key, f"'{use.corpus}' is listed twice. Remove one.{weigh}")
         trained_on = {use.corpus for use in uses if use.key == "train"}
         for name, split in self.splits:
             if name in trained_on:
@@ -124,10 +143,36 @@ class Entry(Settings):
 class Trained(Entry, Training):
     """An entry with training corpora."""
 
-    train: Names = Field(default_factory=list)
-    """The corpora to learn from."""
+    train: Corpora = Field(default_factory=list)
+    """The corpora to learn from. A mapping gives each its share of the training stream."""
+    shares: dict[Name, PositiveFloat] = Field(default_factory=dict)
+    """Where a mapping under `train` is kept. Without one, every record counts alike."""
     drop_leaks: bool = True
     """Drop training records that are also in the dev or a test corpus."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shares_from_train(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(shares := given.get("train"), dict):
+            return given
+        try:
+            TypeAdapter(list[Annotated[PositiveFloat, AllowInfNan(False)]]).validate_python(shares.values())
+        except ValidationError:
+            raise wrong_key("train", "give each corpus a number above 0, as in {a: 3, b: 1}.") from None
+        return given | {"train": list(shares), "shares": shares}
+
+    @model_validator(mode="after")
+    def _check_shares(self) -> Self:
+        if self.shares and self.shares.keys() != {*self.train}:
+            raise wrong_key("shares", f"these are not the corpora under `train`. Remove it. {GIVE_SHARES}")
+        return self
+
+    @property
+    def mixing(self) -> dict[str, list[float]]:
+        """For a trainer's settings: each corpus's part of 1, in the order of `train`. Or else nothing."""
+        whole = sum(self.shares.values())
+        shares = [round(self.shares[name] / whole, 12) for name in self.train if self.shares]
+        return {"shares": shares} if shares[1:] else {}
 
     @model_validator(mode="after")
     def _check_length(self) -> Self:
@@ -150,8 +195,8 @@ class Trained(Entry, Training):
 class Model(Trained):
     """An entry that is always trained, and chosen on one dev corpus."""
 
-    train: Annotated[Names, Field(min_length=1)]
-    """The corpora to learn from."""
+    train: Annotated[Corpora, Field(min_length=1)]
+    """The corpora to learn from. A mapping gives each its share of the training stream."""
     dev: Name
     """Chooses the best model, and is scored."""
 

@@ -3,6 +3,8 @@
 import ast
 import inspect
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from textwrap import dedent
@@ -19,6 +21,7 @@ from pydantic import (
     PositiveInt,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, PydanticCustomError
 
 from corpusmill.core.errors import suggest
@@ -27,9 +30,23 @@ from corpusmill.core.machine import Device
 NAME_PATTERN = r"\w[\w.+-]*"
 
 
+class Advice(str):
+    """It takes the place of an unknown key's value, and so reaches the error about that key."""
+
+
 def wrong_key(key: str, problem: str) -> PydanticCustomError:
     """An error about one key, for a validator that sees the whole mapping."""
     return PydanticCustomError("wrong_key", "{problem}", {"key": key, "problem": problem})
+
+
+@contextmanager
+def within(home: str) -> Iterator[None]:
+    """Give the key of a `wrong_key` its whole path."""
+    try:
+        yield
+    except PydanticCustomError as error:
+        assert error.context is not None
+        raise wrong_key(f"{home.replace('/', '.')}.{error.context['key']}", error.message()) from None
 
 
 def _check_name(name: str) -> str:
@@ -72,21 +89,34 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         protected_namespaces=(),
         defer_build=True,
+        serialize_by_alias=True,
     )
 
     @model_validator(mode="before")
     @classmethod
-    def _name_unknown_key(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise wrong_key(key, f"unknown key. {suggest(str(key), cls.model_fields)}")
-        return given
+    def _explain_unknown_keys(cls, given: Any) -> Any:
+        """pydantic then reports each of them, beside all other faults."""
+        if not isinstance(given, dict):
+            return given
+        known = cls.config_keys()
+        return {
+            str(key): value
+            if key in known or isinstance(value, Advice)
+            else Advice(f"unknown key. {suggest(str(key), known)}")
+            for key, value in given.items()
+        }
+
+    @classmethod
+    def config_keys(cls) -> dict[str, FieldInfo]:
+        """As a config spells them."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     @classmethod
     def about(cls, key: str) -> str:
         """A field's docstring. pydantic's `use_attribute_docstrings` would parse them all in every run."""
         bases = (_docstrings(base) for base in cls.__mro__ if issubclass(base, Settings))
-        return next((docstrings[key] for docstrings in bases if key in docstrings), "")
+        name = next((name for name, field in cls.model_fields.items() if field.alias == key), key)
+        return next((docstrings[name] for docstrings in bases if name in docstrings), "")
 
     @classmethod
     def __get_pydantic_json_schema__(

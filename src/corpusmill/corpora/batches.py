@@ -1,7 +1,8 @@
 """Pairs and lines flow in batches, a column per language, as there may be hundreds of millions of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,20 @@ import numpy as np
 
 from corpusmill.core.io.lines import is_garbled
 from corpusmill.corpora.columns import LF, SPACE, Column, Counts, Mask, rows_of
-from corpusmill.corpora.records import Drop, Sentences, one_line, read_sentences, sentence_data
+from corpusmill.corpora.records import (
+    Drop,
+    Record,
+    Sentences,
+    holds_sentences,
+    one_line,
+    read_records,
+    read_sentences,
+    sentence_data,
+)
 
 NO_LANGUAGE = ""
 """The column of a `lines` corpus that names none."""
+ROWS_AT_ONCE = 2000
 DELETE = 0x7F
 # Beyond ASCII, `one_line` acts on white space alone: on these anywhere, and on the rest at a line's ends.
 WIDE_BREAKS = "\x85\u2028\u2029"
@@ -33,12 +44,46 @@ class Batch:
     repairs: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     filters: Mapping[str, Any] = field(default_factory=dict)
     """Those that its corpus's entry sets."""
+    carried: Sequence[Mapping[str, Any]] = ()
+    """Each row's further columns, if it has any."""
+    tag: str | None = None
+
+    @classmethod
+    def of(cls, entries: Sequence[Record | Drop], languages: Sequence[str]) -> "Batch":
+        """Of one file, with the texts mended."""
+        own = "translation" if len(languages) > 1 else "text"
+        faults = {row: entry for row, entry in enumerate(entries) if isinstance(entry, Drop)}
+        rows = [{} if row in faults else entry.data for row, entry in enumerate(entries)]
+
+        def line(data: dict[str, Any], language: str) -> bytes:
+            text: str = (data[own] if own == "text" else data[own][language]) if data else ""
+            # As a line separator, a break is mended and counted like any other.
+            return text.replace("\r\n", "\n").replace("\n", "\u2028").encode()
+
+        carried = [{key: value for key, value in data.items() if key != own} for data in rows]
+        return cls(
+            [_file_of(entries[0])] * len(languages),
+            np.array([int(entry.source.rpartition(":")[2]) for entry in entries]),
+            {language: Column.of(line(data, language) for data in rows) for language in languages},
+            faults,
+            {row: entry.repairs for row, entry in enumerate(entries) if isinstance(entry, Record)},
+            carried=carried if any(carried) else (),
+        ).mended()
+
+    def only(self, languages: Sequence[str]) -> "Batch":
+        """These of its many languages. A column of lines takes the name."""
+        if len(self.columns) == 1:
+            return replace(self, columns={languages[0]: next(iter(self.columns.values()))})
+        sides = [side for side in zip(self.columns, self.files, strict=True) if side[0] in languages]
+        columns = {language: self.columns[language] for language, _ in sides}
+        return replace(self, columns=columns, files=[file for _, file in sides])
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def data(self, row: int) -> dict[str, Any]:
-        return sentence_data({language: column.line(row) for language, column in self.columns.items()})
+        data = sentence_data({language: column.line(row) for language, column in self.columns.items()})
+        return {**data, **self.carried[row]} if self.carried else data
 
     def source(self, row: int) -> str:
         """In the file of the side that is garbled or else empty, if one is."""
@@ -61,18 +106,33 @@ class Batch:
         faults = {row: Drop(batch.source(row), "invalid_utf8", batch.data(row)) for row in garbled}
         return replace(batch, faults={**faults, **self.faults})
 
-    def stored(self, kept: Mask, filters: Mapping[str, Any]) -> Sentences:
+    def stored(self, kept: Mask, filters: Mapping[str, Any], tag: str | None = None) -> Sentences:
+        """`filters` and `tag` take the place of those that it has."""
         dropped = dict.fromkeys(rows_of(~kept))
         texts = {language: column.edited(dropped).text for language, column in self.columns.items()}
-        return Sentences(self.files, np.diff(self.numbers[kept], prepend=0).tolist(), texts, filters)
+        gaps, carried = np.diff(self.numbers[kept], prepend=0).tolist(), list(compress(self.carried, kept))
+        return Sentences(self.files, gaps, texts, {**self.filters, **filters}, carried, tag or self.tag)
 
 
 def read_batches(*paths: Path) -> Iterator[Batch]:
-    """Stored pairs or lines."""
+    """Stored pairs or lines. A table of texts gives a line for each."""
     for path in paths:
-        for files, gaps, texts, filters in read_sentences(path):
+        if not holds_sentences(path):
+            yield from in_batches(read_records(path), [NO_LANGUAGE])
+            continue
+        for files, gaps, texts, filters, carried, tag in read_sentences(path):
             columns = {language: Column(text) for language, text in texts.items()}
-            yield Batch(files, np.cumsum(gaps, dtype=np.int64), columns, filters=filters)
+            yield Batch(files, np.cumsum(gaps, dtype=np.int64), columns, {}, {}, filters, carried, tag)
+
+
+def in_batches(entries: Iterable[Record | Drop], languages: Sequence[str]) -> Iterator[Batch]:
+    for _, run in groupby(entries, _file_of):
+        while some := list(islice(run, ROWS_AT_ONCE)):
+            yield Batch.of(some, languages)
+
+
+def _file_of(entry: Record | Drop) -> str:
+    return entry.source.rpartition(":")[0]
 
 
 def _suspects(column: Column) -> Mask:

@@ -16,6 +16,9 @@ from corpusmill.corpora.columns import Mask, rows_of
 from corpusmill.corpora.records import Drop, Record
 
 LEDGER_VERSION = 1
+# Such drops are a choice among sound records, and do not count against `max_dropped`.
+ASKED_FOR = ("below_min", "above_max", "not_sampled", "in_no_part")
+REASONS_SHOWN = 20
 
 Filter = Callable[[dict[str, Any]], str | None]
 """Answers None to keep a record, or the reason to drop it."""
@@ -36,6 +39,8 @@ class Ledger:
         self._dropped: Counter[str] = Counter()
         self._repaired: Counter[str] = Counter()
         self._first: dict[str, str] = {}
+        self.parts: dict[str, int] = {}
+        """Of a corpus that is split: the kept records of each part."""
 
     def __enter__(self) -> Self:
         # Bytes that were not UTF-8 are saved as escapes, which JSON reads back.
@@ -60,6 +65,13 @@ class Ledger:
         row = {"source": drop.source, "reason": drop.reason, "record": drop.data}
         self._drops.write(json.dumps(row, ensure_ascii=False) + "\n")
 
+    def take_back(self, drop: Drop, repairs: tuple[str, ...]) -> None:
+        """Drop a record that was counted as kept."""
+        self._kept, self._kept_lines = self._kept - 1, self._kept_lines - 1
+        if repairs:
+            self._repaired -= Counter(set(repairs))
+        self.drop(drop)
+
     def dropped_as(self, reason: str) -> int:
         return self._dropped[reason]
 
@@ -81,20 +93,25 @@ class Ledger:
     def _close(self) -> None:
         what, remedy, kept, dropped = self._what, self._remedy, self._kept, self._dropped
         read = kept + dropped.total()
-        reasons = ", ".join(f"{why} {n:,} (first at {self._first[why]})" for why, n in dropped.most_common())
+        commonest, unasked = (
+            dropped.most_common(REASONS_SHOWN),
+            read - kept - sum(dropped[why] for why in ASKED_FOR),
+        )
+        reasons = ", ".join(f"{why} {n:,} (first at {self._first[why]})" for why, n in commonest)
         if 2 * dropped["invalid_utf8"] > dropped.total():  # Files of a line or two cannot tell by themselves.
             remedy = SET_ENCODING
         if not read:
             raise UserError(f"{what} holds no record. {remedy}")
         if not kept:
             raise UserError(f"{what}: none of {read:,} records was kept. Dropped: {reasons}. {remedy}")
-        if dropped.total() > self._max_dropped * (self._kept_lines + dropped.total()):
+        if unasked > self._max_dropped * (self._kept_lines + dropped.total()):
             raise UserError(
-                f"{what}: {dropped.total():,} of {read:,} records were dropped, over the limit of "
+                f"{what}: {unasked:,} of {read:,} records were dropped, over the limit of "
                 f"{self._max_dropped:.0%}: {reasons}. {remedy} If that is expected, raise the corpus's "
                 "`max_dropped`."
             )
         ledger = {"read": read, "kept": kept, "dropped": dict(dropped), "repaired": dict(self._repaired)}
+        ledger |= {"parts": self.parts} if self.parts else {}
         write_json(self._job.output("ledger"), {"format_version": LEDGER_VERSION, **ledger})
         self._job.count(read=read, kept=kept)
         summary = f"kept {kept:,} of {read:,} records"

@@ -2,6 +2,8 @@
 
 import glob
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -33,23 +35,28 @@ def find_files(patterns: Sequence[str], key: str, results: Path, inside: str | N
 
 
 def pair_files(sides: dict[str, list[str]], key: str, results: Path) -> dict[str, list[str]]:
-    """Each language's files, so that the two at each place translate each other."""
-    (language_a, patterns_a), (language_b, patterns_b) = sides.items()
-    groups = [([a], [b]) for a, b in zip(patterns_a, patterns_b, strict=False)]
-    pairs: list[tuple[str, str]] = []
-    for group_a, group_b in groups if len(patterns_a) == len(patterns_b) else [(patterns_a, patterns_b)]:
-        files_a = _by_stem(find_files(group_a, f"{key}.{language_a}", results))
-        files_b = _by_stem(find_files(group_b, f"{key}.{language_b}", results))
-        if files_a.keys() != files_b.keys():
-            raise UserError(
-                f"{key}: the files of {language_a} ({', '.join(files_a.values())}) cannot be paired by name "
-                f"with those of {language_b} ({', '.join(files_b.values())}). List each side's in order."
-            )
-        pairs += [(file, files_b[stem]) for stem, file in files_a.items()]
-    paired_a, paired_b = map(list, zip(*dict.fromkeys(pairs), strict=True))
-    if shared := set(paired_a) & set(paired_b):
+    """Each language's files, so that those at each place translate each other."""
+    given = list(sides.values())
+    in_order = len(set(map(len, given))) == 1
+    rows: list[tuple[str, ...]] = []
+    for group in [[[each] for each in row] for row in zip(*given, strict=True)] if in_order else [given]:
+        (language_a, files_a), *others = found = [
+            (language, _by_stem(find_files(patterns, f"{key}.{language}", results)))
+            for language, patterns in zip(sides, group, strict=True)
+        ]
+        for language_b, files_b in others:
+            if files_a.keys() != files_b.keys():
+                raise UserError(
+                    f"{key}: the files of {language_a} ({', '.join(files_a.values())}) cannot be paired by "
+                    f"name with those of {language_b} ({', '.join(files_b.values())}). List each side's in "
+                    "order."
+                )
+        rows += [tuple(files[stem] for _, files in found) for stem in files_a]
+    paired = list(map(list, zip(*dict.fromkeys(rows), strict=True)))
+    uses = Counter(file for files in paired for file in set(files))
+    if shared := [file for file, count in uses.items() if count > 1]:
         raise UserError(f"{key}: {min(shared)} is named for both languages. Each side needs its own file.")
-    return {language_a: paired_a, language_b: paired_b}
+    return dict(zip(sides, paired, strict=True))
 
 
 def _by_stem(files: list[str]) -> dict[str, str]:
@@ -109,6 +116,8 @@ def _why_nothing(path: Path, inside: str | None) -> str:
         return f"the folder {path} holds no file."
     if glob.has_magic(str(path)):
         return f"no file matches {path}."
-    beside = [str(other) for other in path.parent.iterdir()] if path.parent.is_dir() else []
-    hint = suggest(str(path), beside)
+    beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+    hint = re.sub(
+        "'(.+?)'(?= or |\\?$)", lambda name: f"'{path.parent / name[1]}'", suggest(path.name, beside)
+    )
     return f"{path} does not exist." + (f" {hint}" if hint.startswith("Did") else "")

@@ -1,6 +1,7 @@
 """Read one corpus, and account for it."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,36 +11,38 @@ from corpusmill.core.io.stamps import changed_since
 from corpusmill.core.steps.inputs import changed_in_the_run
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.audio.commands import remove_made_audio, with_commands_run
+from corpusmill.corpora.audio.embedded import with_files_saved
 from corpusmill.corpora.audio.utterances import files_behind
-from corpusmill.corpora.batches import NO_LANGUAGE, Batch
+from corpusmill.corpora.batches import NO_LANGUAGE
+from corpusmill.corpora.filters.bounds import Bounds
 from corpusmill.corpora.filters.sentences import SentenceFilters
 from corpusmill.corpora.ledger import Ledger, account
 from corpusmill.corpora.paths import portable
 from corpusmill.corpora.records import Drop, Record, Sentences, write_records, write_sentences
-from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
+from corpusmill.corpora.settings import SENTENCE_KINDS, Reading
 from corpusmill.corpora.sources.members import with_downloads, within_downloads
 from corpusmill.corpora.sources.steps import DOWNLOADS
-from corpusmill.corpora.steps import reader
+from corpusmill.corpora.steps import batches_of, entries_of, reader
 
 
 def read_corpus(job: Job, settings: Reading) -> None:
     job = with_downloads(job)
-    if KINDS[settings.format] in SENTENCE_KINDS:
+    if settings.kind in SENTENCE_KINDS:
         write_sentences(job.output("records"), _kept_sentences(job, settings))
         return
-    read = reader(settings.format).read
-    entries = chain.from_iterable(
-        read(file, settings.encoding, **settings.options) for file in job.raw("files")
-    )
-    if KINDS[settings.format] == "utterances":
+    entries = chain.from_iterable(entries_of(file, settings) for file in job.raw("files"))
+    if settings.format == "audiofolder":
+        reader(settings.format).note_untranscribed(job.raw("files"))
+    if settings.kind == "utterances":
         _write_utterances(job, settings, within_downloads(job, entries) if job.inputs(DOWNLOADS) else entries)
         return
+    across_files = None if settings.headings else getattr(reader(settings.format), "across_files", None)
     kept = account(
         job,
-        entries,
-        [across_files()] if (across_files := getattr(reader(settings.format), "across_files", None)) else [],
+        Bounds(settings.filters).sifted(entries),
+        [across_files()] if across_files else [],
         **_refusal(job, settings),
-        lines=lambda record: 1 + record.data.get("text", "").count("\n"),
+        lines=lambda record: 1 + str(record.data.get("text", "")).count("\n"),
     )
     write_records(job.output("records"), kept)
 
@@ -50,8 +53,11 @@ def _write_utterances(job: Job, settings: Reading, entries: Iterable[Record | Dr
     made = job.results.root / job.name / "audio"
     remove_made_audio(made)
     try:
-        heard = with_audio(with_commands_run(entries, made), job.threads)
+        listen = partial(with_audio, threads=job.threads)
+        entries = with_commands_run(entries, made)
+        heard = with_files_saved(job, entries, listen) if "audio" in job.plan["outputs"] else listen(entries)
         heard = _unchanged(job, heard, made) if "referenced" in job.plan else heard
+        heard = Bounds(settings.filters).sifted(heard)
         write_records(job.output("records"), account(job, heard, **_refusal(job, settings)))
     except UserError:
         remove_made_audio(made)
@@ -69,23 +75,19 @@ def _unchanged(job: Job, entries: Iterable[Record | Drop], made: Path) -> Iterat
 
 
 def _kept_sentences(job: Job, settings: Reading) -> Iterator[Sentences]:
-    read = reader(settings.format).read
-    batches: Iterable[Batch]
-    if settings.format == "parallel":
-        batches = read({language: job.raw(language) for language in settings.languages}, settings.encoding)
-    else:
-        batches = chain.from_iterable(read(file, settings) for file in job.raw("files"))
+    batches = batches_of({side: job.raw(side) for side in job.plan["raw"]}, settings)
     filters = SentenceFilters(job, settings.languages or [NO_LANGUAGE]).chosen_by(settings.filters)
     with Ledger(job, **_refusal(job, settings)) as ledger:
         for batch in batches:
             if (kept := ledger.sift(batch, filters)).any():
-                yield batch.stored(kept, settings.filters.model_dump(exclude_none=True))
+                yield batch.stored(kept, settings.filters.on_text, settings.tag)
 
 
 def _refusal(job: Job, settings: Reading) -> dict[str, Any]:
     """When the ledger refuses the corpus, and in what words."""
     files = [str(file) for side in job.plan["raw"] for file in job.raw(side)]
-    also = ", and its `filters`" if settings.filters.of_quality else ""
+    also = ", and its `columns`" if settings.headings else ""
+    also += ", and its `filters`" if settings.filters.of_quality or Bounds(settings.filters).columns else ""
     return {
         "what": ", ".join(files) if len(files) <= 2 else f"{files[0]} and {len(files) - 1} more files",
         "remedy": f"Check that this is a `{settings.format}` corpus{also}.",

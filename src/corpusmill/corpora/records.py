@@ -37,6 +37,9 @@ class Sentences(NamedTuple):
     texts: Mapping[str, bytes]
     filters: Mapping[str, Any]
     """Those that the corpus's entry sets. They take the place of a model's."""
+    carried: Sequence[Mapping[str, Any]] = ()
+    """Each row's further columns, if it has any."""
+    tag: str | None = None
 
 
 # Characters that some later tool would take for the end of a field or a line.
@@ -74,15 +77,19 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
     write_lines(path, map(record_line, records))
 
 
+def holds_sentences(path: Path) -> bool:
+    with open_zst(path) as file:
+        return file.peek(1).startswith(b"{")
+
+
 def read_records(*paths: Path) -> Iterator[Record]:
     """Stored records. Their repairs were counted when they were read, and are left behind."""
     for path in paths:
+        if holds_sentences(path):
+            yield from (record for batch in read_sentences(path) for record in records_in(batch))
+            continue
         with open_zst(path) as file:
-            if file.peek(1).startswith(b"{"):
-                yield from _sentence_records(path)
-                continue
-            for line in file:
-                source, data, _ = orjson.loads(line)
+            for source, data, _ in map(orjson.loads, file):
                 yield Record(source, data)
 
 
@@ -96,7 +103,9 @@ def write_sentences(path: Path, stored: Iterable[Sentences]) -> None:
     with create_zst(path, SENTENCE_LEVEL) as file:
         for batch in stored:
             sizes = {language: len(text) for language, text in batch.texts.items()}
-            heading = batch._asdict() | {"texts": sizes}
+            unset = [key for key in Sentences._field_defaults if not getattr(batch, key)]
+            heading = {key: value for key, value in batch._asdict().items() if key not in unset}
+            heading["texts"] = sizes
             file.writelines([orjson.dumps(heading, option=orjson.OPT_APPEND_NEWLINE), *batch.texts.values()])
 
 
@@ -107,9 +116,8 @@ def read_sentences(path: Path) -> Iterator[Sentences]:
             yield Sentences(**heading | {"texts": texts})
 
 
-def _sentence_records(path: Path) -> Iterator[Record]:
-    for batch in read_sentences(path):
-        sides = (text.decode().split("\n")[:-1] for text in batch.texts.values())
-        for number, *texts in zip(accumulate(batch.gaps), *sides, strict=True):
-            data = sentence_data(dict(zip(batch.texts, texts, strict=True)))
-            yield Record(f"{batch.files[0]}:{number}", data)
+def records_in(batch: Sentences) -> Iterator[Record]:
+    sides = (text.decode().split("\n")[:-1] for text in batch.texts.values())
+    for row, (number, *texts) in enumerate(zip(accumulate(batch.gaps), *sides, strict=True)):
+        data = sentence_data(dict(zip(batch.texts, texts, strict=True)))
+        yield Record(f"{batch.files[0]}:{number}", {**data, **batch.carried[row]} if batch.carried else data)

@@ -1,14 +1,20 @@
-"""One entry of `corpora`."""
+"""An entry of `corpora` that is read from files."""
 
 import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from os.path import normpath
 from typing import Annotated, Any, Self
+from unicodedata import normalize
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from corpusmill.core.errors import suggest
+from corpusmill.core.models import GIVE_SHARES
 from corpusmill.core.settings import Names, Settings, Share, wrong_key
 from corpusmill.corpora.filters.settings import Filters
-from corpusmill.corpora.sources.settings import Location
+from corpusmill.corpora.sources.settings import Location, by_side
 
 # What each format's records are, and so which family can use it.
 KINDS = {
@@ -22,6 +28,7 @@ KINDS = {
     "kaldi": "utterances",
     "jasper": "utterances",
     "deepspeech": "utterances",
+    "audiofolder": "utterances",
     "text": "documents",
     "wikitext": "documents",
     "jsonl": "documents",
@@ -34,37 +41,70 @@ KINDS = {
     "dpr-questions": "questions",
     "dpr-train": "questions with passages",
 }
-# The settings that only one format has.
-OPTIONS = {"columns": "tsv", "quoted": "tsv", "text_key": "jsonl", "allow_commands": "kaldi"}
+# In these, `columns` may name a record's keys, and then decides what the records are.
+TABLES = ("csv", "tsv", "jsonl", "parquet", "xlsx")
+FORMATS = list(dict.fromkeys([*KINDS, *TABLES]))
+EXAMPLES = "labelled examples"
+# The settings that only some formats have.
+OPTIONS = {
+    "columns": (*TABLES, "audiofolder"),
+    "quoted": ("tsv", "csv"),
+    "sheet": ("xlsx",),
+    "text_key": ("jsonl",),
+    "allow_commands": ("kaldi",),
+}
 # These are read in batches, and have `languages` and `filters`.
 SENTENCE_KINDS = ("sentence pairs", "lines")
+KINDS_BY_KEY = {"audio_filepath": "utterances", "text_a": EXAMPLES, "text": "documents"}
+IN_TABLES = {*SENTENCE_KINDS, *KINDS_BY_KEY.values(), "MNLI examples", "QQP examples"}
+COLUMNS_WANTED = (
+    "name the heading of each key of a record: `{en: Source, de: Target}` beside `languages: [en, de]`, "
+    "`{text: Body}`, `{text_a: Body, label: Topic}` or `{audio_filepath: File, text: Words}`."
+)
+
+
+def _check_tag(tag: str) -> str:
+    if not re.fullmatch(r"\S+", tag) or not tag.isprintable() or tag != normalize("NFKC", tag):
+        raise ValueError("a tag is one word of plain characters, as in '<bt>'.")
+    if tag in ("<unk>", "</s>") or "▁" in tag:
+        raise ValueError("the vocabulary has its own use for this. Choose another, such as '<bt>'.")
+    return tag
+
+
+Tag = Annotated[str, AfterValidator(_check_tag)]
 
 
 class Reading(Settings):
-    format: Annotated[str, Field(json_schema_extra={"enum": list(KINDS)})]
+    format: Annotated[str, Field(json_schema_extra={"enum": list(FORMATS)})]
     """How the files are laid out."""
     encoding: str = "utf-8"
     """For the files that have no byte order mark and are not UTF-8."""
     max_dropped: Share = 0.5
     """The corpus is refused if a larger share of its records is dropped."""
     languages: Names = Field(default_factory=list)
-    """The two of a `tsv` or `tmx` corpus. A `lines` corpus may name its one."""
-    columns: list[Annotated[int | str, Field(union_mode="left_to_right")]] = Field(default_factory=list)
-    """Where a `tsv` corpus has each of its languages: two headings, or two numbers counted from 1."""
+    """Of pairs: two, or more in `parallel` and in tables. Lines may name their one."""
+    columns: list[Annotated[int | str, Field(union_mode="left_to_right")]] | dict[str, str] = Field(
+        default_factory=list
+    )
+    """A table's heading for each key of a record; or a list of each language's. Numbers count from 1."""
     quoted: bool | None = None
-    """Whether a `tsv` corpus follows CSV's rules for quotes. Unset, one that seems to is refused."""
+    """Whether a `tsv` or `csv` file follows CSV's rules for quotes."""
+    sheet: str | None = None
+    """Of an `xlsx` file. Unset, it is the one that has the `columns`."""
     text_key: str = "text"
     """The key of each document's text in a `jsonl` corpus."""
     allow_commands: bool = False
     """Run the shell commands in a `kaldi` corpus's wav.scp. Set it only for a folder that you trust."""
     filters: Filters = Field(default_factory=Filters)
-    """For pairs and lines. Each that is set takes the place of the model's."""
+    """`min` and `max` are for any record. The others are for pairs and lines, in place of the model's."""
+    tag: Tag | None = None
+    """A word such as `<bt>`, which a translation model puts before each source sentence of this corpus."""
 
     @field_validator("format")
     @classmethod
     def _known_format(cls, name: str) -> str:
-        if name.lower() not in KINDS:
-            raise ValueError(f"this release has no format '{name}'. {suggest(name.lower(), KINDS)}")
+        if name.lower() not in FORMATS:
+            raise ValueError(f"this release has no format '{name}'. {suggest(name.lower(), FORMATS)}")
         return name.lower()
 
     @field_validator("encoding")
@@ -76,18 +116,44 @@ class Reading(Settings):
             raise ValueError(f"'{name}' is not an encoding. Examples: utf-8, cp1252, utf-16-le.") from None
         return codecs.lookup(name).name
 
-    @field_validator("columns")
+    @field_validator("columns", mode="wrap")
     @classmethod
-    def _two_columns(cls, columns: list[int | str]) -> list[int | str]:
+    def _known_columns(cls, given: Any, validate: Any) -> Any:
+        try:
+            columns = validate(given)
+        except ValueError:
+            raise ValueError(COLUMNS_WANTED) from None
+        if isinstance(columns, dict):
+            keys = (
+                "audio_filepath" if key == "audio" else key.removeprefix("translation.") for key in columns
+            )
+            return dict(zip(keys, columns.values(), strict=True))
         two_of_a_kind = len(columns) == len(set(columns)) == 2 and type(columns[0]) is type(columns[1])
         if columns and (not two_of_a_kind or any(isinstance(one, int) and one < 1 for one in columns)):
             raise ValueError("give two headings, or two numbers counted from 1, as in [1, 2].")
         return columns
 
     @property
+    def headings(self) -> dict[str, str]:
+        """By the keys of a record, if the corpus is read as a table. A language is its own by default."""
+        if self.format not in TABLES or (self.format == "tsv" and isinstance(self.columns, list)):
+            return {}
+        if isinstance(self.columns, dict):
+            return self.columns
+        return dict(zip(self.languages, map(str, self.columns or self.languages), strict=False))
+
+    @property
+    def kind(self) -> str:
+        if not self.headings:
+            return KINDS[self.format]
+        if self.languages:
+            return "sentence pairs" if self.languages[1:] else "lines"
+        return next(kind for key, kind in KINDS_BY_KEY.items() if key in self.headings)
+
+    @property
     def options(self) -> dict[str, Any]:
         """The settings that are this format's own."""
-        return {key: getattr(self, key) for key, owner in OPTIONS.items() if owner == self.format}
+        return {key: getattr(self, key) for key, owners in OPTIONS.items() if owners == (self.format,)}
 
 
 class Corpus(Location, Reading):
@@ -106,7 +172,7 @@ class Corpus(Location, Reading):
             problem = "`parallel` needs a `url` for each language, or each one's `path` in the archive"
             raise wrong_key("path", f"{problem}, as in {{en: news.en, de: news.de}}.")
         for key, sides in (sided or {"path": {}}).items() if self.format == "parallel" else ():
-            if len(sides) != 2:
+            if len(sides) < 2:
                 raise wrong_key(key, "`parallel` needs two languages, as in {en: news.en, de: news.de}.")
         for key, sides in sided.items():
             if self.format != "parallel":
@@ -116,27 +182,70 @@ class Corpus(Location, Reading):
                 raise wrong_key(key, f"`path` has {' and '.join(sided['path'])}. Name the same languages.")
             if set(sides) != set(self.languages):
                 raise wrong_key("languages", f"`{key}` has {' and '.join(sides)}. Remove this key.")
-        if self.kind == "sentence pairs" and not len(self.languages) == len(set(self.languages)) == 2:
-            raise wrong_key("languages", f"`{self.format}` needs two languages, as in [en, de].")
-        if self.kind == "lines" and len(self.languages) > 1:
-            raise wrong_key("languages", "`lines` are in one language. For pairs, use `parallel` or `tsv`.")
         return self
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        for key, owner in OPTIONS.items():
-            if owner != self.format and key in self.part(Reading):
-                raise wrong_key(key, f"this is for `{owner}`, not for `{self.format}`. Remove it.")
-        for key in ("languages", "filters") if self.kind not in SENTENCE_KINDS else ():
-            if key in self.part(Reading):
-                raise wrong_key(key, f"this is for pairs and lines, not for {self.kind}. Remove it.")
-        for key in ("max_ratio", "drop_identical") if self.kind == "lines" else ():
-            if getattr(self.filters, key):
-                raise wrong_key(f"filters.{key}", "this compares the two sides of a pair. Remove it.")
-        if self.filters.drop_wrong_language and not self.languages:
-            raise wrong_key("languages", "`drop_wrong_language` needs the language, as in [de].")
+        for key, owners in OPTIONS.items():
+            if self.format not in owners and key in self.part(Reading):
+                formats = (
+                    "`tsv` and other tables"
+                    if key == "columns"
+                    else " or ".join(f"`{each}`" for each in owners)
+                )
+                raise wrong_key(key, f"this is for {formats}, not for `{self.format}`. Remove it.")
+        if self.format == "audiofolder" and self.columns and isinstance(self.columns, list):
+            raise wrong_key("columns", "name each key's heading, as in {audio_filepath: File, text: Words}.")
+        if self.headings or self.format not in KINDS:
+            self._check_table()
+        count, is_many = len(self.languages), self.format == "parallel" or self.headings
+        if self.kind == "sentence pairs" and (
+            len({*self.languages}) != count or (count != 2 and not is_many)
+        ):
+            raise wrong_key("languages", f"`{self.format}` needs two languages, as in [en, de].")
+        if self.kind == "lines" and count > 1:
+            raise wrong_key("languages", "`lines` are in one language. For pairs, use `parallel` or `tsv`.")
+        if self.languages and self.kind not in SENTENCE_KINDS:
+            raise wrong_key("languages", f"this is for pairs and lines, not for {self.kind}. Remove it.")
+        check_for_kind(self.filters, self.tag, self.kind, self.languages)
         return self
 
-    @property
-    def kind(self) -> str:
-        return KINDS[self.format]
+    def _check_table(self) -> None:
+        keys = self.headings.keys()
+        if "text_key" in self.part(Reading):
+            raise wrong_key("text_key", "`columns` names the text. Remove this.")
+        if not self.languages and keys.isdisjoint(KINDS_BY_KEY):
+            raise wrong_key("columns", COLUMNS_WANTED)
+        if self.languages and not keys.isdisjoint(("audio_filepath", "text_a")):
+            raise wrong_key("languages", "this is for pairs and lines. Remove it.")
+        needed = {"sentence pairs": self.languages, "utterances": ["text"]}.get(self.kind, [])
+        if self.kind == "lines" and self.languages[0] not in keys:
+            needed = ["text"]
+        if lacking := [key for key in needed if key not in keys]:
+            raise wrong_key("columns", f"there is no heading for `{lacking[0]}`. Add one.")
+
+    def warnings(self) -> Iterator[str]:
+        for key in ("path", "url"):
+            sides = by_side(getattr(self, key) or []).values()
+            rows = Counter(tuple(map(normpath, row)) for row in zip(*sides, strict=False))
+            for row, count in rows.items():
+                if count > 1:
+                    what = row[0] if key == "path" else "a URL"
+                    yield f"`{key}` lists {what} {count} times, and it is read once. {GIVE_SHARES}"
+
+
+def check_for_kind(filters: Filters, tag: str | None, kind: str, languages: Sequence[str]) -> None:
+    if kind not in SENTENCE_KINDS and (tag or filters.on_text):
+        remedy = (
+            "Remove it."
+            if tag
+            else f"Only `min` and `max` are for any. Remove `{next(iter(filters.on_text))}`."
+        )
+        raise wrong_key("tag" if tag else "filters", f"this is for pairs and lines, not for {kind}. {remedy}")
+    for key in ("max_ratio", "drop_identical") if kind == "lines" else ():
+        if getattr(filters, key):
+            raise wrong_key(f"filters.{key}", "this compares the two sides of a pair. Remove it.")
+    if filters.drop_wrong_language and languages[2:]:
+        raise wrong_key("filters.drop_wrong_language", "each model checks its two languages. Remove it.")
+    if filters.drop_wrong_language and not languages:
+        raise wrong_key("languages", "`drop_wrong_language` needs the language, as in [de].")

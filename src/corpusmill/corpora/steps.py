@@ -1,7 +1,7 @@
 """The step that reads a corpus, and what each family reads of it."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -14,15 +14,42 @@ from corpusmill.core.models import Trained
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step
 from corpusmill.corpora.audio.utterances import files_behind
-from corpusmill.corpora.paths import find_files, pair_files
+from corpusmill.corpora.batches import Batch, in_batches
+from corpusmill.corpora.paths import find_files, pair_files, portable
+from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.references import Listing, ReferenceCache
-from corpusmill.corpora.settings import SENTENCE_KINDS, Corpus, Reading
+from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Corpus, Reading
+from corpusmill.corpora.tabular.reading import IN_A_FOLDER, read_table
 
 MOST_THREADS, FILES_FOR_A_THREAD = 8, 5000
 
 
 def reader(format_name: str) -> ModuleType:
     return import_module(f"corpusmill.corpora.formats.{format_name.replace('-', '_')}")
+
+
+def entries_of(path: Path, settings: Reading) -> Iterator[Record | Drop]:
+    """Of one raw file, in any format that does not come in batches."""
+    entries: Iterator[Record | Drop]
+    if settings.headings:
+        entries = read_table(path, settings)
+    elif settings.format == "audiofolder":
+        entries = reader(settings.format).read(path, settings)
+    else:
+        entries = reader(settings.format).read(path, settings.encoding, **settings.options)
+    return entries
+
+
+def batches_of(raw: Mapping[str, Sequence[Path]], settings: Reading) -> Iterator[Batch]:
+    """Of the raw files of pairs or lines."""
+    if settings.format == "parallel":
+        sides = {language: raw[language] for language in settings.languages}
+        yield from reader(settings.format).read(sides, settings.encoding)
+    for file in raw["files"] if settings.format != "parallel" else ():
+        if settings.headings:
+            yield from in_batches(read_table(file, settings), settings.languages)
+        else:
+            yield from reader(settings.format).read(file, settings)
 
 
 def records_of(corpora: Iterable[str]) -> list[str]:
@@ -34,6 +61,8 @@ def find_raw(
 ) -> dict[str, list[str]]:
     if isinstance(path, dict):
         return pair_files(path, key, results)
+    if format_name not in KINDS:
+        return {"files": find_files(path, key, results, IN_A_FOLDER[format_name])}
     form = reader(format_name)
     files = find_files(path, key, results, getattr(form, "IN_A_FOLDER", None))
     return form.raw_files(files, key) if hasattr(form, "raw_files") else {"files": files}
@@ -49,7 +78,10 @@ def read_step(name: str, corpus: Corpus, results: Path, cache: ReferenceCache | 
     raw = find_raw(corpus.format, path, f"corpora.{name}.path", results) if path else {}
     variant = "sentences" if corpus.kind in SENTENCE_KINDS else "others"
     variant = "utterances" if corpus.kind == "utterances" else variant
-    step = new_step("read_corpus", variant=variant, corpus=name, settings=settings, raw=raw)
+    has_audio = corpus.kind == "utterances" and corpus.format == "parquet"
+    if has_audio:  # Its records name files in the results, so they change if those move.
+        settings["results"] = portable(results.absolute())
+    step = new_step("read_corpus", "", variant, optional=has_audio, corpus=name, settings=settings, raw=raw)
     step = decoding(step)
     if corpus.kind != "utterances" or not raw:
         return step
@@ -69,7 +101,7 @@ def _referenced(corpus: Corpus, manifests: list[str]) -> Listing:
     files: dict[str, None] = {}
     try:
         for manifest in manifests:
-            for entry in reader(corpus.format).read(Path(manifest), corpus.encoding, **corpus.options):
+            for entry in entries_of(Path(manifest), corpus):
                 files |= dict.fromkeys(files_behind(entry))
     except UserError:
         return Listing(list(files), is_whole=False)

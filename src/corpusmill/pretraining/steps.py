@@ -40,7 +40,7 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
         home,
         threads=model.threads,
         workers=model.workers,
-        settings=model.part(Training, Architecture, Start, Updating, Casing, reading),
+        settings=model.part(Training, Architecture, Start, Updating, Casing, reading) | model.mixing,
         inputs=origin.inputs | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]},
         raw=origin.raw,
     )

@@ -15,7 +15,7 @@ from corpusmill.report.text import bounded_lines, excerpt, fields
 EXAMPLES = 2
 CACHE_VERSION = 1
 # The beginning of a row as the ledger writes it. Parsing every row would take several times as long.
-HEAD = re.compile(rb'\{"source": "(.*?)(?::\d+[^"/:]*)?", "reason": "([^"]+)"')
+HEAD = re.compile(rb'\{"source": "(.*?)(?::\d+[^"/:]*)?", "reason": "((?:[^"\\]|\\.)+)"')
 
 Summary = dict[str, Any]
 
@@ -44,7 +44,11 @@ class Drops:
 
 
 def _scan(path: Path, counts: Mapping[str, int], by_file: bool) -> Summary:
-    wanted = {reason.encode(): min(count, EXAMPLES) for reason, count in counts.items() if count}
+    wanted = {
+        json.dumps(reason, ensure_ascii=False)[1:-1].encode(): min(count, EXAMPLES)
+        for reason, count in counts.items()
+        if count
+    }
     examples: dict[str, list[Any]] = {reason: [] for reason in counts}
     found: Counter[tuple[bytes, ...]] = Counter()
     for line in bounded_lines(path):
@@ -55,16 +59,23 @@ def _scan(path: Path, counts: Mapping[str, int], by_file: bool) -> Summary:
         if by_file:
             found[head.groups()] += 1
         if (reason := head[2]) in wanted:
-            examples[reason.decode()].append(_example(line, head))
+            examples[_unescaped(reason)].append(_example(line, head))
             wanted[reason] -= 1
             if not wanted[reason]:
                 del wanted[reason]
-    rows = [[json.loads(b'"%s"' % file), reason.decode(), count] for (file, reason), count in found.items()]
+    rows = [[_unescaped(file), _unescaped(reason), count] for (file, reason), count in found.items()]
     return {"examples": examples, "counts": rows}
+
+
+def _unescaped(text: bytes) -> str:
+    return str(json.loads(b'"%s"' % text))
 
 
 def _example(line: bytes, head: re.Match[bytes]) -> dict[str, Any]:
     source = json.loads(head[0] + b"}")["source"]
     cut = line[head.end() :].removeprefix(b', "record": ').decode(errors="replace")
     record = json.loads(line)["record"] if line.endswith(b"\n") else cut
-    return {"source": excerpt(source), "fields": [list(field) for field in fields(record)]}
+    return {
+        "source": excerpt(source),
+        "fields": [list(field) for field in fields({} if record is None else record)],
+    }

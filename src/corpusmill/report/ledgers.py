@@ -26,7 +26,7 @@ class Way:
 
     first: Stage
     sources: list[str] = field(default_factory=list)
-    """The steps that it read from. A corpus has none."""
+    """The steps that it read from. A corpus that is read from files has none."""
     later: list[Stage] = field(default_factory=list)
 
 
@@ -45,7 +45,7 @@ class Ledgers:
 
     def _add(self, step: Node, ledger: dict[str, Any]) -> None:
         assert step.receipt
-        sources = self._corpora_of(step, ledger["read"])
+        sources = [] if step.is_corpus else self._corpora_of(step, ledger["read"])
         dropped = dict(Counter(ledger["dropped"]).most_common())
         summary: Summary = {"examples": {}, "counts": []}
         with self._run.reading(path := self._run.path(step, "dropped")):
@@ -58,7 +58,9 @@ class Ledgers:
             way.later.append(share)
         if len(sources) != 1:
             names = [way.first.step.name for way in sources] or list(step.parents)
-            self._ways[step.name] = Way(stage, [] if step.is_corpus else names)
+            self._ways[step.name] = Way(
+                stage, [name for name in names if not step.is_corpus or name in self._ways]
+            )
 
     def _corpora_of(self, step: Node, read: int) -> list[Way]:
         """Those whose kept records are exactly what the step read."""

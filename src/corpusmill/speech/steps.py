@@ -27,13 +27,14 @@ def _best_step(home: str, model: Speech, around: Surroundings, data: Prepared) -
         return new_step("train_jasper", home, "given", inputs=inputs, raw=raw)
     assert model.dev
     assert data.labels
+    inputs |= {"sizes": [data.sizes]} if data.sizes else {}
     return new_step(
         "train_jasper",
         home,
         "trained",
         threads=model.threads,
         workers=model.workers,
-        settings=model.part(Training, Architecture, Learning, Masking),
+        settings=model.part(Training, Architecture, Learning, Masking) | model.mixing,
         inputs={"train": data.train, "dev": [data.evaluation[model.dev]], "labels": [data.labels], **inputs},
         raw=raw,
     )

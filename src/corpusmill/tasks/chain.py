@@ -38,7 +38,10 @@ class Chain:
     def data(self) -> Step:
         assert isinstance(self.entry, TunedEntry)
         return self.step(
-            "select_examples", settings={"task": self.entry.task}, inputs=training_corpora(self.entry)
+            "select_examples",
+            optional=bool(self.entry.mixing),
+            settings={"task": self.entry.task},
+            inputs=training_corpora(self.entry),
         )
 
     def examples(self, corpus: str, **settings: Any) -> Step:
@@ -47,7 +50,11 @@ class Chain:
 
     def train(self, part: type[Settings], train: Step, dev: Sequence[Step]) -> Step:
         inputs = {"train": [train.output], "dev": [step.output for step in dev]}
-        return self.step("fine_tune", **self.on_torch(Training, part), **self.start.beside(inputs))
+        spread = self.on_torch(Training, part)
+        if isinstance(self.entry, TunedEntry) and self.entry.mixing:
+            inputs["sizes"] = [train.outputs["sizes"]]
+            spread["settings"] |= self.entry.mixing
+        return self.step("fine_tune", **spread, **self.start.beside(inputs))
 
     def predict(self, corpus: str, part: type[Settings], examples: Step) -> Step:
         inputs = self.scored.beside({"examples": [examples.output]})

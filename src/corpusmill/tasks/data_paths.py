@@ -52,6 +52,10 @@ def _entry(name: str, given: Any, corpora: dict[str, Any]) -> Any:
         if not all(isinstance(path, str) and path for path in paths):
             raise wrong_key(f"tasks.{name}.{key}", "give a path, or a list of paths.")
         names = [_corpus(path, FORMATS_BY_KEY.get(key, usual), corpora) for path in paths]
+        if isinstance(entry.get(KEYS[key]), dict):
+            raise wrong_key(
+                f"tasks.{name}.{key}", "a path has no share. Name it under `corpora`, and give it one."
+            )
         entry[KEYS[key]] = [*as_list(entry.get(KEYS[key])), *names]
     return entry
 

@@ -10,6 +10,7 @@ from corpusmill.core.hub import Revision
 from corpusmill.core.machine import Device
 from corpusmill.core.models import Entry, Trained
 from corpusmill.core.settings import Names, Settings, wrong_key
+from corpusmill.core.training.mixture import Mixture
 from corpusmill.core.training.randomness import epoch_order
 from corpusmill.core.training.schedule import Optimizer
 from corpusmill.tasks.folders import Needs
@@ -40,8 +41,10 @@ class Tuning(Batching, Optimizer):
         """Training ends at `epochs` or at `steps`, whichever comes first."""
         return min(filter(None, (steps, self.epochs and self.epochs * self._per_epoch(examples))))
 
-    def batch(self, seed: int, step: int, examples: int) -> list[int]:
+    def batch(self, seed: int, step: int, examples: int, mixture: Mixture | None = None) -> list[int]:
         """The examples of update `step`, counted from 0."""
+        if mixture:
+            return list(map(int, mixture.take(step * self.batch_size, self.batch_size)))
         epoch, place = divmod(step, self._per_epoch(examples))
         start = place * self.batch_size
         return [int(index) for index in epoch_order(seed, epoch, examples)[start : start + self.batch_size]]

@@ -6,7 +6,7 @@ from pydantic import PlainValidator, SerializeAsAny
 from pydantic_core import PydanticKnownError
 
 from corpusmill.core.errors import suggest
-from corpusmill.core.settings import wrong_key
+from corpusmill.core.settings import Advice, wrong_key
 from corpusmill.tasks.classification.settings import Classification
 from corpusmill.tasks.entry import TaskEntry
 from corpusmill.tasks.retrieval.settings import InverseCloze, RetrieverEvaluation, RetrieverFineTuning
@@ -24,10 +24,12 @@ def read_task(given: Any) -> TaskEntry:
     name = str(given["task"]).upper()
     if name not in TASKS:
         raise wrong_key("task", f"there is no task '{given['task']}'. {suggest(name, TASKS)}")
-    for key in given:
-        if key not in TASKS[name].model_fields and (others := tasks_with(key)):
-            raise wrong_key(key, f"{name} has no use for this key. It is for {', '.join(others)}.")
-    return TASKS[name].model_validate(given)
+    foreign = {
+        key: Advice(f"{name} has no use for this key. It is for {', '.join(others)}.")
+        for key in given
+        if (others := tasks_with(key)) and name not in others
+    }
+    return TASKS[name].model_validate(given | foreign)
 
 
 def tasks_with(key: str) -> list[str]:

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, load_model, save_file, save_model
 from corpusmill.core.io.files import read_json_lines
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
+from corpusmill.core.training.mixture import Mixture
 from corpusmill.core.training.randomness import derive_seed
 from corpusmill.tasks.entry import Tuning
 from corpusmill.tasks.rows import Example, Rows
@@ -57,6 +58,7 @@ class Tuner:
         state: Path | None,
     ) -> None:
         self._settings, self._seed, self._train = settings, job.setting("seed"), train
+        self._mixture = Mixture.of(job)
         self._dev = [list(read_json_lines(path)) for path in job.inputs("dev")]
         self._runtime = start_torch(job)
         torch.manual_seed(derive_seed(self._seed, "head"))
@@ -81,7 +83,7 @@ class Tuner:
         settings, runtime = self._settings, self._runtime
         self._objective.network.train(settings.use_dropout)
         for step in range(start, end):
-            batch = self._train.take(settings.batch(self._seed, step, len(self._train)))
+            batch = self._train.take(settings.batch(self._seed, step, len(self._train), self._mixture))
             piece_size = min(settings.micro_batch_size, -(-len(batch) // runtime.workers))
             self._gradients.zero_()
             turn = Turn(self._seed, step, piece_size, runtime.device.type, self._mixed)

@@ -127,7 +127,7 @@ class Origin(Settings):
     """Where a model comes from. Without `model` it is trained from nothing."""
 
     model: Annotated[str, Field(min_length=1)] | None = None
-    """An existing Marian model: its folder, or its .npz file."""
+    """translation/NAME or translation/NAME/MODEL, else a Marian model's folder or its .npz file."""
     finetune: bool = False
     """Train `model` further. Otherwise it is used as it is."""
 

@@ -8,8 +8,10 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from corpusmill.core.models import Entry, Trained, Use
 from corpusmill.core.settings import Name, Names, Settings, as_list, wrong_key
+from corpusmill.core.steps.step import home_of
 from corpusmill.corpora.filters.language_codes import is_cjk
 from corpusmill.corpora.filters.settings import ModelFilters
+from corpusmill.corpora.settings import Tag
 from corpusmill.translation.presets import fill
 from corpusmill.translation.roles import Backward, Origin, Role, Size, Student
 
@@ -34,6 +36,11 @@ class Vocabulary(Settings):
     """The most pairs that a vocabulary is learnt from."""
     byte_fallback: bool = False
     """Spell unknown characters as bytes, which takes 256 of the pieces."""
+
+
+def entry_of(model: str) -> str:
+    """For translation/NAME and translation/NAME/student alike."""
+    return home_of(model) if model.count("/") <= 2 else model
 
 
 def _as_origins(given: Any) -> Any:
@@ -61,6 +68,8 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
     """Target-language text, which the backward model translates for the teachers."""
     vocabs: Literal["auto", "shared", "separate"] = "auto"
     """`auto` is one per language where either is zh, ja or ko, and else one for both."""
+    tags: Annotated[list[Tag], BeforeValidator(as_list)] = Field(default_factory=list)
+    """Tags to make pieces of the vocabulary besides its corpora's, for an entry that fine-tunes this one."""
     vocab_files: Annotated[list[str], Field(max_length=2), BeforeValidator(as_list)] = Field(
         default_factory=list
     )
@@ -74,7 +83,7 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
         Field(min_length=1),
         BeforeValidator(_as_origins, json_schema_input_type=int | str | Origin | list[str | Origin]),
     ] = Field(default_factory=lambda: [Origin()])
-    """How many make up the ensemble, or a list in which each is a path or `{model, finetune}`."""
+    """How many make up the ensemble, or a list in which each is a `model` or `{model, finetune}`."""
     teacher_mode: Literal["one-stage", "two-stage"] = "two-stage"
     """How back-translated text is mixed in: throughout, or only at first."""
     ctranslate2: bool = False
@@ -134,9 +143,18 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
         for key in ("mono_src", "mono_trg"):
             yield from (Use(key, name, ("lines",)) for name in getattr(self, key))
 
+    def starts(self) -> dict[str, str]:
+        origins = {"backward": self.backward} | {
+            f"teachers.{n}": each for n, each in enumerate(self.teachers)
+        }
+        return {key: entry_of(origin.model) for key, origin in origins.items() if origin and origin.model}
+
     def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
         for key, name, kinds in self.uses():
             languages = corpora[name].languages
-            if self.corpus_kind in kinds and {self.src, self.trg} != set(languages):
+            if self.corpus_kind in kinds and not {self.src, self.trg} <= set(languages):
                 problem = f"'{name}' is in {' and '.join(languages)}. This needs {self.src} and {self.trg}."
                 raise wrong_key(key, problem)
+        for key, start in self.starts().items():
+            if start in entries and not isinstance(entries[start], Translation):
+                raise wrong_key(key, f"{start} is no translation model. Name translation/NAME, or a folder.")

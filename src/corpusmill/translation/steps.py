@@ -1,16 +1,16 @@
 """The chain from parallel corpora to scored models. A stage is added when a later one asks for it."""
 
 import filecmp
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.steps import records_of
-from corpusmill.translation.data.steps import mono_step, pairs_step
+from corpusmill.translation.data.steps import mono_step, pairs_step, with_tags
 from corpusmill.translation.data.text_steps import (
     Models,
     alignment_steps,
@@ -29,16 +29,31 @@ from corpusmill.translation.model.steps import (
     trial_steps,
 )
 from corpusmill.translation.roles import Role, Student
-from corpusmill.translation.settings import Languages, Translation
+from corpusmill.translation.settings import Languages, Translation, entry_of
 
 
 def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:
-    return Chain(home, model).steps.values()
+    return Chain(home, model, around).steps.values()
+
+
+class Source(NamedTuple):
+    """A model of the config, as another entry takes it."""
+
+    folder: str
+    languages: Sequence[str]
+    vocabs: Sequence[str]
+    """Where they are before anything is trained."""
+    tags: Sequence[str]
 
 
 class Chain:
-    def __init__(self, home: str, model: Translation) -> None:
+    def __init__(self, home: str, model: Translation, around: Surroundings) -> None:
         self._home, self._model, self._key = home, model, home.replace("/", ".", 1)
+        self._around = around
+        self._sizes: dict[str, str] = {}
+        """For each text whose corpora have shares, the file that counts them."""
+        self.sources: dict[str, Source] = {}
+        """Each model that another entry can start from."""
         self.steps: dict[str, Step] = {}
         self.models: dict[str, Models] = {}
         """By their names in scores.tsv."""
@@ -55,24 +70,54 @@ class Chain:
     def _add(self, *steps: Step) -> str:
         """Returns the first output of the last step."""
         self.steps |= {step.name: step for step in steps}
+        self._sizes |= {step.output: step.outputs["sizes"] for step in steps if "sizes" in step.outputs}
         return steps[-1].output if steps else ""
+
+    def _tags(self, *corpora: str) -> list[str]:
+        return sorted({tag for name in corpora for tag in self._around.contents[name].tags})
+
+    @cached_property
+    def _all_tags(self) -> list[str]:
+        """Those of its dev and test corpora are among them, or the model could not have learnt them."""
+        model = self._model
+        learnt = sorted({*model.tags, *self._tags(*model.train, *model.mono_src, *model.mono_trg)})
+        if not any(teacher.model for teacher in model.teachers):
+            for corpus, split in model.splits:
+                if others := [tag for tag in self._tags(corpus) if tag not in learnt]:
+                    raise UserError(
+                        f"{self._key}.{split}: '{corpus}' has the tag {others[0]}, and no training corpus "
+                        "has it. Correct it, or remove it."
+                    )
+        return sorted({*learnt, *self._tags(*model.held_out)})
 
     @cached_property
     def _original(self) -> str:
-        return self._add(pairs_step(self._home, self._model))
+        return self._add(pairs_step(self._home, self._model, self._tags(*self._model.train)))
 
     @cached_property
     def _vocabs(self) -> list[str]:
         for file in self._model.vocab_files:
             if not Path(file).is_file():
                 raise UserError(f"{self._key}.vocab_files: {file} does not exist. Correct the path.")
-        paths = [self._add(step) for step in vocab_steps(self._home, self._model, self._original)]
+        paths = [
+            self._add(step) for step in vocab_steps(self._home, self._model, self._original, self._all_tags)
+        ]
         return [paths[0], paths[-1]]
 
-    def _held_out(self, corpus: str) -> str:
+    def _held_out(self, corpus: str) -> list[str]:
+        """Its pairs; and each one's tag and further columns, if it may have any."""
         settings, inputs = self._model.part(Languages), {"records": records_of([corpus])}
-        step = new_step("write_evaluation_pairs", self._home, corpus=corpus, settings=settings, inputs=inputs)
-        return self._add(step)
+        more = bool(self._around.contents[corpus].carries or self._tags(corpus))
+        step = new_step(
+            "write_evaluation_pairs",
+            self._home,
+            optional=more,
+            corpus=corpus,
+            settings=settings,
+            inputs=inputs,
+        )
+        self._add(step)
+        return list(step.outputs.values())
 
     def _train(
         self, name: str, role: Role, lesson: dict[str, Any], texts: Mapping[str, str], **more: Any
@@ -83,22 +128,64 @@ class Chain:
         lesson = {"languages": [model.src, model.trg]} | lesson
         if role.modifiers.get("Tags") or lesson.get("guided_alignment"):
             lesson["aligned"] = True
-            texts = {key: self._add(*alignment_steps(self._home, model, key, texts[key])) for key in texts}
+            texts = {
+                key: self._add(*alignment_steps(self._home, model, key, text, self._sizes.get(text)))
+                for key, text in texts.items()
+            }
         # To its curriculum, the student's one text is the original.
         inputs: Inputs = {key.replace("distilled", "original"): [pairs] for key, pairs in texts.items()}
-        inputs = {**inputs, "dev": [self._held_out(model.dev)], **more}
+        inputs = {**inputs, "dev": self._held_out(model.dev)[:1], **more}
         exported = model.ctranslate2 and name.startswith("teacher-")
-        self._add(*trial_steps(home, role, lesson, inputs["vocabs"], exported))
+        # A trial comes before every trainer, so it cannot take its vocabularies from one.
+        start = next((each for each in self.sources.values() if [each.folder] == inputs["vocabs"]), None)
+        vocabs, tags = (start.vocabs, start.tags) if start else (inputs["vocabs"], self._all_tags)
+        self._add(*trial_steps(home, role, lesson, vocabs, exported))
+        lesson |= with_tags(self._all_tags)
+        if sizes := self._sizes.get(inputs["original"][0]):
+            inputs, lesson = {**inputs, "sizes": [sizes]}, lesson | model.mixing
         best = self._add(train_step(home, role, lesson, inputs))
+        if name in self.sources:
+            self.sources[f"{name}-given"] = self.sources[name]
+        self.sources[name] = Source(best, lesson["languages"], vocabs, tags)
         self.models[name] = role, [best]
         return best
 
-    def _adopt(self, name: str, role: Role, files: Inputs, languages: list[str]) -> list[str]:
+    def _adopt(self, name: str, role: Role, found: Inputs | Source, languages: list[str]) -> list[str]:
         home, exported = f"{self._home}/{name}", self._model.ctranslate2 and name.startswith("teacher-")
-        given = [self._add(given_step(home, files, languages, exported))]
-        self._add(*trial_steps(home, role, {"languages": languages}, given))
-        self.models[name] = role, given
-        return given
+        if not isinstance(found, Source):
+            tags = with_tags(self._all_tags) if name != "backward" else {}
+            folder = self._add(given_step(home, found, languages, exported, **tags))
+            found = Source(folder, languages, [folder], self._all_tags)
+        self._add(*trial_steps(home, role, {"languages": languages}, found.vocabs))
+        self.sources[name], self.models[name] = found, (role, [found.folder])
+        return [found.folder]
+
+    def _find(self, given: str, languages: list[str], key: str) -> Inputs | Source:
+        """Another entry's model, or else the user's own files."""
+        key, home = f"{self._key}.{key}", entry_of(given)
+        if home not in self._around.models:
+            if home.startswith("translation/") and not Path(given).exists():
+                hint = suggest(
+                    home, (each for each in self._around.models if each.startswith("translation/"))
+                )
+                raise UserError(f"{key}: {given} is neither a model of the config nor a folder. {hint}")
+            return find_model(given, languages, key)
+        theirs = Chain(home, self._around.models[home], self._around).sources
+        name = given.removeprefix(home).strip("/") or "teacher-0"
+        if name not in theirs:
+            raise UserError(f"{key}: {home} has no model '{name}' to start from. {suggest(name, theirs)}")
+        if list(theirs[name].languages) != languages:
+            raise UserError(
+                f"{key}: {given} translates {' to '.join(theirs[name].languages)}, and this needs "
+                f"{' to '.join(languages)}. Name another."
+            )
+        lacking = [tag for tag in self._all_tags if tag not in theirs[name].tags]
+        if lacking and languages[0] == self._model.src:
+            raise UserError(
+                f"{key}: the vocabulary of {given} has no piece for the tag {lacking[0]}. Add it to that "
+                "entry's `tags`, which retrains it, or remove the tag."
+            )
+        return theirs[name]
 
     @cached_property
     def _backward(self) -> Models:
@@ -106,8 +193,7 @@ class Chain:
         assert role is not None
         start = []
         if role.model:
-            files = find_model(role.model, languages, f"{self._key}.backward")
-            start = self._adopt("backward", role, files, languages)
+            start = self._adopt("backward", role, self._find(role.model, languages, "backward"), languages)
         if role.is_trained:
             lesson, texts = {"languages": languages, "reverse": True}, {"original": self._original}
             self._train("backward", role, lesson, texts, vocabs=start or self._vocabs[::-1], start=start)
@@ -116,11 +202,19 @@ class Chain:
     def _given_teachers(self) -> dict[int, list[str]]:
         model, languages = self._model, [self._model.src, self._model.trg]
         found = {
-            index: find_model(teacher.model, languages, f"{self._key}.teachers.{index}")
+            index: self._find(teacher.model, languages, f"teachers.{index}")
             for index, teacher in enumerate(model.teachers)
             if teacher.model
         }
-        for side in zip(*(files["vocabs"] for files in found.values()), strict=True):
+        made = {tuple(each.vocabs) if isinstance(each, Source) else () for each in found.values()}
+        if len(made) > 1:
+            raise UserError(
+                f"{self._key}.teachers: an ensemble needs one vocabulary, so its models must be of one "
+                "entry, or all be folders. Give each of these an entry of its own."
+            )
+        for side in zip(
+            *(each["vocabs"] for each in found.values() if not isinstance(each, Source)), strict=True
+        ):
             if others := [vocab for vocab in side if not filecmp.cmp(side[0], vocab, shallow=False)]:
                 raise UserError(
                     f"{self._key}.teachers: an ensemble needs one vocabulary, but {side[0]} and {others[0]} "
@@ -132,8 +226,9 @@ class Chain:
         model, home, given = self._model, self._home, self._given_teachers()
         texts = {"original": self._original} if model.train else {}
         if model.mono_trg:
-            mono = self._add(mono_step(home, model, model.mono_trg, model.trg, "trg"))
-            steps = translation_steps(home, model, "backtranslated", [mono], self._backward)
+            tags = self._tags(*model.mono_trg)
+            mono = self._add(mono_step(home, model, model.mono_trg, model.trg, "trg", tags))
+            steps = translation_steps(home, model, "backtranslated", [mono], self._backward, tags=tags)
             texts["backtranslated"] = self._add(*steps)
         lesson = {"curriculum": model.teacher_mode} if model.mono_trg else {}
 
@@ -157,9 +252,12 @@ class Chain:
         model, home = self._model, self._home
         text = [self._original]
         if model.mono_src:
-            text.append(self._add(mono_step(home, model, model.mono_src, model.src, "src")))
+            mono = mono_step(home, model, model.mono_src, model.src, "src", self._tags(*model.mono_src))
+            text.append(self._add(mono))
         judge = self._backward if model.drop_worst else None
-        texts = {"distilled": self._add(*translation_steps(home, model, "distilled", text, teachers, judge))}
+        tags, sizes = self._tags(*model.train, *model.mono_src), self._sizes.get(self._original)
+        steps = translation_steps(home, model, "distilled", text, teachers, judge, tags, sizes)
+        texts = {"distilled": self._add(*steps)}
         lesson = {"guided_alignment": student.guided_alignment}
         best = self._train("student", student, lesson, texts, vocabs=self._vocabs)
         if student.quantization:
@@ -179,7 +277,7 @@ class Chain:
         scored = dict(sorted(self.models.items(), key=lambda item: item[0] != "backward"))
         rows = [(split, name, *models) for split in model.splits for name, models in scored.items()]
         predictions = [
-            self._add(predict_step(f"{home}/{name}", role, folders, corpus, self._held_out(corpus)))
+            self._add(predict_step(f"{home}/{name}", role, folders, corpus, *self._held_out(corpus)))
             for (corpus, _), name, role, folders in rows
         ]
         systems = [

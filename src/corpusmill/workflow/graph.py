@@ -8,6 +8,8 @@ from corpusmill.core.environments.venvs import unavailable
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.corpora.derived.settings import Derived
+from corpusmill.corpora.derived.steps import derived_steps
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.steps import Downloads
 from corpusmill.corpora.steps import read_step
@@ -17,20 +19,31 @@ TARGETS = ("all", "data", *FAMILIES)
 
 
 class Graph:
-    def __init__(self, config: Config, cache: ReferenceCache | None = None) -> None:
+    def __init__(self, config: Config, cache: ReferenceCache | None = None, may_wait: bool = False) -> None:
+        """With `may_wait`, a corpus's files need not be there yet."""
         self.steps: dict[str, Step] = {}
         self.producers: dict[str, Step] = {}
         self.models = [home for home, _ in config.models()]
+        self.unfound: dict[str, UserError] = {}
+        """The steps that wait for their files, each with what is wrong for now."""
         root = config.folder.root
-        self.downloads = Downloads(config.corpora, root)
-        corpora = {
-            name: self.downloads.feeding(name, read_step(name, corpus, root, cache))
-            for name, corpus in config.corpora.items()
-        }
+        self.downloads = Downloads(config.read_corpora, root)
+        self._add(self.downloads.steps)
+        for name, corpus in config.corpora.items():
+            if isinstance(corpus, Derived):
+                self._add(derived_steps(name, corpus, config.contents, root))
+                continue
+            try:
+                self._add([self.downloads.feeding(name, read_step(name, corpus, root, cache))])
+            except UserError as error:
+                if not may_wait:
+                    raise
+                self._add([step := read_step(name, corpus.model_copy(update={"path": None}), root)])
+                self.unfound[step.name] = error
         if cache:
             cache.save()
-        around = Surroundings(root, dict(config.models()), corpora)
-        self._add([*self.downloads.steps, *corpora.values()])
+        corpora = {name: self.steps[f"corpora/{name}"] for name in config.contents}
+        around = Surroundings(root, dict(config.models()), corpora, config.contents)
         for home, model in config.models():
             family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
             self._add(family.steps(home, model, around))

@@ -29,7 +29,7 @@ from corpusmill.core.provenance.lineage import RESOLVED, Lineage, write_outline
 from corpusmill.core.steps.step import Plan, Results
 
 # With these a config names programs to run.
-RUNS_PROGRAMS = ("allow_commands", "marian_dir")
+RUNS_PROGRAMS = ("allow_commands", "marian_dir", "apply", "run")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.audit.identities import identity
+from corpusmill.audit.identities import is_pair
 from corpusmill.audit.runs import Run, digests_of
 from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, Row, rows
 from corpusmill.audit.verifying.ledgers import kept_file
@@ -16,13 +16,15 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.files import read_json
 from corpusmill.core.io.lines import read_lines
 from corpusmill.core.provenance.receipts import Receipt, raw_files, raw_groups
+from corpusmill.corpora.identities import identity
 from corpusmill.corpora.settings import Reading
-from corpusmill.corpora.steps import reader
+from corpusmill.corpora.steps import batches_of
 
 # An item of a JSON array has its number after the line's.
 SOURCE = re.compile(r"(?P<file>.+):(?P<line>\d+)(?P<item>#\d+)?", re.DOTALL)
 # A TFRecord file has no lines, so its records stand for them.
 FRAMED_SOURCE = re.compile(r"(?P<file>.+), record (?P<line>\d+)(?P<item> at offset \d+)", re.DOTALL)
+WITHOUT_LINES = ("tfrecord", "parquet", "xlsx")
 KEPT, REPAIRED, DROPPED, SCORED, NO_RECORD = "kept", "repaired", "dropped", "scored", "no_record"
 
 
@@ -55,7 +57,10 @@ def trace_line(run: Run, subject: str) -> Journey:
         try:
             text = _text(run, step, file["path"], line) if is_here else None
             for fate in _in_corpus(run, step, file["path"], line, given["item"], text):
-                fates += [fate, *(_in_models(run, fate) if fate.state in (KEPT, REPAIRED) else ())]
+                fates.append(fate)
+                if fate.state in (KEPT, REPAIRED):
+                    sources = _sources(run.receipts[step], fate)
+                    fates += [each for each in _onward(run, fate, sources) if each not in fates]
         except UserError:
             raise
         except UNREADABLE as error:
@@ -69,14 +74,14 @@ def _corpora_with(run: Run, name: str) -> list[tuple[str, dict[str, str]]]:
     files = [
         (step, file)
         for step in corpora
-        if "ledger" in corpora[step]["outputs"]
+        if "ledger" in corpora[step]["outputs"] and "from" not in corpora[step]["inputs"]
         for file in raw_files(corpora[step])
     ]
     places = {Path(name).resolve(), (run.project / name).resolve()}
     if found := [(step, file) for step, file in files if (run.project / file["path"]).resolve() in places]:
         return found
     found = [(step, file) for step, file in files if f"/{file['path']}".endswith(f"/{name}")]
-    if not found and (corpus := corpora.get(f"corpora/{name}")):
+    if not found and (corpus := corpora.get(f"corpora/{name}")) and "from" not in corpus["inputs"]:
         found = [(f"corpora/{name}", file) for file in next(iter(raw_groups(corpus).values()), ())]
     if len(paths := sorted({file["path"] for _, file in found})) > 1:
         raise UserError(f"{name} could be {paths[0]} or {paths[1]}. Give the file's whole path.")
@@ -88,7 +93,7 @@ def _corpora_with(run: Run, name: str) -> list[tuple[str, dict[str, str]]]:
 
 def _text(run: Run, step: str, file: str, line: int) -> str | None:
     settings, count = run.receipts[step]["plan"]["settings"], 0
-    if settings["format"] == "tfrecord":
+    if settings["format"] in WITHOUT_LINES:
         return None
     for count, text in enumerate(read_lines(run.project / file, settings.get("encoding", "utf-8")), 1):
         if count == line:
@@ -122,10 +127,12 @@ def _in_corpus(
     start, found = _nearest(run, receipt, files, line)
     found = [(is_kept, row) for is_kept, row in found if row.sources[0].endswith(item or "")]
     if start < line:
-        found = [(is_kept, row) for is_kept, row in found[-1:] if _spans(row, line - start, text)]
+        has_lines = receipt["plan"]["settings"]["format"] not in WITHOUT_LINES
+        found = [each for each in found[-1:] if has_lines and _spans(each[1], line - start, text)]
         remark = f"the line is part of the record that starts at line {start:,}"
     if not found:
-        why = "the raw file is not here to say why" if text is None else "a blank line, a header or markup"
+        is_gone = text is None and receipt["plan"]["settings"]["format"] not in WITHOUT_LINES
+        why = "the raw file is not here to say why" if is_gone else "a blank line, a header or markup"
         yield Fate(step, NO_RECORD, [], remark=f"no record starts at this line: {why}")
     for is_kept, row in found:
         if not is_kept:
@@ -186,18 +193,55 @@ def _sentence_repairs(run: Run, receipt: Receipt, files: list[str], row: Row) ->
         return None
     given = receipt["plan"]["settings"]
     settings = Reading.model_validate({key: given[key] for key in given.keys() & Reading.model_fields.keys()})
-    read, line = reader(settings.format).read, _line_of(row, files)
+    line = _line_of(row, files)
     sides = {language: [path] for language, path in zip(settings.languages, paths, strict=False)}
-    for batch in (
-        read(sides, settings.encoding) if settings.format == "parallel" else read(paths[0], settings)
-    ):
+    for batch in batches_of(sides | {"files": paths}, settings):
         for place in np.flatnonzero(batch.numbers == line).tolist():
             if batch.data(place) == row.data:
                 return tuple(batch.repairs.get(place, ()))
     return None
 
 
-def _in_models(run: Run, kept: Fate) -> Iterator[Fate]:
+def _sources(receipt: Receipt, kept: Fate) -> set[str]:
+    """Of a pair, each side's."""
+    given = _parsed(kept.source or "")
+    assert given is not None
+    return {file + given[0].removeprefix(given["file"]) for file in _sides(receipt, given["file"])}
+
+
+def _onward(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
+    """In the models that use the corpus, and through every corpus that is derived from it."""
+    yield from _in_models(run, kept, sources)
+    records = run.receipts[kept.step]["outputs"]["records"]
+    for step, receipt in run.receipts.items():
+        read = [*receipt["inputs"].get("from", ()), *receipt["inputs"].get("whole", ())]
+        if records in read:
+            for fate in _in_derived(run, receipt, kept, sources):
+                yield from (fate, *(_onward(run, fate, sources) if fate.state != DROPPED else ()))
+        elif records["path"] in (file["path"] for file in read):
+            yield Fate(step, NO_RECORD, [], remark="it read an earlier version of the corpus")
+
+
+def _in_derived(run: Run, receipt: Receipt, kept: Fate, sources: set[str]) -> Iterator[Fate]:
+    """Nothing for a part that the record did not go to."""
+    plan = receipt["plan"]
+    found = {
+        key: [row for row in rows(run.root / plan["outputs"][key]) if not sources.isdisjoint(row.sources)]
+        for key in ("records", "dropped")
+    }
+    for row in found["records"]:
+        has_code = plan["settings"].keys() & {"apply", "run"}
+        is_new = has_code and row.data != kept.record
+        # One line may hold several records, such as an article's questions.
+        if has_code or _may_be(row.data, kept.record):
+            yield Fate(
+                plan["step"], KEPT, [], kept.source, row.data, "as the code left it" if is_new else None
+            )
+    for row in found["dropped"]:
+        yield Fate(plan["step"], DROPPED, [row.data["reason"]], kept.source, row.data["record"])
+
+
+def _in_models(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
     records = run.receipts[kept.step]["plan"]["outputs"]["records"]
     for step, receipt in run.receipts.items():
         plan = receipt["plan"]
@@ -205,17 +249,13 @@ def _in_models(run: Run, kept: Fate) -> Iterator[Fate]:
             if f"corpora/{corpus}" == kept.step:
                 yield Fate(step, SCORED, [split], kept.source)
         if records in plan["inputs"].get("train", ()) and "ledger" in plan["outputs"]:
-            yield _in_model(run, receipt, kept)
+            yield _in_model(run, receipt, kept, sources)
 
 
-def _in_model(run: Run, receipt: Receipt, kept: Fate) -> Fate:
+def _in_model(run: Run, receipt: Receipt, kept: Fate, sources: set[str]) -> Fate:
     step, outputs = receipt["plan"]["step"], receipt["plan"]["outputs"]
     if run.receipts[kept.step]["outputs"]["records"] not in receipt["inputs"]["train"]:
         return Fate(step, NO_RECORD, [], remark="it read an earlier version of the corpus")
-    given = _parsed(kept.source or "")
-    assert given is not None
-    sides = _sides(run.receipts[kept.step], given["file"])
-    sources = {file + given[0].removeprefix(given["file"]) for file in sides}
     for drop in rows(run.root / outputs["dropped"]):
         # One line may hold several records, such as an article's questions.
         if drop.sources[0] in sources and _may_be(drop.data["record"], kept.record):
@@ -230,6 +270,6 @@ def _in_model(run: Run, receipt: Receipt, kept: Fate) -> Fate:
 
 
 def _may_be(dropped: Any, record: dict[str, Any]) -> bool:
-    if "translation" in record:
-        return bool(dropped == record)
+    if is_pair(record):  # Of a multi-way set, a model or a derived corpus has only some languages.
+        return bool(dropped["translation"].items() <= record["translation"].items())
     return not isinstance(dropped, dict) or identity(dropped) == identity(record)

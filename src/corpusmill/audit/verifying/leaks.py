@@ -1,5 +1,6 @@
 """Whether any test record is in a model's training data. Both are read again; no ledger is believed."""
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpusmill.audit.findings import Finding, counted, note
-from corpusmill.audit.identities import HeldOut, Identity, Split, sentence_kind
+from corpusmill.audit.identities import HeldOut, Split, sentence_kind
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
 from corpusmill.audit.verifying.ledgers import kept_file
 from corpusmill.audit.verifying.screening import Screen
+from corpusmill.corpora.identities import Identity
 from corpusmill.corpora.steps import records_of
 
 EXAMPLES_SHOWN = 3
@@ -108,8 +110,10 @@ def _groups(file: Path, settings: Mapping[str, Any], held_out: HeldOut) -> Itera
                 yield Group(kind, len(keys), range(len(keys)), keys)
     elif language := settings.get("language") or settings.get("src"):
         screen = Screen(held_out.places.get(kind := sentence_kind(language), ()))
+        tags = "|".join(map(re.escape, settings.get("tags", ())))
         for block in line_blocks(file):
-            yield Group(kind, *screen.suspects(block, settings.get("column", 0)))
+            untagged = re.sub(f"(?m)^(?:{tags}) ".encode(), b"", block) if tags else block
+            yield Group(kind, *screen.suspects(untagged, settings.get("column", 0)))
 
 
 def _hits(

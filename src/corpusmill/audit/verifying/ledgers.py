@@ -6,7 +6,8 @@ from collections.abc import Container, Iterator
 from corpusmill.audit.findings import Finding
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import UNREADABLE, count_rows, has_rows
-from corpusmill.core.io.files import read_json_lines, read_versioned
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.files import read_json, read_json_lines, read_versioned
 from corpusmill.core.provenance.receipts import Receipt
 from corpusmill.corpora.ledger import LEDGER_VERSION
 
@@ -45,12 +46,18 @@ def _faults(run: Run, receipt: Receipt, intact: Container[str]) -> Iterator[str]
         yield f"has {kept:,} records kept, and {file} holds {held:,}"
     if (given := _kept_by_corpora(run, receipt)) not in (None, read):
         yield f"has {read:,} records read, and its corpora kept {given:,}"
+    if "parts" in ledger and (dealt := sum(ledger["parts"].values())) != kept:
+        yield f"has {kept:,} records kept, and {dealt:,} in its parts"
+    for whole in receipt["inputs"].get("ledger", ()) if "whole" in receipt["inputs"] else ():
+        dealt = read_json(run.root / whole["path"]).get("parts", {}).get(receipt["plan"]["settings"]["part"])
+        if digest_file(run.root / whole["path"]) == whole["sha256"] and dealt != read:
+            yield f"has {read:,} records read, and the split gave it {dealt}"
 
 
 def _kept_by_corpora(run: Run, receipt: Receipt) -> int | None:
     """None if the step read no corpus, or one that has been read again since."""
     counts = []
-    for file in receipt["inputs"].get("train", ()):
+    for file in (*receipt["inputs"].get("train", ()), *receipt["inputs"].get("from", ())):
         corpus = run.receipts.get(run.lineage.producer(file["path"]) or "")
         if not corpus or corpus["outputs"].get("records") != file:
             return None

@@ -1,12 +1,13 @@
 """`audit verify`: every file against its receipt, then the chain, the ledgers and the leaks."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpusmill.audit.findings import Claim, Finding, mismatch, note
+from corpusmill.audit.findings import Claim, Finding, counted, mismatch, note
 from corpusmill.audit.runs import READERS, Run, digests_of
 from corpusmill.audit.verifying.chain import check_config, check_links, check_receipts
 from corpusmill.audit.verifying.leaks import scored_entries, search_for_leaks
@@ -14,6 +15,7 @@ from corpusmill.audit.verifying.ledgers import check_ledger
 from corpusmill.audit.verifying.sources import check_sources, claimed_sources
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.machine import keep_freed_memory
+from corpusmill.core.provenance.foreign_files import foreign_files
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
 from corpusmill.core.provenance.receipts import written_files
 
@@ -108,13 +110,20 @@ def _without_receipt(
     made = tuple(
         f"{step}/audio/" for step in run.receipts if run.lineage.plan(step)["settings"].get("allow_commands")
     )
+    foreign, of_rules = foreign_files(run.lineage.results), defaultdict(list)
     for path in _visible_files(run.root):
         step = run.lineage.producer(path)
         if path in known or step in running or os.path.abspath(run.root / path) in given:  # noqa: PTH100
             continue
         is_users = Path(path).match(GIVEN_CONFIG) or (shared and path.partition("/")[0] not in folders)
-        if step or not (is_users or path.startswith(made)):
+        rule = next(filter(None, map(foreign.get, map(str, (path, *Path(path).parents)))), None)
+        if rule and not step:
+            of_rules[rule].append(path)
+        elif step or not (is_users or path.startswith(made)):
             yield Finding("no_receipt", step, path, "No receipt names this file.")
+    for rule, paths in of_rules.items():
+        message = f"Your rule {rule} wrote {counted(len(paths), 'file')} here, which no receipt vouches for."
+        yield note("own_rule", None, paths[0], message)
 
 
 def _visible_files(root: Path, inside: str = "", above: tuple[Path, ...] = ()) -> Iterator[str]:

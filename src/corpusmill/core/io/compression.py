@@ -20,10 +20,10 @@ BLOCK_BYTES = 1 << 20
 ARCHIVE = re.compile(rb"(?s)PK\x03\x04|.{257}ustar(\x00|  \x00)")
 # What people take for a corpus's own file, by its first bytes.
 MISTAKEN = {
-    rb"(?s)PK\x03\x04.{0,4000}\[Content_Types\]": "a spreadsheet or an Office document. Export it as text",
+    rb"(?s)PK\x03\x04.{0,4000}\[Content_Types\]": "a spreadsheet or an Office document. Try `format: xlsx`",
     ARCHIVE.pattern: "a zip or tar archive. Unpack it, and name the files inside",
     rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18": "packed with 7-Zip, RAR or LZ4. Unpack it",
-    rb"PAR1\x15|ARROW1\x00": "a Parquet or Arrow table. Export it as JSON Lines or TSV",
+    rb"PAR1\x15|ARROW1\x00": "a Parquet or Arrow table. For Parquet, set `format: parquet`",
     rb"version https://git-lfs\S+\r?\noid ": "only a Git LFS pointer. Run `git lfs pull`",
 }
 # Without it, what `zstd --long` wrote would pass for damaged.

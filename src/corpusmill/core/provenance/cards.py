@@ -60,6 +60,8 @@ def _without_held_out(receipts: Sequence[Receipt]) -> list[Receipt]:
     """Those corpora are ancestors too, since they are read to drop leaks."""
     paths = (path for each in receipts for path in each["plan"]["inputs"].get("train", ()))
     trained_on = {str(PurePosixPath(path).parent) for path in paths}
+    for plan in (each["plan"] for each in reversed(receipts) if each["plan"]["step"] in trained_on):
+        trained_on |= {str(PurePosixPath(path).parent) for paths in plan["inputs"].values() for path in paths}
     return [
         each
         for each in receipts

@@ -25,6 +25,8 @@ class Kind:
     """The kinds whose outputs it may read, and `raw` for the user's own files."""
     output: Mapping[str, str] = field(default_factory=dict)
     """A folder's path ends with a slash."""
+    optional_output: Mapping[str, str] = field(default_factory=dict)
+    """Of the steps that ask for them. Snakemake knows these only by the step's receipt."""
     output_for_each: str = ""
     """For outputs that vary in number."""
     rule_per_step: bool = False
@@ -53,11 +55,18 @@ def kinds() -> dict[str, Kind]:
 
 
 def new_step(
-    kind: str, home: str = "", variant: str | None = None, *, each: Iterable[str] = (), **given: Any
+    kind: str,
+    home: str = "",
+    variant: str | None = None,
+    *,
+    each: Iterable[str] = (),
+    optional: bool = False,
+    **given: Any,
 ) -> Step:
     """`home` is the folder of an entry, or of one of its models, with which the kind's paths begin.
 
-    `given` has the other wildcards, and the fields that are `OF_ONE_STEP`.
+    `given` has the other wildcards, and the fields that are `OF_ONE_STEP`. With `optional` the step has
+    the kind's `optional_output` too.
     """
     declared = kinds()[kind]
     if declared.variants:
@@ -72,6 +81,7 @@ def new_step(
         script=declared.script,
         revision=declared.revision,
         outputs={key: filled(path) for key, path in declared.output.items()}
+        | {key: filled(path) for key, path in declared.optional_output.items() if optional}
         | {key: filled(declared.output_for_each, key) for key in each},
         stage=declared.stage,
         environment=declared.environment,

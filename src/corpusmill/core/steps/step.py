@@ -82,7 +82,9 @@ class Surroundings:
     models: Mapping[str, Any]
     """Each model's entry, by its folder under `results`."""
     corpora: Mapping[str, Step]
-    """The step that reads each corpus."""
+    """The step that reads or derives each corpus."""
+    contents: Mapping[str, Any] = field(default_factory=dict)
+    """What each corpus holds."""
 
 
 @dataclass(frozen=True)

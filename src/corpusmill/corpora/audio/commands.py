@@ -42,7 +42,8 @@ def with_commands_run(entries: Iterable[Record | Drop], folder: Path) -> Iterato
     """Each record that has a `command` gets the path of its output in place of it."""
     complaints: dict[Path, str | None] = {}
     for entry in entries:
-        command = entry.data.pop("command", None) if isinstance(entry.data, dict) else None
+        has_one = isinstance(entry.data, dict) and isinstance(entry.data.get("command"), Command)
+        command = entry.data.pop("command") if has_one else None
         if command is None or isinstance(entry, Drop):
             yield entry
             continue

@@ -7,9 +7,13 @@ from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.lines import is_garbled, read_whole
+from corpusmill.corpora.audio.commands import Command
 from corpusmill.corpora.audio.lookups import is_file
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.records import Drop, Record, one_line
+
+# The keys that say which sound an utterance is.
+SOUND = ("audio_filepath", "offset", "duration", "channel", "audio_sha256", "samples_digest")
 
 
 def utterance(
@@ -57,7 +61,7 @@ def files_behind(entry: Record | Drop) -> list[str]:
     """The files, other than its manifest, on which an entry depends."""
     data = entry.data if isinstance(entry.data, dict) else {}
     named = [data.get("audio_filepath"), data.get("text_filepath")]
-    if isinstance(entry, Record) and "command" in data:
+    if isinstance(entry, Record) and isinstance(data.get("command"), Command):
         named = data["command"].files
     return [name for name in named if isinstance(name, str) and _can_name_a_file(name)]
 

@@ -8,6 +8,7 @@ import numpy as np
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import SPACE, Column, Counts, Mask, rows_of
+from corpusmill.corpora.filters.bounds import Bounds
 from corpusmill.corpora.filters.fingerprints import Seen, fingerprints
 from corpusmill.corpora.filters.languages import identifier_code, is_foreign, lengths
 from corpusmill.corpora.filters.settings import Filters
@@ -38,7 +39,10 @@ class SentenceFilters:
             # Last, so that only a row which is kept makes a later one a duplicate.
             "duplicate": (settings.drop_duplicates, self._duplicate),
         }
-        return {reason: flags for reason, (is_on, flags) in filters.items() if is_on}
+        if len(self._languages) > 2:  # The others wait for a model, which takes its two.
+            filters = {"empty": filters["empty"]}
+        chosen = {reason: flags for reason, (is_on, flags) in filters.items() if is_on}
+        return Bounds(settings).on_batches() | chosen
 
     def _leaked(self, batch: Batch, kept: Mask) -> Mask:
         lines = _folded(batch.columns[self._languages[0]])
@@ -65,8 +69,9 @@ class SentenceFilters:
 
 
 def _empty(batch: Batch, kept: Mask) -> Mask:
-    sides = [column.sizes for column in batch.columns.values()]
-    return np.minimum(sides[0], sides[-1]) < 1
+    filled = np.count_nonzero([column.sizes for column in batch.columns.values()], axis=0)
+    lacking: Mask = filled < min(2, len(batch.columns))
+    return lacking
 
 
 def _shorter_and_longer(batch: Batch) -> tuple[Counts, Counts]:

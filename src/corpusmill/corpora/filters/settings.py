@@ -1,6 +1,6 @@
-"""The settings of the filters for pairs and lines: a model's, and a corpus's in their place."""
+"""The settings of the filters: a model's, and a corpus's in their place."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -12,6 +12,10 @@ Ratio = Annotated[float, Field(ge=1)]
 class Filters(Settings):
     """What is not set here is left to each model."""
 
+    min: dict[str, float] | None = None
+    """By column, the least value that is kept, as in `{score: 0.5}`. For any kind of record."""
+    max: dict[str, float] | None = None
+    """By column, the greatest value that is kept."""
     drop_empty: bool | None = None
     """Off, a test set keeps its empty lines. A model never trains on them."""
     min_words: PositiveInt | None = None
@@ -32,12 +36,20 @@ class Filters(Settings):
     @model_validator(mode="after")
     def _check_lengths(self) -> Self:
         _check_lengths(self.min_words, self.max_words)
+        for column, least in (self.min or {}).items():
+            if least > (most := (self.max or {}).get(column, least)):
+                raise wrong_key(f"min.{column}", f"{least:g} is over `max`, which is {most:g}. Lower it.")
         return self
 
     @property
+    def on_text(self) -> dict[str, Any]:
+        """Those that are set, of the filters for pairs and lines."""
+        return self.model_dump(exclude_none=True, exclude={"min", "max"})
+
+    @property
     def of_quality(self) -> list[str]:
-        """The keys that make the corpus drop records that it could read."""
-        return [key for key, value in self if value and key not in ("drop_empty", "drop_leaks")]
+        """The keys that make the corpus drop records for what their text is like."""
+        return [key for key, on in self.on_text.items() if on and key not in ("drop_empty", "drop_leaks")]
 
 
 class ModelFilters(Settings):

@@ -8,6 +8,7 @@ from corpusmill.core.steps.job import Job
 from corpusmill.corpora.filters.fingerprints import Seen
 from corpusmill.corpora.ledger import Filter, account
 from corpusmill.corpora.records import Record, read_records
+from corpusmill.corpora.sizes import Sizes
 
 Identity = Callable[[dict[str, Any]], str]
 """The part of a record that makes it the same as another."""
@@ -41,14 +42,16 @@ def training_records(
     repair: Callable[[Record], Record] | None = None,
 ) -> Iterator[Record]:
     """A model's training corpora, through its family's filters, with the model's own ledger."""
-    records = read_records(*job.inputs("train"))
+    sizes = Sizes(job)
+    records = sizes.reading(map(read_records, job.inputs("train")))
     checks = [leaks(leaked_by, read_records(*job.inputs("held_out"))), *filters]
     if duplicate_by:
         checks.append(duplicates(duplicate_by))
-    return account(
+    kept = account(
         job,
         map(repair, records) if repair else records,
         checks,
         what="The training data",
         remedy="Check the model's limits, and that `dev` and `test` are not copies of `train`.",
     )
+    return sizes.keeping(kept)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.errors import UserError
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.text.documents import gather
 from corpusmill.corpora.text.json_files import line_objects
@@ -14,10 +14,10 @@ def read(path: Path, encoding: str, text_key: str = "text") -> Iterator[Record |
     def fault(row: dict[str, Any]) -> str | None:
         return None if isinstance(row.get(text_key), str) else "missing_text"
 
-    has_key, other_keys = False, None
+    has_key, first = False, dict[str, Any]()
     for entry in line_objects(path, encoding, fault):
         if isinstance(entry.data, dict):
-            has_key, other_keys = has_key or text_key in entry.data, other_keys or list(entry.data)
+            has_key, first = has_key or text_key in entry.data, first or entry.data
         if isinstance(entry, Drop):
             yield entry
             continue
@@ -26,8 +26,9 @@ def read(path: Path, encoding: str, text_key: str = "text") -> Iterator[Record |
         yield from (part._replace(source=entry.source) for part in parts)
         if not parts:
             yield Drop(entry.source, "empty", entry.data)
-    if other_keys and not has_key:
+    if first and not has_key:
+        longest = max(first, key=lambda key: len(first[key]) if isinstance(first[key], str) else 0)
         raise UserError(
             f"{path}: no line has the key '{text_key}'. Set the corpus's `text_key`. "
-            f"{suggest(text_key, other_keys)}"
+            f"Did you mean '{longest}'? The keys found are: {', '.join(first)}."
         )

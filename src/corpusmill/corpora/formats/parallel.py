@@ -1,4 +1,4 @@
-"""`parallel`: one file per language, aligned line by line."""
+"""`parallel`: one file for each of two or more languages, aligned line by line."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""One file, or two side by side, as columns of equal length."""
+"""One file, or several side by side, as columns of equal length."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -26,8 +26,10 @@ def read_aligned(paths: Sequence[Path], encoding: str) -> Iterator[tuple[Counts,
         passed += len(columns[0])
     # Blank lines at one side's end must not pass for translations of the other's last sentences.
     if given > min(counts):
+        one, other = sorted(map(counts.index, (min(counts), max(counts))))
         raise UserError(
-            f"The sides differ in length: {paths[0]} has {counts[0]} lines and {paths[1]} has {counts[1]}. "
+            f"The sides differ in length: {paths[one]} has {counts[one]} lines and {paths[other]} has "
+            f"{counts[other]}. "
             "Line N of one must translate line N of the other; find where they part, and mend the files."
         )
 

@@ -37,7 +37,7 @@ def is_texts(value: Any) -> bool:
 def whole_value(path: Path) -> Any:
     """Of a small file that is no corpus."""
     try:
-        return _loads(str(path), read_whole(path).rstrip())
+        return loads(str(path), read_whole(path).rstrip())
     except ValueError as error:
         line, problem = (error.lineno, error.msg) if isinstance(error, json.JSONDecodeError) else (1, error)
         raise UserError(f"{path}:{line}: this is not JSON ({problem}). Mend it there.") from None
@@ -79,7 +79,7 @@ def _parse(source: str, text: str, fault: Fault) -> Record | Drop:
     if is_garbled(text):
         return Drop(source, "invalid_utf8", text)
     try:
-        value = _loads(source, text)
+        value = loads(source, text)
     except UnicodeError:
         return Drop(source, "invalid_utf8", text)
     except ValueError:
@@ -89,7 +89,7 @@ def _parse(source: str, text: str, fault: Fault) -> Record | Drop:
     return Drop(source, reason, value) if (reason := fault(value)) else Record(source, value)
 
 
-def _loads(source: str, text: str) -> Any:
+def loads(source: str, text: str) -> Any:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError:

@@ -13,7 +13,7 @@ from corpusmill.core.io.files import write_json
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.randomness import generator
 from corpusmill.corpora.records import Record, read_records
-from corpusmill.pretraining.data.documents import in_groups, is_document
+from corpusmill.pretraining.data.documents import corpus_of, in_groups, is_document
 from corpusmill.pretraining.data.instances import RowMaker, Rows
 from corpusmill.pretraining.data.runs import append_run
 from corpusmill.pretraining.data.spans import choose_spans
@@ -38,6 +38,7 @@ class Cut(NamedTuple):
     kind: int
     size: int
     rows: Callable[[Places], Iterable[Rows]]
+    corpus: int = 0
 
 
 class Cutter:
@@ -53,7 +54,7 @@ class Cutter:
         for group in in_groups(records, GROUP_CHARACTERS):
             cut = self._cut(group, passes, random) if is_document(group[0]) else self._adopt(group)
             self._counts["records"] += cut.size
-            yield cut
+            yield cut._replace(corpus=corpus_of(group[0]))
         self._job.count(**self._counts)
         if unused := self._counts["documents_too_short"]:
             self._job.say(f"{unused:,} of {self._counts['documents']:,} documents are too short for a record")
@@ -84,15 +85,16 @@ class Cutter:
 
 def cut_part(job: Job, settings: Cutting) -> None:
     """Each group's rows are shuffled and dealt round, so every shard has an equal share of all the text."""
-    shards = [job.output(f"{shard:05d}") for shard in range(job.setting("shards"))]
+    count, corpora = job.setting("shards"), job.plan["settings"].get("corpora", 1)
+    shards = [job.output(f"{shard:05d}") for shard in range(count * corpora)]
     for shard in shards:
         shard.touch()
     cutter, random = Cutter(job, settings), generator(job.setting("seed"), "cut", job.setting("part"))
     dealt = 0
     for cut in cutter.cuts(read_records(job.input("documents")), job.setting("dupe_factor"), random):
         order = random.permutation(cut.size)
-        for index, shard in enumerate(shards):
-            share = order[(index - dealt) % len(shards) :: len(shards)]
+        for index, shard in enumerate(shards[cut.corpus * count :][:count]):
+            share = order[(index - dealt) % count :: count]
             append_run(shard, cut.kind, len(share), cut.rows(share))
         dealt += cut.size
     if "unigrams" in job.plan["outputs"]:  # The only part, so its counts are the whole text's.

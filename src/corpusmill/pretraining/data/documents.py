@@ -1,5 +1,6 @@
 """The training documents and supplied records: less leaks and duplicates, and dealt into parts."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import cycle, groupby
@@ -16,16 +17,23 @@ from corpusmill.corpora.filters.fingerprints import Seen
 from corpusmill.corpora.filters.training import fingerprint, fold
 from corpusmill.corpora.ledger import Ledger
 from corpusmill.corpora.records import Drop, Record, read_records, record_line
+from corpusmill.corpora.sizes import Sizes
 
 GROUP_CHARACTERS = 200_000
 # What a record takes in memory besides its text, and what a supplied one takes, in characters.
 RECORD_WEIGHT, SUPPLIED_WEIGHT = 200, 2_000
 OPENING_WORDS = 8
+CORPUS = "_corpus"
 LEVEL = 1  # At zstd's usual level, compressing is much of these steps' time.
 
 
 def is_document(record: Record) -> bool:
     return isinstance(record.data.get("text"), str)
+
+
+def corpus_of(record: Record) -> int:
+    """Its place in `train`, if the corpora are kept apart for their shares."""
+    return int(record.data.get(CORPUS, 0))
 
 
 def read_corpus(path: Path, format_name: str) -> Iterator[Record]:
@@ -35,8 +43,8 @@ def read_corpus(path: Path, format_name: str) -> Iterator[Record]:
 
 
 def in_groups(records: Iterable[Record], characters: int) -> Iterator[list[Record]]:
-    """Groups of one kind. A document is alone only if it is the only one, so that it has false neighbours."""
-    for of_documents, run in groupby(records, is_document):
+    """Of one kind and corpus. A document is alone only if it is the only one: it needs false neighbours."""
+    for (of_documents, _), run in groupby(records, lambda record: (is_document(record), corpus_of(record))):
         full: list[Record] = []
         group: list[Record] = []
         size = 0
@@ -84,9 +92,13 @@ def select_documents(job: Job) -> None:
 
 def _kept(job: Job, ledger: Ledger) -> Iterator[Record]:
     """Supplied records are finished work, so their repeats stay."""
-    leaks, seen, documents = Leaks(read_records(*job.inputs("held_out"))), Seen(), 0
-    corpora = zip(job.inputs("train"), job.setting("formats"), strict=True)
-    for path, format_name in sorted(corpora, key=lambda corpus: corpus[1] == "tfrecord"):
+    leaks, seen, documents = Leaks(read_records(*job.inputs("held_out"))), Seen(), Counter[int]()
+    corpora, sizes = (
+        list(enumerate(zip(job.inputs("train"), job.setting("formats"), strict=True))),
+        Sizes(job),
+    )
+    apart, sizes.counts = job.plan["settings"].get("apart"), [0] * len(corpora)
+    for place, (path, format_name) in sorted(corpora, key=lambda corpus: corpus[1][1] == "tfrecord"):
         for group in in_groups(read_corpus(path, format_name), GROUP_CHARACTERS):
             repeats = np.zeros(len(group), bool)
             if is_document(group[0]):
@@ -97,11 +109,15 @@ def _kept(job: Job, ledger: Ledger) -> Iterator[Record]:
                     ledger.drop(Drop(record.source, reason, record.data))
                 else:
                     ledger.keep(1, 1, ())
-                    documents += is_document(record)
-                    yield record
-    if documents == 1 and job.setting("model_type") == "bert":
+                    documents[place if apart else 0] += is_document(record)
+                    sizes.counts[place] += 1
+                    yield record._replace(data=record.data | {CORPUS: place}) if apart else record
+    if apart:
+        sizes.refuse_empty()
+    if 1 in documents.values() and job.setting("model_type") == "bert":
         raise UserError(
-            "The training data is a single document, and next-sentence pairs need at least two. "
+            f"{'A corpus with a share' if apart else 'The training data'} is a single document, and "
+            "next-sentence pairs need at least two. "
             "In a `text` corpus, put a blank line between documents."
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from math import ceil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step
@@ -53,11 +53,17 @@ def data_steps(
     """`vocabulary` takes the place of the entry's `vocab`."""
     key = f"{home.replace('/', '.', 1)}.vocab"
     given = vocabulary or VocabularySource(raw=model.vocab)
-    formats = {name: around.corpora[name].settings["format"] for name in (*model.train, *model.held_out)}
-    if not any(given) and (supplied := [name for name, form in formats.items() if KINDS[form] == SUPPLIED]):
+    formats = {name: around.contents[name].format for name in (*model.train, *model.held_out)}
+    if not any(given) and (
+        supplied := [name for name, form in formats.items() if KINDS.get(form) == SUPPLIED]
+    ):
         raise UserError(f"{key}: '{supplied[0]}' holds ids, not text. Give the vocab.txt that they are from.")
 
-    settings = {"model_type": model.model_type, "formats": [formats[name] for name in model.train]}
+    settings: dict[str, Any] = {
+        "model_type": model.model_type,
+        "formats": [formats[name] for name in model.train],
+    }
+    settings |= {"apart": True} if model.mixing else {}
     yield (text := new_step("select_documents", home, settings=settings, inputs=training_corpora(model)))
     vocab = new_step(
         "build_wordpiece_vocabulary",
@@ -88,9 +94,14 @@ def data_steps(
 def _shard_steps(
     home: str, model: Data, documents: str, vocab: dict[str, list[str]]
 ) -> Generator[Step, None, tuple[list[str], str]]:
-    """Each part of the text is tokenised once and scattered over all shards. A shard reads only its own."""
+    """Each part of the text is tokenised once and scattered over all shards. A shard reads only its own.
+
+    With shares, each corpus has `shards` of its own, and the trainer mixes them.
+    """
+    corpora = {"corpora": len(model.train)} if model.mixing else {}
+    count = model.shards * corpora.get("corpora", 1)
     parts = [f"{part:05d}" for part in range(min(ceil(model.shards / SHARDS_PER_PART), MOST_PARTS))]
-    names, texts = [f"{shard:05d}" for shard in range(model.shards)], dict.fromkeys(parts, documents)
+    names, texts = [f"{shard:05d}" for shard in range(count)], dict.fromkeys(parts, documents)
     if parts[1:]:
         yield (deal := new_step("deal_documents", home, each=parts, inputs={"documents": [documents]}))
         texts = dict(deal.outputs)
@@ -101,7 +112,7 @@ def _shard_steps(
             "part" if parts[1:] else "whole",
             each=names,
             part=part,
-            settings=spelt_out(model, Cutting, Sharding) | {"seed": model.seed, "part": index},
+            settings=spelt_out(model, Cutting, Sharding) | {"seed": model.seed, "part": index} | corpora,
             inputs={"documents": [texts[part]], **vocab},
         )
         for index, part in enumerate(parts)
@@ -119,7 +130,7 @@ def _shard_steps(
             "write_training_shard",
             home,
             shard=name,
-            settings=spelt_out(model, Masking) | {"seed": model.seed, "shard": index, "shards": model.shards},
+            settings=spelt_out(model, Masking) | {"seed": model.seed, "shard": index, "shards": count},
             inputs={"runs": [cut.outputs[name] for cut in cuts], **vocab},
         )
         for index, name in enumerate(names)

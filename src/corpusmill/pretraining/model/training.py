@@ -12,6 +12,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
 from corpusmill.pretraining.data.settings import Casing, Layout, Masking
+from corpusmill.pretraining.dataset.mixed import MixedRecords
 from corpusmill.pretraining.dataset.reader import Records
 from corpusmill.pretraining.evaluate.evaluation import Evaluator, features
 from corpusmill.pretraining.model.export import export_model, read_pieces
@@ -31,7 +32,9 @@ class Pretrainer:
         self._settings, layout, seed = job.settings(Updating), job.settings(Layout), job.setting("seed")
         pieces = read_pieces(job.input("vocab"))
         self._objective = objective_of(first_model(job, len(pieces)), pieces, job.settings(Masking))
-        self._records = Records(list(map(str, job.inputs("train"))), features(layout), seed)
+        given = list(map(str, job.inputs("train"))), features(layout), seed
+        shares = job.plan["settings"].get("shares")
+        self._records = MixedRecords(*given, shares) if shares else Records(*given)
         self._evaluator = Evaluator(self._objective, job.input("dev"), layout, self._ranks)
         self._update = Updater(self._objective, self._settings, self._ranks, seed)
         if state:

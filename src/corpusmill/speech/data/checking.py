@@ -7,6 +7,7 @@ from corpusmill.core.io.files import write_json
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.ledger import account
 from corpusmill.corpora.records import Record, read_records
+from corpusmill.corpora.sizes import Sizes
 from corpusmill.speech.data.manifests import normalised, write_manifest
 from corpusmill.speech.data.settings import Checking
 from corpusmill.speech.data.summary import SUMMARY_VERSION, Characters, HeldOut, Tally, listed
@@ -33,10 +34,10 @@ def check_training_data(job: Job, settings: Checking) -> None:
     for tally, path in zip(held_out.values(), job.inputs("held_out"), strict=True):
         for source, data, _ in normalised(read_records(path), given):
             tally.add(source, data)
-    train, offered = Tally(), Characters()
+    train, offered, sizes = Tally(), Characters(), Sizes(job)
 
     def records() -> Iterator[Record]:
-        for record in normalised(read_records(*job.inputs("train")), given):
+        for record in normalised(sizes.reading(map(read_records, job.inputs("train"))), given):
             offered.add(record.source, record.data["text"])
             yield record
 
@@ -52,7 +53,7 @@ def check_training_data(job: Job, settings: Checking) -> None:
             yield data
 
     try:
-        write_manifest(job, "train", kept())
+        write_manifest(job, "train", sizes.keeping(kept()))
     finally:  # Most needed when nothing was kept.
         unknown = offered.outside(given) if given else []
         _warn(job, "training utterances were dropped for characters that are not in `labels`", unknown)

@@ -27,6 +27,8 @@ class Prepared:
     """The shards of the training features."""
     evaluation: dict[str, str]
     """The features of each dev and test corpus."""
+    sizes: str | None = None
+    """Of the training corpora, if they have shares."""
 
 
 def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
@@ -57,6 +59,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
     check = new_step(
         "check_utterances",
         home,
+        optional=bool(model.mixing),
         settings=model.part(Checking) | spelling | place | leaks,
         inputs=training_corpora(model, always_held_out=True),  # Even where leaks are kept, they are reported.
         raw={"labels": labels_file} if labels_file else {},
@@ -72,7 +75,8 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         for shard in range(model.shards)
     ]
     train = [shard.output for shard in shards]
-    return Prepared([check, *steps, *shards], check.output, check.outputs["labels"], train, evaluation)
+    labels, sizes = check.outputs["labels"], check.outputs.get("sizes")
+    return Prepared([check, *steps, *shards], check.output, labels, train, evaluation, sizes)
 
 
 def _listed_in(path: Path, key: str) -> list[str]:

@@ -8,6 +8,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step, scoring
 from corpusmill.core.steps.step import Step
 from corpusmill.corpora.paths import find_files
+from corpusmill.corpora.steps import records_of
 from corpusmill.speech.data.steps import Prepared
 from corpusmill.speech.evaluate.settings import Searching
 from corpusmill.speech.settings import Speech
@@ -42,7 +43,11 @@ def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results:
         yield tune
     predict = {
         corpus: new_step(
-            "transcribe", home, corpus=corpus, settings=ON_CPU, inputs=own | language_model | search
+            "transcribe",
+            home,
+            corpus=corpus,
+            settings=ON_CPU,
+            inputs=own | language_model | search | {"records": records_of([corpus])},
         )
         for corpus, own in heard.items()
     }

@@ -24,10 +24,24 @@ class Buckets:
     Every epoch has as many batches, so that any position is found without those before it.
     """
 
-    def __init__(self, seed: int, lengths: NDArray[np.int32], size: int, frames: float | None) -> None:
-        """A batch has at most `size` utterances, and unless it has only one, `frames` with its padding."""
+    def __init__(
+        self,
+        seed: int,
+        lengths: NDArray[np.int32],
+        size: int,
+        frames: float | None,
+        epoch: NDArray[np.int64] | None = None,
+    ) -> None:
+        """A batch has at most `size` utterances, and unless it has only one, `frames` with its padding.
+
+        With shares, `epoch` lists some utterances more than once.
+        """
         self._seed = seed
-        order = np.argsort(-lengths, kind="stable")
+        order = (
+            np.argsort(-lengths, kind="stable")
+            if epoch is None
+            else epoch[np.argsort(-lengths[epoch], kind="stable")]
+        )
         rising = -lengths[order]
         self._members: list[NDArray[np.intp]] = []
         self._counts: list[int] = []

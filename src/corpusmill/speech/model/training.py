@@ -16,6 +16,7 @@ from safetensors.numpy import load_file
 
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
+from corpusmill.core.training.mixture import Mixture
 from corpusmill.speech.data.settings import FRAMES_PER_SECOND
 from corpusmill.speech.data.store import Store
 from corpusmill.speech.data.transcripts import Labels, normalise
@@ -54,7 +55,8 @@ class JasperTrainer:
 
         passes = job.workers * settings.accumulation_steps
         frames = settings.batch_seconds and settings.batch_seconds * FRAMES_PER_SECOND / passes
-        buckets = Buckets(seed, train.frames.max(axis=1), settings.batch_size // passes, frames)
+        epoch = mixture.covering() if (mixture := Mixture.of(job)) else None
+        buckets = Buckets(seed, train.frames.max(axis=1), settings.batch_size // passes, frames, epoch)
         self._batches = Batches(seed, train, buckets, labels, shape, job.settings(Masking))
 
         # A compiled graph is fixed in training or evaluation mode, so validation has a network of its own.

@@ -1,15 +1,30 @@
 """What a classifier reads of an example."""
 
+from typing import Any
+
 from corpusmill.corpora.text.labels import MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
 from corpusmill.tasks.rows import Example
 
 LABELS: dict[str, tuple[str | int, ...]] = {"MNLI": MNLI_LABELS, "QQP": QQP_LABELS, "RACE": RACE_LABELS}
+# The name of each label in a model's config.json.
+NAMES = {"MNLI": MNLI_LABELS, "QQP": ("not_duplicate", "duplicate")}
 
 
 def texts(example: Example) -> list[str]:
-    if "options" in example:
-        return [example["article"], example["question"], *example["options"]]
-    return [example["text_a"], example["text_b"]]
+    if "text_a" in example:
+        return [example["text_a"], example["text_b"]]
+    return [example["article"], example["question"], *example["options"]]
+
+
+def label_of(written: Any, task: str) -> Any:
+    """As a table may have it: in another case, as text or by its name. Any other is left as it is."""
+    spelling = str(written).strip().lower().removesuffix(".0")
+    spellings = {
+        str(name).lower(): label
+        for names in (LABELS[task], NAMES.get(task, ()))
+        for name, label in zip(names, LABELS[task], strict=False)
+    }
+    return spellings.get(spelling, written)
 
 
 def statements(example: Example) -> list[str]:

@@ -12,8 +12,8 @@ from transformers import (
 )
 
 from corpusmill.core.errors import UserError
-from corpusmill.corpora.text.labels import MNLI_LABELS, clean
-from corpusmill.tasks.classification.examples import LABELS, statements
+from corpusmill.corpora.text.labels import clean
+from corpusmill.tasks.classification.examples import LABELS, NAMES, statements
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.folders import Needs, check_model
 from corpusmill.tasks.layout import Encoded, Layout, tokenize
@@ -23,8 +23,6 @@ from corpusmill.tasks.runtime import Runtime, by_length, finite
 from corpusmill.tasks.training import Turn
 
 MAX_STATEMENT_TOKENS = 128
-# The name of each label in a model's config.json.
-NAMES = {"MNLI": MNLI_LABELS, "QQP": ("not_duplicate", "duplicate")}
 
 
 class Classifier:

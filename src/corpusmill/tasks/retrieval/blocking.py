@@ -8,6 +8,7 @@ from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.randomness import generator
+from corpusmill.corpora.sizes import Sizes
 from corpusmill.tasks.layout import tokenize
 from corpusmill.tasks.loading import load_tokenizer
 from corpusmill.tasks.retrieval.sampling import blocks, cloze
@@ -17,8 +18,10 @@ DOCUMENTS_AT_ONCE = 1000
 
 
 def write_blocks(job: Job) -> None:
-    rows = _blocks(
-        read_json_lines(job.input("documents")), load_tokenizer(model_folder(job)), job.setting("seq_length")
+    tokenizer, sizes = load_tokenizer(model_folder(job)), Sizes(job)
+    corpora = sizes.blocks(read_json_lines(job.input("documents")))
+    rows = sizes.keeping(
+        sizes.reading(_blocks(each, tokenizer, job.setting("seq_length")) for each in corpora)
     )
     if job.setting("as_pairs"):
         # Those that are scored do not depend on the seed, and a pool is not one document's.

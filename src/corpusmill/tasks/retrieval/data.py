@@ -31,7 +31,7 @@ def pair(data: Example) -> Example:
 
 def document(data: Example) -> Example:
     """A passage has a title of its own, and a WikiText article has one in its first line."""
-    return _document(data.get("title"), data["text"])
+    return _document(None if data.get("title") is None else str(data["title"]), data["text"])
 
 
 @lru_cache(maxsize=1)  # Each filter asks for the record at hand, and splitting it is most of a step's time.
@@ -50,7 +50,7 @@ def _unfit_for_cloze(data: Example) -> str | None:
 
 
 def _identity(data: Example) -> str:
-    return fold(data["question"]).rstrip("? ") if "question" in data else fold(data["text"])
+    return fold(data["text"]) if "text" in data else fold(data["question"]).rstrip("? ")
 
 
 def write_training_examples(job: Job) -> None:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
-from corpusmill.corpora.settings import KINDS
 from corpusmill.corpora.steps import records_of
 from corpusmill.tasks.chain import Chain
 from corpusmill.tasks.retrieval.settings import (
@@ -27,7 +26,7 @@ from corpusmill.tasks.retrieval.settings import (
 def retrieval_steps(chain: Chain, entry: RetrievalEntry, around: Surroundings) -> Iterator[Step]:
     ranked: dict[str, Step] = {}
     for corpus in entry.held_out:
-        kind = KINDS[around.corpora[corpus].settings["format"]]
+        kind = next(kind for kind in around.contents[corpus].kinds if kind in entry.scored_kinds)
         if entry.is_searched(kind):
             yield from _search_steps(chain, entry, corpus)
         elif kind in DOCUMENTS:
@@ -44,7 +43,7 @@ def retrieval_steps(chain: Chain, entry: RetrievalEntry, around: Surroundings) -
                 train = replace(train, inputs={**train.inputs, "set_aside": [aside.outputs["examples"]]})
                 ranked[SET_ASIDE] = _blocks(chain, entry, f"eval/{SET_ASIDE}", aside.outputs["examples"])
             yield train
-            train = _blocks(chain, entry, "train", train.outputs["train"])
+            train = _blocks(chain, entry, "train", train.outputs["train"], train.outputs.get("sizes"))
         yield train
         dev = [ranked[corpus] for corpus, split in entry.splits if split == "dev" and corpus in ranked]
         yield chain.train(ClozeContrast if entry.task == "ICT" else NegativeContrast, train, dev)
@@ -55,10 +54,11 @@ def retrieval_steps(chain: Chain, entry: RetrievalEntry, around: Surroundings) -
     yield chain.score(entry.part(Encoding, Pools) | searching)
 
 
-def _blocks(chain: Chain, entry: RetrievalEntry, part: str, documents: str) -> Step:
+def _blocks(chain: Chain, entry: RetrievalEntry, part: str, documents: str, sizes: str | None = None) -> Step:
     settings = {"seq_length": entry.seq_length, "as_pairs": part != "train"}
+    inputs = {"documents": [documents]} | ({"sizes": [sizes]} if sizes else {})
     return chain.step(
-        "cut_blocks", part=part, settings=settings, **chain.start.beside({"documents": [documents]})
+        "cut_blocks", optional=bool(sizes), part=part, settings=settings, **chain.start.beside(inputs)
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from corpusmill.core.errors import UserError
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.sources.steps import with_files_of
 from corpusmill.corpora.steps import decoding
@@ -17,6 +18,11 @@ def zero_shot_steps(chain: Chain, around: Surroundings) -> Iterator[Step]:
         if part is SlidingWindow:
             # Perplexity counts the blank lines and the spaces at line ends, which records do not keep.
             read = around.corpora[corpus]
+            if around.contents[corpus].is_derived or read.settings.get("columns"):
+                raise UserError(
+                    f"{chain.home.replace('/', '.')}: perplexity is of a file as it stands, so "
+                    f"'{corpus}' cannot be a table or be derived. Name a text file."
+                )
             encoding = {"encoding": read.settings.get("encoding", "utf-8")}
             examples = decoding(replace(examples, settings={**examples.settings, **encoding}))
             examples = with_files_of(read, examples)

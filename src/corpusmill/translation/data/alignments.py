@@ -15,6 +15,7 @@ import regex
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.ledger import account
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.sizes import Sizes
 from corpusmill.translation.data.aligner import Lexicon, Pair, align, blocks, learn
 from corpusmill.translation.data.shards import merged, numbered, own_share, read_text, sample, write_text
 from corpusmill.translation.data.vocab import load_vocabulary
@@ -93,7 +94,10 @@ def judge_aligned(where: str, source: str, target: str, links: str) -> Record | 
 def gather_aligned(job: Job) -> None:
     lines = zip(numbered(job, "pairs"), merged(job.inputs("alignments")), strict=True)
     entries = (judge_aligned(where, *line.split("\t")) for (where, _), line in lines)
-    kept = account(job, entries, what="The aligned text", remedy="Check that its two sides are translations.")
+    sizes, remedy = Sizes(job), "Check that its two sides are translations."
+    kept = sizes.keeping(
+        account(job, sizes.reading(sizes.blocks(entries)), what="The aligned text", remedy=remedy)
+    )
     write_text(job.output("aligned"), ("\t".join(pair.data.values()) for pair in kept))
 
 

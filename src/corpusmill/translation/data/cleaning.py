@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.compression import create_zst
+from corpusmill.core.io.files import write_json_lines
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.batches import NO_LANGUAGE, Batch, read_batches
 from corpusmill.corpora.columns import rows_of
@@ -14,6 +17,7 @@ from corpusmill.corpora.filters.sentences import SentenceFilters
 from corpusmill.corpora.filters.settings import Filters, ModelFilters
 from corpusmill.corpora.ledger import Ledger
 from corpusmill.corpora.records import SENTENCE_LEVEL
+from corpusmill.corpora.sizes import Sizes
 from corpusmill.translation.settings import Cleaning, Languages
 
 # Too few to judge a corpus's language by.
@@ -30,9 +34,27 @@ def write_monolingual(job: Job, settings: ModelFilters, language: str) -> None:
         file.writelines(_cleaned(job, settings, [language], f"The monolingual text in {language}"))
 
 
-def write_evaluation_pairs(job: Job, languages: Languages) -> None:
-    batches = read_batches(job.input("records"))
-    text = b"".join(_joined(batch, [languages.src, languages.trg]) for batch in batches)
+def write_evaluation_pairs(job: Job, settings: Languages) -> None:
+    """Unfiltered, but for the records of a multi-way set that are empty in one of these two languages."""
+    text, empty, about, languages = b"", list[str](), list[dict[str, Any]](), [settings.src, settings.trg]
+    for whole in read_batches(job.input("records")):
+        batch = whole.only(languages)
+        lacking = np.minimum(*(column.sizes for column in batch.columns.values())) < 1
+        lacking &= batch.filters.get("drop_empty") is not False
+        text += _joined(batch, languages, rows_of(lacking))
+        empty += map(batch.source, rows_of(lacking))
+        about += (
+            {"tag": batch.tag, "carried": batch.carried[row] if batch.carried else {}}
+            for row in rows_of(~lacking)
+        )
+    if "about" in job.plan["outputs"]:
+        write_json_lines(job.output("about"), about)
+    if not text:
+        raise UserError(f"No record of this corpus has both {' and '.join(languages)}. Choose another.")
+    if empty:
+        print(*empty, sep="\n")
+        job.say(f"{len(empty):,} records lack a side, and are not scored. The log has all; first: {empty[0]}")
+        job.count(empty=len(empty))
     job.output("pairs").write_bytes(text)
     job.count(pairs=text.count(b"\n"))
 
@@ -44,7 +66,8 @@ def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: s
     read: Counter[str] = Counter()
     foreign: Counter[str] = Counter()
     with Ledger(job, what=what, remedy=remedy) as ledger:
-        for batch in read_batches(*job.inputs("train")):
+        sizes = Sizes(job)
+        for batch in sizes.reading(map(read_batches, job.inputs("train"))):
             batch = _in_languages(batch, languages)
             chosen = defaults | dict(batch.filters) | {"drop_empty": True}
             if "drop_wrong_language" in batch.filters:  # The corpus has seen to it, and it is slow.
@@ -53,7 +76,9 @@ def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: s
             kept = ledger.sift(batch, filters.chosen_by(Filters().model_copy(update=chosen)))
             read[batch.files[0]] += len(batch)
             foreign[batch.files[0]] += ledger.dropped_as("wrong_language") - before
+            sizes.keep(int(kept.sum()))
             yield _joined(batch, languages, rows_of(~kept))
+        sizes.write()
         for file, count in foreign.items():
             if count > max(FEW_LINES, read[file] / 2):
                 raise UserError(
@@ -65,15 +90,15 @@ def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: s
 
 def _in_languages(batch: Batch, languages: Sequence[str]) -> Batch:
     """A `lines` corpus need not name its language, but must not name another."""
-    if len(batch.columns) == 2:
-        return batch
-    ((named, column),), (language,) = batch.columns.items(), languages
+    if len(batch.columns) > 1:
+        return batch.only(languages)
+    (named,), (language,) = batch.columns, languages
     if named != NO_LANGUAGE and base_language(named) != base_language(language):
         raise UserError(
             f"{batch.files[0]} is in {named}, by its corpus's `languages`, and this needs {language}. Check "
             "that `mono_src` and `mono_trg` are not swapped."
         )
-    return replace(batch, columns={language: column})
+    return batch.only(languages)
 
 
 def _joined(batch: Batch, languages: Sequence[str], dropped: Sequence[int] = ()) -> bytes:
@@ -82,6 +107,8 @@ def _joined(batch: Batch, languages: Sequence[str], dropped: Sequence[int] = ())
     parts = [b"", b"\t", b"", b"\n"][-width:] * len(batch)
     for side, language in enumerate(languages):
         parts[2 * side :: width] = batch.columns[language].lines
+    if batch.tag:
+        parts[::width] = [f"{batch.tag} ".encode() + line if line else line for line in parts[::width]]
     for row in dropped:
         parts[row * width : (row + 1) * width] = [b""] * width
     return b"".join(parts)

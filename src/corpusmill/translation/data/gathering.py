@@ -8,17 +8,21 @@ import numpy as np
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.ledger import account
 from corpusmill.corpora.records import Drop, Record
+from corpusmill.corpora.sizes import Sizes
 from corpusmill.translation.data.shards import merged, write_text
 
 
 def gather_pairs(job: Job) -> None:
+    sizes = Sizes(job)
     kept = account(
         job,
-        _judged(job),
+        sizes.reading(sizes.blocks(_judged(job))),
         what="The translated text",
         remedy="The model that translated it has learnt too little. Raise its `steps`.",
     )
-    write_text(job.output("pairs"), (f"{pair.data['source']}\t{pair.data['target']}" for pair in kept))
+    write_text(
+        job.output("pairs"), (f"{pair.data['source']}\t{pair.data['target']}" for pair in sizes.keeping(kept))
+    )
 
 
 def _judged(job: Job) -> Iterator[Record | Drop]:

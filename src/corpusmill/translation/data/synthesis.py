@@ -5,6 +5,7 @@ A shard's line is where its sentence came from, the source and the target.
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 
 from fastchrf import pairwise_chrf
@@ -12,6 +13,7 @@ from fastchrf import pairwise_chrf
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.translation.data.shards import numbered, own_share, read_text, write_text
+from corpusmill.translation.data.tags import split_tag, tagged
 from corpusmill.translation.evaluate.decoding import decode, read_plain, write_plain
 from corpusmill.translation.model.folders import read_decoder
 from corpusmill.translation.model.marian import Marian
@@ -25,8 +27,17 @@ def nearest(candidates: Sequence[str], reference: str) -> str:
 
 
 def back_translate(job: Job, destination: Path) -> None:
-    rows = (f"{where}\t{candidates[0]}\t{text}" for where, (text,), candidates in _translated(job, False))
-    write_text(destination, rows)
+    """A line's tag moves to the source that is made for it."""
+
+    def row(where: str, fields: list[str], candidates: list[str]) -> str:
+        tag, text = split_tag(fields[0], _tags(job))
+        return f"{where}\t{tagged(tag, candidates[0])}\t{text}"
+
+    write_text(destination, starmap(row, _translated(job, False, _tags(job))))
+
+
+def _tags(job: Job) -> list[str]:
+    return list(job.plan["settings"].get("tags", ()))
 
 
 def distill(job: Job, destination: Path) -> None:
@@ -37,9 +48,16 @@ def distill(job: Job, destination: Path) -> None:
     write_text(destination, rows)
 
 
-def _translated(job: Job, n_best: bool) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Each of the shard's lines: where it is from, its fields, and the translations of the first."""
-    sources = (line.partition("\t")[0] for _, line in own_share(job, numbered(job, "text")))
+def _translated(
+    job: Job, n_best: bool, hidden: Sequence[str] = ()
+) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each of the shard's lines: where it is from, its fields, and the translations of the first.
+
+    The model does not see the tags that are `hidden`.
+    """
+    sources = (
+        split_tag(line.partition("\t")[0], hidden)[1] for _, line in own_share(job, numbered(job, "text"))
+    )
     decoded = decode(
         Marian.of(job), job.inputs("model"), job.settings(Decoding), sources, job.scratch, n_best
     )
@@ -53,7 +71,8 @@ def rescore(job: Job, destination: Path) -> None:
     """The log-probability per piece that the backward model gives each source, from its translation."""
     rows = (line.split("\t") for line in read_text(job.input("decoded")))
     pairs, scores = job.scratch / "pairs.tsv", job.scratch / "scores.txt"
-    count = write_plain(pairs, (f"{target}\t{source}" for _, source, target in rows))
+    tags = _tags(job)
+    count = write_plain(pairs, (f"{target}\t{split_tag(source, tags)[1]}" for _, source, target in rows))
     scores.touch()
     if count:
         decoder = read_decoder(job.input("model"))

@@ -15,12 +15,16 @@ from corpusmill.translation.settings import Vocabulary
 CJK_OPTIONS = {"character_coverage": 0.9995, "normalization_rule_name": "identity"}
 
 
-def train_vocabulary(pairs: Path, columns: Sequence[int], cjk: bool, settings: Vocabulary) -> bytes:
+def train_vocabulary(
+    pairs: Path, columns: Sequence[int], cjk: bool, settings: Vocabulary, tags: Sequence[str] = ()
+) -> bytes:
     # If the file is read while SentencePiece gathers its sentences, memory grows by the whole text's size.
     fields = (line.split("\t") for line in list(sample(pairs, settings.vocab_sample)))
     options: dict[str, Any] = {"character_coverage": 0.9999} | (CJK_OPTIONS if cjk else {})
     if settings.byte_fallback:
         options["byte_fallback"] = True
+    if tags:
+        options["user_defined_symbols"] = list(tags)
     model = BytesIO()
     try:
         # An iterator and a writer keep paths out of the model's bytes; one thread keeps its scores the same.
@@ -54,6 +58,15 @@ def load_vocabulary(path: Path) -> Any:
     if vocabulary.eos_id() < 0:
         raise UserError(f"{path} has no end-of-sentence piece, which Marian needs. Learn it with --eos_id=0.")
     return vocabulary
+
+
+def require_tags(path: Path, tags: Sequence[str]) -> None:
+    vocabulary = load_vocabulary(path)
+    for tag in tags:
+        if not {tag, f"▁{tag}"} & {
+            *vocabulary.encode(tag, out_type=str)
+        } or vocabulary.unk_id() in vocabulary.encode(tag):
+            raise UserError(f"The tag {tag} is not one piece of {path}. Choose a tag that is, or remove it.")
 
 
 def count_pieces(path: Path) -> int:

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import write_json_lines
+from corpusmill.core.io.files import read_json_lines, write_json_lines
 from corpusmill.core.steps.job import Job
+from corpusmill.corpora.carried import carrying
+from corpusmill.translation.data.tags import split_tag
 from corpusmill.translation.model.folders import read_decoder, weights_bytes
 from corpusmill.translation.model.marian import Marian
 from corpusmill.translation.roles import Decoding
@@ -80,12 +82,21 @@ def read_plain(path: Path) -> Iterator[str]:
 def predict(job: Job, translate: Callable[[list[str]], Decoded]) -> None:
     """Translate a dev or test corpus. The speed goes in the receipt, since results hold no timings."""
     pairs = [line.split("\t") for line in read_plain(job.input("pairs"))]
+    about = list(read_json_lines(job.input("about"))) if job.inputs("about") else [{}] * len(pairs)
+    given = [source for source, _ in pairs]
+    pairs = [
+        [split_tag(source, [each.get("tag", "")])[1] if each.get("tag") else source, target]
+        for (source, target), each in zip(pairs, about, strict=True)
+    ]
     if job.setting("reverse"):
         pairs = [pair[::-1] for pair in pairs]
-    decoded = translate([source for source, _ in pairs])
+        given = [source for source, _ in pairs]
+    decoded = translate(given)
     rows = (
-        {"source": source, "reference": reference, "hypothesis": candidates[0]}
-        for (source, reference), candidates in zip(pairs, decoded.candidates, strict=True)
+        carrying(
+            {"source": source, "reference": reference, "hypothesis": candidates[0]}, each.get("carried", {})
+        )
+        for (source, reference), candidates, each in zip(pairs, decoded.candidates, about, strict=True)
     )
     job.count(predictions=write_json_lines(job.output("predictions"), rows))
     job.report["speed"] = {

@@ -11,7 +11,7 @@ import yaml
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
-from corpusmill.translation.data.vocab import count_pieces
+from corpusmill.translation.data.vocab import count_pieces, require_tags
 from corpusmill.translation.model.folders import SHARED_VOCAB, copy_vocabs, model_config, write_decoder
 
 WEIGHTS = "model.npz"
@@ -78,6 +78,7 @@ def adopt(job: Job) -> None:
             f"{weights} was trained with vocabularies of {config['dim-vocabs']} pieces, but "
             f"{' and '.join(map(str, vocabs))} have {pieces}. Use the model's own."
         )
+    require_tags(vocabs[0], job.plan["settings"].get("tags", ()))
     decoder = config.get("transformer-decoder-autoreg", "self-attention")
     if job.setting("ctranslate2") and (config["type"], decoder) != ("transformer", "self-attention"):
         raise UserError(

@@ -10,12 +10,15 @@ from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
+from opustrainer.modifiers.placeholders import PlaceholderTagModifier
 from opustrainer.trainer import CurriculumLoader, DatasetState, EpochTrackerState, Trainer, TrainerState
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import read_json, write_json
 from corpusmill.core.steps.processes import die_with_parent
+from corpusmill.core.training.mixture import ROUND
 from corpusmill.core.training.randomness import derive_seed
+from corpusmill.translation.data.tags import ALIGNED_SPACE, split_tag
 from corpusmill.translation.model.curriculum import curriculum
 from corpusmill.translation.model.options import Lesson
 
@@ -32,16 +35,29 @@ os.register_at_fork(after_in_child=die_with_parent)  # OpusTrainer's pool would 
 class _Lenient:
     """A modifier that leaves a line alone where it would raise. Every resume would meet that line again."""
 
-    def __init__(self, modifier: Any) -> None:
-        self._modifier = modifier
+    def __init__(self, modifier: Any, lesson: Lesson) -> None:
+        self._modifier, self._space = modifier, ALIGNED_SPACE if lesson.aligned else " "
         self.probability = modifier.probability
+        # Tags comes last, and joins the tokens of aligned text again.
+        self._tags = () if isinstance(modifier, PlaceholderTagModifier) else lesson.tags
 
     def __call__(self, batch: Iterable[str]) -> Iterator[str]:
         for line in batch:
             try:
-                yield from list(self._modifier([line]))
+                yield from self._with_its_tag(line, list(self._modifier([line])))
             except (AssertionError, LookupError, ValueError):
                 yield line
+
+    def _with_its_tag(self, line: str, modified: list[str]) -> list[str]:
+        """A change of the tag's case is undone. After a typo in it, the whole line is as it was."""
+        if not (tag := split_tag(line, self._tags, self._space)[0]):
+            return modified
+        start = tag + self._space
+        mended = [
+            start + each[len(start) :] if each.lower().startswith(start.lower()) else each
+            for each in modified
+        ]
+        return mended if any(each.startswith(start) for each in mended) else [line]
 
 
 class Feeder:
@@ -62,14 +78,18 @@ class Feeder:
         self._lesson, self._folder, self._seed = lesson, folder, seed
         self.curriculum = curriculum(lesson, vocabs, seed)
         loaded = CurriculumLoader().load(self.curriculum, basepath=str(folder))
-        loaded.modifiers[:] = map(_Lenient, loaded.modifiers)
+        loaded.modifiers[:] = [_Lenient(modifier, lesson) for modifier in loaded.modifiers]
         self._trainer = Trainer(loaded, tmpdir=str(folder))
         # Modifiers add and drop lines, so a leg seldom ends with one of OpusTrainer's batches.
         self._spare: deque[str] = deque()
         if state:
             self._restore(read_json(state / POSITION))
         self._batches = self._trainer.run(
-            batch_size=MIXED_BATCH if len(loaded.datasets) > 1 else lesson.batch_size,
+            batch_size=ROUND
+            if lesson.shares
+            else MIXED_BATCH
+            if len(loaded.datasets) > 1
+            else lesson.batch_size,
             processes=processes if loaded.modifiers else 0,
         )
         self._worker = ThreadPoolExecutor(1)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 
 from corpusmill.translation.roles import Metric, Network
 
@@ -23,6 +23,10 @@ class Lesson(Network):
     """The data is tokenised, and has word alignments as a third column."""
     guided_alignment: NonNegativeFloat = 0
     quantize: bool = False
+    shares: list[float] = Field(default_factory=list)
+    """Of the corpora that lie one after another in the original text."""
+    tags: list[str] = Field(default_factory=list)
+    """Those that a source may begin with."""
 
 
 def training_options(lesson: Lesson, vocabs: Sequence[str]) -> dict[str, Any]:

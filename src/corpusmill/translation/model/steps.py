@@ -19,8 +19,10 @@ def runtime(role: Role) -> dict[str, Any]:
     return role.part(Runtime) | ({"gpus": gpus} if gpus != [0] else {})
 
 
-def given_step(home: str, files: Inputs, languages: Sequence[str], ctranslate2: bool = False) -> Step:
-    settings = {"languages": list(languages), "ctranslate2": ctranslate2}
+def given_step(
+    home: str, files: Inputs, languages: Sequence[str], ctranslate2: bool = False, **more: Any
+) -> Step:
+    settings = {"languages": list(languages), "ctranslate2": ctranslate2, **more}
     return new_step("adopt_marian_model", home, settings=settings, raw=files)
 
 
@@ -41,8 +43,10 @@ def train_step(home: str, role: Role, lesson: Mapping[str, Any], inputs: Inputs)
     return new_step("train_marian", home, settings=settings, inputs=inputs, threads=threads)
 
 
-def predict_step(home: str, role: Role, models: Sequence[str], corpus: str, pairs: str) -> Step:
+def predict_step(
+    home: str, role: Role, models: Sequence[str], corpus: str, pairs: str, about: str | None = None
+) -> Step:
     variant = "ctranslate2" if home.endswith("-ctranslate2") else "marian"
     settings = role.part(Decoding) | runtime(role) | {"reverse": home.endswith("/backward")}
-    inputs = {"model": models, "pairs": [pairs]}
+    inputs = {"model": models, "pairs": [pairs]} | ({"about": [about]} if about else {})
     return new_step("translate", home, variant, corpus=corpus, settings=settings, inputs=inputs)

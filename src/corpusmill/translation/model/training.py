@@ -4,16 +4,17 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import zip_longest
 from pathlib import Path
 
 import yaml
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import fresh_folder, write_text
+from corpusmill.core.io.files import fresh_folder, read_json, write_text
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Goal, Update, train_in_legs, training_key
 from corpusmill.core.training.randomness import derive_seed
-from corpusmill.translation.model.curriculum import DATASETS, reversed_pair, unpack
+from corpusmill.translation.model.curriculum import originals, reversed_pair, unpack
 from corpusmill.translation.model.feeder import Feeder
 from corpusmill.translation.model.folders import (
     CURRICULUM,
@@ -34,12 +35,21 @@ UPDATES_BETWEEN_LOG_LINES = 100
 
 
 def train(job: Job) -> None:
-    lesson = job.settings(Lesson)
+    lesson, sizes = job.settings(Lesson), _sizes(job)
+    if len(sizes) > len(lesson.shares):  # What the teachers made of `mono_src` has the share of its size.
+        mono = sizes[-1] / sum(sizes)
+        lesson = lesson.model_copy(
+            update={"shares": [*(share * (1 - mono) for share in lesson.shares), mono]}
+        )
     goal = Goal(lesson.best_model_metric, higher_is_better=lesson.best_model_metric != "ce-mean-words")
     with ExitStack() as opened:
         train_in_legs(
             job, goal, lambda state: opened.enter_context(closing(MarianTrainer(job, lesson, state)))
         )
+
+
+def _sizes(job: Job) -> list[int]:
+    return read_json(job.input("sizes")) if job.inputs("sizes") else []
 
 
 class MarianTrainer:
@@ -52,9 +62,12 @@ class MarianTrainer:
         self._log: list[str] = []
 
         dev = job.input("dev").read_bytes().decode().split("\n")[:-1]
-        write_text(folder / "dev.tsv", "\n".join(map(reversed_pair, dev) if lesson.reverse else dev) + "\n")
-        for name in filter(job.inputs, DATASETS):
-            unpack(job.input(name), folder / f"{name}.tsv", lesson.reverse)
+        dev = [reversed_pair(line, lesson.tags) for line in dev] if lesson.reverse else dev
+        write_text(folder / "dev.tsv", "\n".join(dev) + "\n")
+        files = (folder / f"{name}.tsv" for name in originals(lesson))
+        unpack(job.input("original"), dict(zip_longest(files, _sizes(job))), lesson)
+        for text in job.inputs("backtranslated"):
+            unpack(text, {folder / "backtranslated.tsv": None}, lesson)
         if state:
             _copy_state(state, folder)
         elif job.inputs("start"):

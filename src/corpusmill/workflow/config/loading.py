@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.own_yaml import yaml_text
 from corpusmill.core.provenance.redaction import redact_urls, redacted
+from corpusmill.core.settings import as_list
 from corpusmill.workflow.config.files import read_config_file
 from corpusmill.workflow.config.model import Config
 
@@ -53,10 +54,23 @@ def explain(error: ErrorDetails) -> str:
         problem = error["msg"]
     elif error["type"] == "value_error":
         problem = str(error["ctx"]["error"])
+    elif error["type"] == "extra_forbidden":
+        problem = error["input"]
     elif error["type"] == "missing":
         problem = "this key is required."
     elif error["type"] in ("model_type", "dict_type"):
         problem = f"this needs `key: value` entries under it, not {reprlib.repr(error['input'])}."
     else:
         problem = f"{error['msg']}; found {reprlib.repr(error['input'])}."
+    if keys[-1:] == ["dev"] and problem.startswith("this key is required"):
+        problem += f" {_how_to_split(error['input'])}"
     return f"{'.'.join(keys)}: {problem}"
+
+
+def _how_to_split(entry: Any) -> str:
+    train = entry.get("train") if isinstance(entry, dict) else None
+    names = ", ".join(map(str, train if isinstance(train, dict) else as_list(train))) or "NAME"
+    return (
+        f"To split one off, add `parts: {{from: [{names}], split: {{dev: 500, train: rest}}}}` under "
+        "`corpora`, and set `train: [parts.train], dev: parts.dev` here."
+    )

@@ -1,29 +1,43 @@
 """The whole config model, and the checks that cross its sections."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError, field_validator, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from corpusmill.core.errors import suggest
 from corpusmill.core.models import Entry, Use
-from corpusmill.core.settings import Name, Settings, wrong_key
+from corpusmill.core.settings import Name, Settings, within, wrong_key
 from corpusmill.core.steps.step import Results
+from corpusmill.corpora.contents import Contents, contents_of
+from corpusmill.corpora.derived.settings import AnyCorpus
 from corpusmill.corpora.paths import at_home
-from corpusmill.corpora.settings import KINDS, Corpus
+from corpusmill.corpora.settings import IN_TABLES, KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.model.pretrained import with_pretrained_shapes
 from corpusmill.speech.settings import Speech
 from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
+from corpusmill.translation.fine_tuning import fine_tuning_schedule
 from corpusmill.translation.settings import Translation
+from corpusmill.workflow.config.extending import extended, lines_of_descent
 from corpusmill.workflow.config.site import Cluster, Resources
 
 DEFAULT_SEED = 1
+ANCHORS = "x-"
+"""A top-level key that begins with it only holds YAML anchors."""
 
 
 class Families(Settings):
@@ -58,12 +72,14 @@ class WeightsAndBiases(Settings):
 
 
 class Config(Families):
+    model_config = ConfigDict(json_schema_extra={"patternProperties": {f"^{ANCHORS}": {}}})
+
     seed: NonNegativeInt = DEFAULT_SEED
     """For each model that has none of its own."""
     results: str = Field(default="results", min_length=1)
     """The folder that everything is written to."""
-    corpora: dict[Name, Corpus] = Field(default_factory=dict)
-    """The raw data, by name."""
+    corpora: dict[Name, AnyCorpus] = Field(default_factory=dict)
+    """The raw data, and what is derived from it, by name."""
     mirror: str | None = Field(default=None, min_length=1)
     """A URL or folder that has each corpus's `url` as HOST/PATH. CORPUSMILL_MIRROR takes its place."""
     cluster: Cluster = Field(default_factory=Cluster)
@@ -77,6 +93,16 @@ class Config(Families):
     def folder(self) -> Results:
         return Results(at_home(self.results))
 
+    @cached_property
+    def read_corpora(self) -> dict[str, Corpus]:
+        """Those that are read from files."""
+        return {name: corpus for name, corpus in self.corpora.items() if isinstance(corpus, Corpus)}
+
+    @cached_property
+    def contents(self) -> dict[str, Contents]:
+        """Of every corpus, and of each part of a split."""
+        return contents_of(self.corpora)
+
     def models(self) -> Iterator[tuple[str, Entry]]:
         """Each model with its folder under `results`, such as speech/digits."""
         for family in FAMILIES:
@@ -89,8 +115,19 @@ class Config(Families):
         if not isinstance(given, dict):
             return given
         sections = {
-            key: value for key, value in given.items() if value is not None or key not in cls.model_fields
+            key: value
+            for key, value in given.items()
+            if (value is not None or key not in cls.model_fields) and not str(key).startswith(ANCHORS)
         }
+        for family in (family for family in FAMILIES if isinstance(sections.get(family), dict)):
+            lines = lines_of_descent(
+                family, section := {str(key): each for key, each in sections[family].items()}
+            )
+            for name, line in lines.items():
+                section[name] = extended(line) | (
+                    fine_tuning_schedule(name, lines) if family == "translation" else {}
+                )
+            sections[family] = section
         sections = with_pretrained_shapes(with_data_paths(sections))
         shared = {"seed": DEFAULT_SEED}
         with suppress(KeyError, ValidationError):  # A bad seed is reported once, at the top.
@@ -114,41 +151,33 @@ class Config(Families):
 
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
-        entries = dict(self.models())
+        entries, contents = dict(self.models()), self.contents
         for home, entry in entries.items():
-            with _within(home):
+            with within(home):
                 for use in entry.uses():
                     self._check_use(use)
         _refuse_cycles(entries)
         for home, entry in entries.items():
-            with _within(home):
-                entry.check_against(self.corpora, entries)
+            with within(home):
+                entry.check_against(contents, entries)
         return self
 
     def _check_use(self, use: Use) -> None:
         name = use.corpus
-        if name not in self.corpora:
+        if name not in self.contents:
             raise wrong_key(
-                use.key, f"there is no corpus '{name}' under `corpora`. {suggest(name, self.corpora)}"
+                use.key, f"there is no corpus '{name}' under `corpora`. {suggest(name, self.contents)}"
             )
-        corpus = self.corpora[name]
-        if corpus.kind not in use.kinds:
+        if {*self.contents[name].kinds}.isdisjoint(use.kinds):
             formats = " or ".join(f"`{form}`" for form, kind in KINDS.items() if kind in use.kinds)
-            problem = f"'{name}' is a `{corpus.format}` corpus of {corpus.kind}. This needs one in {formats}."
-            raise wrong_key(use.key, problem)
-        if use.key in ("dev", "test") and (keys := corpus.filters.of_quality):
+            table = "" if IN_TABLES.isdisjoint(use.kinds) else ", or a table with such `columns`"
+            raise wrong_key(
+                use.key, f"'{name}' is {self.contents[name]}. This needs one in {formats}{table}."
+            )
+        corpus = self.read_corpora.get(name)
+        if corpus and use.key in ("dev", "test") and (keys := corpus.filters.of_quality):
             problem = f"'{name}' is scored, so it must stay whole. Remove `{keys[0]}` from its `filters`."
             raise wrong_key(use.key, problem)
-
-
-@contextmanager
-def _within(home: str) -> Iterator[None]:
-    """Give the key of a `wrong_key` its whole path."""
-    try:
-        yield
-    except PydanticCustomError as error:
-        assert error.context is not None
-        raise wrong_key(f"{home.replace('/', '.')}.{error.context['key']}", error.message()) from None
 
 
 def _refuse_cycles(entries: Mapping[str, Entry]) -> None:
@@ -158,5 +187,5 @@ def _refuse_cycles(entries: Mapping[str, Entry]) -> None:
         chain = cycle.args[1]
         key = next(key for key, start in entries[chain[0]].starts().items() if start in chain)
         problem = f"these models start from each other: {' -> '.join(chain)}. Start one from elsewhere."
-        with _within(chain[0]):
+        with within(chain[0]):
             raise wrong_key(key, problem) from None

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from corpusmill.core.models import Entry, read_presets
 from corpusmill.core.settings import Settings
+from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.filters.settings import Filters
 from corpusmill.corpora.settings import Corpus
 from corpusmill.pretraining.settings import Pretraining
@@ -28,6 +29,7 @@ Further files are merged over the first. [Your own data](own-data.md) builds one
 [config.yaml](../config.yaml) is a commented example. `corpusmill schema` prints JSON Schema, for editors.
 
 - An unknown or repeated key is an error. One name may stand for a list of one.
+- A top-level key that begins with `x-` is passed over, so it can hold YAML anchors.
 - Paths are relative to the working folder, and paths in a manifest to the manifest.
 - A model's defaults here are those of `preset: laptop`. `results/config.resolved.yaml` has a run's values.
 """
@@ -43,6 +45,7 @@ def reference() -> str:
     sections: list[tuple[str, str, Rows]] = [
         ("## Top level", "Every section is optional.", _rows(Config)),
         ("## `corpora.NAME`", "See [Corpora](corpora.md).", _rows(Corpus)),
+        ("### With `from`", "See [Derived corpora](derived-corpora.md).", _rows(Derived)),
         ("### `filters`", "What is not set here is left to each model.", _rows(Filters)),
         ("## `translation.NAME`", "See [Translation](translation.md).", _of_family(Translation)),
         ("### `backward`, and each of `teachers`", _like_a_teacher("`backward`"), _rows(Origin)),
@@ -88,7 +91,7 @@ def _of_tasks() -> Iterator[tuple[str, str, Rows]]:
 def _rows(model: type[Settings], preset: Mapping[str, Any] | None = None) -> Rows:
     """An empty `preset` says that one fills in the keys that have no default. Required keys come first."""
     schema, rows = model.model_json_schema(), {}
-    for key, field in model.model_fields.items():
+    for key, field in model.config_keys().items():
         if preset and key in preset:
             default = _shown(preset[key])
         elif not field.is_required():

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from corpusmill.core.io.digests import DigestCache
-from corpusmill.core.io.files import json_text, write_if_changed
+from corpusmill.core.io.files import discard, json_text, write_if_changed
 from corpusmill.core.provenance.causes import Cause, plan_changes
 from corpusmill.core.provenance.receipts import Receipt, read_receipt
+from corpusmill.core.steps.kinds import kinds
 from corpusmill.core.steps.step import Plan, Results, Step
 from corpusmill.core.training.keys import key_of
 from corpusmill.workflow.graph import Graph
@@ -18,7 +19,9 @@ class Plans:
     """The plans of `steps` and their ancestors, by default all. Making one changes no result."""
 
     def __init__(self, graph: Graph, results: Results, steps: Iterable[Step] | None = None) -> None:
-        self.graph, self.results, self.made_at = graph, results, time.time_ns()
+        self.graph, self.results = graph, results
+        self.made_at: dict[str, int] = {}
+        """When each plan's files were read, in nanoseconds."""
         self._digests = DigestCache(results.root)
         self.plans: dict[str, Plan] = {}
         self.receipts: dict[str, Receipt] = {}
@@ -28,12 +31,16 @@ class Plans:
         self.pending: set[str] = set()
         """The steps with a cause, and all that build on them."""
         for step in graph.with_ancestors(graph.steps.values() if steps is None else steps):
-            self.plans[step.name] = step.plan(self._digests)
+            self.plan(step)
             self._read_receipt(step)
             self.causes[step.name] = list(self._causes(step))
             if self.causes[step.name] or self.waits(step):
                 self.pending.add(step.name)
         self._digests.save(prune=steps is None)
+
+    def plan(self, step: Step) -> None:
+        self.made_at[step.name] = time.time_ns()
+        self.plans[step.name] = step.plan(self._digests)
 
     @cached_property
     def earlier_work(self) -> EarlierWork:
@@ -70,6 +77,9 @@ class Plans:
         self.write([step.name])
         # Snakemake deletes the outputs next. A kill must not leave half of one beside its receipt.
         self.results.receipt(step.name).unlink(missing_ok=True)
+        for key, output in self.receipts.get(step.name, {}).get("outputs", {}).items():
+            if key not in step.outputs and step.kind and key in kinds()[step.kind].optional_output:
+                discard(self.results.root / output["path"])
         return True
 
     def write(self, names: Iterable[str]) -> None:

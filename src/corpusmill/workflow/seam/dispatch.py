@@ -4,7 +4,8 @@ import os
 import sys
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,16 @@ RUN = uuid.uuid4().hex
 ORPHAN_SECONDS = 60
 TIDYING_SECONDS = 5
 """For the Snakemake inside a stopped job to delete that job's outputs, and not the next one's."""
+
+
+@contextmanager
+def ending_the_run() -> Iterator[None]:
+    """For a fault that shows once jobs are running."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        interrupts.end_jobs()  # Else Snakemake would wait for them before it said a word.
+        raise WorkflowError(in_plain_words(error)) from None
 
 
 class Dispatcher:
@@ -97,11 +108,8 @@ class Dispatcher:
         if not self.is_real:
             self.started[step.name] = self._spec(step, job, plans)
             return "runs"
-        try:
+        with ending_the_run():
             return self._start(step, job, plans, may_skip)
-        except (UserError, OSError) as error:
-            interrupts.end_jobs()  # Else Snakemake would wait for them before it said a word.
-            raise WorkflowError(in_plain_words(error)) from None
 
     def _start(self, step: Step, job: Any, plans: Plans, may_skip: bool) -> patches.Outcome:
         name, results, asked = step.name, self._results, self._workflow.dag_settings
@@ -145,7 +153,7 @@ class Dispatcher:
                 key: job.resources.get(key) for key in RESOURCES if job.resources.get(key) is not None
             },
             makers=plans.makers(step),
-            planned_at=plans.made_at,
+            planned_at=plans.made_at[step.name],
         )
 
     @cached_property

@@ -15,6 +15,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.io.locks import sole_run
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance.redaction import redact
+from corpusmill.core.steps.kinds import kinds
 from corpusmill.core.steps.step import Results, Step, home_of
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.addresses import hand_over
@@ -27,9 +28,10 @@ from corpusmill.workflow.planning.explanations import NAMES_SHOWN, explanations,
 from corpusmill.workflow.planning.plans import Plans
 from corpusmill.workflow.planning.raw_files import RawFiles, named_by
 from corpusmill.workflow.seam import interrupts, patches
-from corpusmill.workflow.seam.dispatch import Dispatcher
+from corpusmill.workflow.seam.dispatch import Dispatcher, ending_the_run
 from corpusmill.workflow.seam.future_times import undo_future_times
 from corpusmill.workflow.seam.project import RESOURCES, Project, Rule, own_rules, plain_errors
+from corpusmill.workflow.seam.users_rules import UsersRules
 
 
 class Driver(Project):
@@ -46,7 +48,8 @@ class Driver(Project):
         else:
             self.config = check_config(given, "the module's config")
         super().__init__(workflow, self.config.folder)
-        self.graph = Graph(self.config, ReferenceCache(self._results.root))
+        self.graph = Graph(self.config, ReferenceCache(self._results.root), may_wait=given is not None)
+        self._users = UsersRules(workflow, self.config, self.graph)
         hand_over(self.graph.downloads.beyond_plans(), self.config.mirror)
         self.dispatcher = Dispatcher(workflow, self.config, self.graph)
         self._asked: tuple[tuple[str, int], dict[str, Any]] | None = None
@@ -88,6 +91,8 @@ class Driver(Project):
                     self._announce(job.dag)
                 found = self._plans.causes[name][:NAMES_SHOWN]
                 return [redact(in_words(self.config, self.graph.steps[name], each)) for each in found]
+            if self.dispatcher.is_real:
+                self._users.note_outputs(job)
             if shown := next(filter(None, map(self._shown.get, job.output)), None):
                 return ["The results have changed"] if shown[0](self._absolute) else []
         return None
@@ -100,8 +105,22 @@ class Driver(Project):
         if self.dispatcher.is_real and job.output:
             with suppress(OSError):  # The job will say what is wrong with the disk.
                 undo_future_times(job.input, self._results.root)
-        name = self.step_of(job)
-        return self.dispatcher.starts(self._step(name), job, self._plans, may_skip) if name else "runs"
+        if not (name := self.step_of(job)):
+            return "runs"
+        if self.dispatcher.is_real and self._users.made_for(self._step(name)):
+            with ending_the_run():
+                self._plan_again(name)
+        return self.dispatcher.starts(self._step(name), job, self._plans, may_skip)
+
+    def _plan_again(self, name: str) -> None:
+        """Only now are the files that the user's rules make for this step as they will be read."""
+        graph = Graph(self.config, may_wait=True)
+        if name in graph.unfound:
+            raise graph.unfound[name]
+        for step in graph.steps.values():  # Perplexity reads its corpus's raw files too.
+            if step.name == name or (step.raw and step.raw == graph.steps[name].raw and step.inputs):
+                self.graph.steps[step.name] = step
+                self._plans.plan(step)
 
     def _own_rules(self) -> list[Rule]:
         return own_rules(self.graph.steps.values())
@@ -110,15 +129,23 @@ class Driver(Project):
         return [
             file
             for step in steps
-            for file in (*map(self.result, step.outputs.values()), self.receipt(step.name))
+            for file in (*map(self._file, step.outputs.values()), self.receipt(step.name))
         ]
+
+    def _file(self, output: str) -> str:
+        """No rule has an optional output, so the step's receipt stands for it."""
+        maker = self.graph.producers[output]
+        is_optional = output in map(maker.outputs.get, kinds()[maker.kind].optional_output)
+        return self.receipt(maker.name) if is_optional else self.result(output)
 
     def _inputs(self, step: str) -> dict[str, Any]:
         found = self._step(step)
         if step in self._plans.pending:
             self._raw_files.refuse_to_replace(found, self._results)
-        named = {key: list(map(self.result, paths)) for key, paths in found.inputs.items()}
-        return named | {"checked": self._data_to_wait_for(found)}
+        named = {key: list(map(self._file, paths)) for key, paths in found.inputs.items()}
+        if not (made := self._users.made_for(found)) and step in self.graph.unfound:
+            raise self.graph.unfound[step]
+        return named | {"checked": self._data_to_wait_for(found), "raw": made}
 
     def _threads(self, step: str) -> int:
         return self.dispatcher.placement.threads(self._step(step))
@@ -167,6 +194,7 @@ class Driver(Project):
         """A trainer waits for all data of this run, so that any fault in it is found first.
 
         A finished trainer waits for nothing: Snakemake would run it again after any of those steps.
+        Nor does any wait for what a user's rule feeds, as that rule may read this model's results.
         """
         if step.stage != "train" or step.name not in self._plans.pending:
             return []
@@ -174,7 +202,9 @@ class Driver(Project):
         return [
             self.receipt(other.name)
             for other in self.graph.with_ancestors([*own, *self._requested])
-            if other.stage in ("data", "fetch") and other.name in self._plans.pending
+            if other.stage in ("data", "fetch")
+            and other.name in self._plans.pending
+            and not self._users.feed(other)
         ]
 
     @cached_property
@@ -229,10 +259,11 @@ class Driver(Project):
             preparation.build(wanted if placement.scheduler else ())
 
     def warnings(self, steps: Iterable[Step]) -> list[str]:
-        """Of the entries that these steps train."""
-        homes = {home_of(step.name) for step in steps if step.stage == "train"}
-        entries = ((home, entry) for home, entry in self.config.models() if home in homes)
-        return [f"{home}: {each}" for home, entry in entries for each in entry.warnings()]
+        """Of the corpora that these steps read, and the entries that they train."""
+        homes = {home_of(step.name) for step in steps if step.stage == "train" or step.kind == "read_corpus"}
+        found = {f"corpora/{name}": corpus.warnings() for name, corpus in self.config.read_corpora.items()}
+        found |= {home: entry.warnings() for home, entry in self.config.models()}
+        return [f"{home}: {each}" for home, warnings in found.items() if home in homes for each in warnings]
 
     def conclude(self) -> None:
         from corpusmill.workflow.tables import print_scores

@@ -1,0 +1,107 @@
+"""What each corpus of a config holds, as far as that is known before anything is read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from corpusmill.core.errors import suggest
+from corpusmill.core.settings import within, wrong_key
+from corpusmill.corpora.derived.settings import Derived
+from corpusmill.corpora.settings import EXAMPLES, SENTENCE_KINDS, Corpus, check_for_kind
+
+
+@dataclass(frozen=True)
+class Contents:
+    kinds: Sequence[str]
+    """What its records are, and then what else they can serve as."""
+    format: str
+    """Of its raw files. Of a join, the first."""
+    languages: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    carries: bool = False
+    """Whether its pairs may have further columns."""
+    is_derived: bool = False
+
+    @property
+    def kind(self) -> str:
+        return self.kinds[0]
+
+    def __str__(self) -> str:
+        return f"a {'derived' if self.is_derived else f'`{self.format}`'} corpus of {self.kind}"
+
+
+def contents_of(entries: Mapping[str, Corpus | Derived]) -> dict[str, Contents]:
+    """Of every corpus and every part, each after those that it is made from."""
+    sources = {name: entry.from_ if isinstance(entry, Derived) else [] for name, entry in entries.items()}
+    for name, entry in entries.items():
+        for part in entry.split if isinstance(entry, Derived) else ():
+            if sources.setdefault(f"{name}.{part}", [name]) != [name] or f"{name}.{part}" in entries:
+                raise wrong_key(
+                    f"corpora.{name}.split", f"another corpus is called {name}.{part}. Rename one."
+                )
+    for name, parents in sources.items():
+        for parent in (parent for parent in parents if parent not in sources):
+            raise wrong_key(
+                f"corpora.{name}.from", f"there is no corpus '{parent}'. {suggest(parent, sources)}"
+            )
+    found: dict[str, Contents] = {}
+    for name in _parents_first(sources, entries):
+        with within(f"corpora/{name}"):
+            if isinstance(given := entries.get(name), Corpus):
+                found[name] = _of_files(given)
+            else:
+                parents_hold = {parent: found[parent] for parent in sources[name]}
+                found[name] = _of_derived(given, parents_hold) if given else found[sources[name][0]]
+    return found
+
+
+def _parents_first(sources: Mapping[str, Sequence[str]], entries: Mapping[str, object]) -> list[str]:
+    try:
+        return list(TopologicalSorter(sources).static_order())
+    except CycleError as cycle:
+        names = cycle.args[1]
+        raise wrong_key(
+            f"corpora.{next(name for name in names if name in entries)}.from",
+            f"these corpora are made from each other, in a circle: {' -> '.join(names)}. Remove a link.",
+        ) from None
+
+
+def _of_files(corpus: Corpus) -> Contents:
+    also = {"documents": ["lines"], "lines": ["documents"]}.get(corpus.kind, []) if corpus.headings else []
+    if corpus.kind == EXAMPLES and "text_b" in corpus.headings:
+        also = ["MNLI examples", "QQP examples"]
+    tags, carries = [corpus.tag] if corpus.tag else [], len(corpus.headings) > len(corpus.languages)
+    return Contents([corpus.kind, *also], corpus.format, corpus.languages, tags, carries)
+
+
+def _of_derived(derived: Derived, parents: Mapping[str, Contents]) -> Contents:
+    first, *others = parents.values()
+    kinds = [kind for kind in first.kinds if all(kind in other.kinds for other in others)]
+    if not kinds:
+        held = "; ".join(f"'{name}' holds {each.kind}" for name, each in parents.items())
+        raise wrong_key("from", f"only corpora of one kind can be joined: {held}.")
+    languages = _languages(derived, kinds[0], parents)
+    check_for_kind(derived.filters, derived.tag, kinds[0], languages)
+    tags = [derived.tag] if derived.tag else sorted({tag for each in parents.values() for tag in each.tags})
+    carries = bool(derived.apply or derived.run) or any(each.carries for each in parents.values())
+    # In a join with other documents, WikiText's are marked one by one.
+    form = next((each.format for each in parents.values() if each.format != "wikitext"), first.format)
+    return replace(
+        first, kinds=kinds, format=form, languages=languages, tags=tags, carries=carries, is_derived=True
+    )
+
+
+def _languages(derived: Derived, kind: str, parents: Mapping[str, Contents]) -> list[str]:
+    if kind not in SENTENCE_KINDS:
+        if derived.languages:
+            raise wrong_key("languages", f"this is for pairs and lines, not for {kind}. Remove it.")
+        return []
+    named = {name: each.languages for name, each in parents.items() if each.languages}
+    offered: Sequence[str] = derived.languages or [*named.values(), []][0]
+    shared = [code for code in dict.fromkeys(offered) if all(code in each for each in named.values())]
+    is_enough = len(shared) > 1 if kind == "sentence pairs" else len(shared) == bool(offered)
+    if not is_enough or (derived.languages and shared != derived.languages):
+        held = "".join(f"'{name}' is in {' and '.join(each)}. " for name, each in named.items())
+        needed = "Pairs need two languages" if kind == "sentence pairs" else "Lines need one language"
+        raise wrong_key("languages" if derived.languages else "from", f"{held}{needed} in common.")
+    return shared

@@ -1,0 +1,152 @@
+"""Which records are sampled, and which part each goes to: by their content and the seed alone."""
+
+from array import array
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from xxhash import xxh3_64_intdigest
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.training.mixture import apportion
+from corpusmill.corpora.columns import Counts
+from corpusmill.corpora.derived.quotas import fill, sizes_of
+from corpusmill.corpora.derived.settings import REST, Derivation
+from corpusmill.corpora.filters.bounds import lacking
+from corpusmill.corpora.filters.fingerprints import Hashes
+from corpusmill.corpora.filters.training import fold
+from corpusmill.corpora.identities import identity
+from corpusmill.corpora.records import Record
+
+NOT_SAMPLED, IN_NO_PART = -2, -1
+
+
+class Dealer:
+    """It keeps a few hashes of each record, and never the record."""
+
+    def __init__(self, settings: Derivation, kind: str) -> None:
+        self._kind = kind
+        self._settings, self._salt = settings, xxh3_64_intdigest(str(settings.seed).encode())
+        self._texts, self._wholes = array("Q"), array("Q")
+        self._columns = {key: array("Q") for key in ("group_by", "stratify_by") if getattr(settings, key)}
+        self._first: Record | None = None
+        self._keys: set[str] = set()
+
+    def add(self, record: Record) -> None:
+        data, self._first = record.data, self._first or record
+        self._texts.extend(self._hash(text) for text in _texts(data, self._kind))
+        content = {key: value for key, value in data.items() if key != "audio_filepath"}
+        self._wholes.append(xxh3_64_intdigest(orjson.dumps(content, option=orjson.OPT_SORT_KEYS)))
+        for key, hashes in self._columns.items():
+            self._keys.update(data)
+            value = data.get(getattr(self._settings, key))
+            hashes.append(self._hash("" if value is None else fold(str(value))))
+
+    def _hash(self, text: str) -> int:
+        """An empty side is a copy of nothing."""
+        return xxh3_64_intdigest(text.encode(), self._salt) if text else 0
+
+    def deal(self) -> tuple[Counts, list[str]]:
+        """Each record's part, by the order of their names, or why it has none. And warnings."""
+        if self._first is None:
+            return np.zeros(0, np.int64), []
+        for key in self._columns:
+            if (column := getattr(self._settings, key)) not in self._keys:
+                raise lacking(self._first.source, column, self._keys, key)
+        count = len(self._wholes)
+        texts, columns = (
+            np.array(self._texts).reshape(count, -1),
+            {k: np.array(v) for k, v in self._columns.items()},
+        )
+        own = _mixed(texts + np.arange(texts.shape[1], dtype=np.uint64)).sum(axis=1, dtype=np.uint64)
+        strata = np.unique(columns.get("stratify_by", np.zeros(count)), return_inverse=True)[1]
+        fates, rows = np.full(count, NOT_SAMPLED), self._sampled(own, strata)
+        if not self._settings.split:
+            fates[rows] = 0
+            return fates, []
+        ties = [
+            texts[rows],
+            *([columns["group_by"][rows, None] | np.uint64(1)] if "group_by" in columns else []),
+        ]
+        fates[rows], warnings = self._split(_groups(ties), own[rows], strata[rows])
+        return fates, warnings
+
+    def _sampled(self, own: Hashes, strata: Counts) -> Counts:
+        """In an order that does not depend on the files'. Copies of a text are drawn one by one."""
+        order = np.lexsort((np.array(self._wholes), own))
+        if (asked := self._settings.sample) is None:
+            return order
+        if (count := asked if isinstance(asked, int) else max(1, round(asked * len(own)))) > len(own):
+            raise UserError(
+                f"`sample` asks for {count:,} records, and there are only {len(own):,}. Lower it."
+            )
+        copies = np.arange(len(own)) - np.searchsorted(own[order], own[order])
+        drawn = order[np.lexsort((_mixed(own[order] + copies.astype(np.uint64)), strata[order]))]
+        sizes = np.bincount(strata)
+        places = np.arange(len(own)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        return order[np.isin(order, drawn[places < np.repeat(apportion(count, sizes), sizes)])]
+
+    def _split(self, groups: Counts, own: Hashes, strata: Counts) -> tuple[Counts, list[str]]:
+        split, total = self._settings.split, len(groups)
+        _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+        # Hashed again, or large groups would come first, and a sample's parts would follow its draw.
+        order = np.argsort(_mixed(~own[firsts]), kind="stable")
+        sizes, kinds, parts = sizes[order], strata[firsts][order], np.full(len(order), IN_NO_PART)
+        wanted, names = sizes_of(split, total), sorted(split)
+        last = max(names, key=lambda name: (split[name] == REST, wanted[name]))
+        for name in sorted(names, key=lambda name: (name == last, wanted[name])):
+            free = np.flatnonzero(parts == IN_NO_PART)
+            takes_all = name == last and sum(wanted.values()) == total
+            chosen = (
+                free if takes_all or not len(free) else free[fill(wanted[name], sizes[free], kinds[free])]
+            )
+            if not len(chosen):
+                raise UserError(
+                    f"`split` has nothing left for '{name}': {self._bond()} stay together, which leaves only "
+                    f"{len(sizes):,} groups of the {total:,} records. Ask for fewer or smaller parts."
+                )
+            parts[chosen] = names.index(name)
+        got = {name: int(sizes[parts == names.index(name)].sum()) for name in names if split[name] != REST}
+        warnings = [
+            f"Warning: '{name}' has {count:,} records and not {wanted[name]:,}, since {self._bond()} "
+            "stay together."
+            for name, count in got.items()
+            if count != wanted[name]
+        ]
+        return parts[np.argsort(order)][groups], warnings
+
+    def _bond(self) -> str:
+        column = self._settings.group_by
+        return f"the records of one `{column}`" if column else "copies of one text"
+
+
+def _texts(data: dict[str, Any], kind: str) -> list[str]:
+    """Two records are copies if they share any of these. Of speech it is the sound, and not the words."""
+    if kind == "sentence pairs":
+        return [fold(text) for _, text in sorted(data["translation"].items())]
+    found = identity(data)
+    return [found.key if found else ""]
+
+
+def _mixed(values: Hashes) -> Hashes:
+    """SplitMix64's last step."""
+    values = (values ^ values >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ values >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ values >> np.uint64(31)
+
+
+def _groups(ties: list[NDArray[np.uint64]]) -> Counts:
+    """Records that are linked, however indirectly, by a hash in the same column. 0 links nothing."""
+    links = []
+    for column in np.hstack(ties).T:
+        order = np.argsort(column, kind="stable")
+        same = (column[order[1:]] == column[order[:-1]]) & (column[order[1:]] != 0)
+        links.append((order[1:][same], order[:-1][same]))
+    ends, count = np.hstack(links), len(ties[0])
+    groups: Counts = connected_components(
+        coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (count, count)), False
+    )[1]
+    return groups

@@ -1,0 +1,79 @@
+"""Parquet, a few rows at a time and only the columns that are asked for. A source counts rows from 1."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusmill.core.errors import UserError
+from corpusmill.core.io.compression import read_blocks
+from corpusmill.corpora.records import Drop
+from corpusmill.corpora.settings import Reading
+from corpusmill.corpora.tabular.headings import Row, Wanted
+from corpusmill.corpora.tabular.nested import ITEMS_NAMED, Picker
+
+BYTES_AT_ONCE, MOST_ROWS_AT_ONCE = 4 << 20, 2000
+
+
+def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
+    try:
+        # Without these, pyarrow holds a whole row group, which may be the whole file.
+        with pq.ParquetFile(
+            path, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+        ) as file:
+            yield from _rows(path, file, wanted)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        if path.is_file() and path.stat().st_size < 200:
+            next(read_blocks(path))  # It names a Git LFS pointer as such.
+        raise UserError(
+            f"{path} cannot be read as Parquet ({error}). Check the `format`, and that it was fetched whole."
+        ) from None
+
+
+def _rows(path: Path, file: Any, wanted: Wanted) -> Iterator[Row]:
+    tops = {
+        heading: field.name for field in file.schema_arrow for heading in _headings(field.name, field.type)
+    }
+    if wanted.lacking(headings := list(tops)):
+        raise wanted.refusal(path, headings)
+    chosen = {key: headings[place] for key, place in wanted.places(str(path), headings).items()}
+    picker = Picker(Wanted({key: (heading,) for key, heading in chosen.items()}))
+    names, number = _label_names(file, chosen.get("label")), 0
+    columns = list(dict.fromkeys(tops[heading] for heading in chosen.values()))
+    for group in range(file.num_row_groups):
+        about = file.metadata.row_group(group)
+        size = min(MOST_ROWS_AT_ONCE, 1 + BYTES_AT_ONCE * about.num_rows // max(about.total_byte_size, 1))
+        for batch in file.iter_batches(size, [group], columns, use_threads=False):
+            for values in zip(*(_plain(batch[name]).to_pylist() for name in columns), strict=True):
+                row = picker.row(f"{path}:{(number := number + 1)}", dict(zip(columns, values, strict=True)))
+                if names and isinstance(label := row.values["label"], int):
+                    row.values["label"] = None if label < 0 else names.get(label, label)
+                yield row
+
+
+def _headings(name: str, kind: Any) -> Iterator[Any]:
+    yield name
+    if pa.types.is_struct(kind):
+        yield from (heading for field in kind for heading in _headings(f"{name}.{field.name}", field.type))
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        for item in range(ITEMS_NAMED):
+            yield from _headings(f"{name}.{item}", kind.value_type)
+
+
+def _plain(column: Any) -> Any:
+    """A float32's 0.7 stays 0.7, and does not become 0.699999988, which `min: 0.7` would drop."""
+    if pa.types.is_float32(column.type):
+        return column.cast(pa.string()).cast(pa.float64())
+    return column
+
+
+def _label_names(file: Any, heading: str | None) -> dict[int, str]:
+    """Hugging Face stores a label as a number, and the names beside the schema."""
+    with suppress(LookupError, TypeError, ValueError):
+        features = json.loads(file.schema_arrow.metadata[b"huggingface"])["info"]["features"]
+        return dict(enumerate(features[heading]["names"]))
+    return {}

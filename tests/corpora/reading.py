@@ -1,0 +1,41 @@
+"""A corpus of a project, built through the launcher."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+
+from corpusmill.corpora.records import read_records
+
+
+class Built(NamedTuple):
+    records: list
+    ledger: dict
+    drops: list
+
+    @property
+    def data(self):
+        return [record.data for record in self.records]
+
+    @property
+    def fates(self):
+        return [(drop["source"], drop["reason"]) for drop in self.drops]
+
+
+def built(project, name="c", /, **entry):
+    """With `entry`, the config's corpus of that name is replaced first."""
+    if entry:
+        project.config["corpora"][name] = entry
+    project.build(f"corpora/{name}")
+    records = list(read_records(project.results / f"corpora/{name}/records.zst"))
+    return Built(
+        records, project.json(f"corpora/{name}/ledger.json"), project.rows(f"corpora/{name}/dropped.jsonl")
+    )
+
+
+def tone(number, seconds=0.5):
+    """A WAV file that sounds like no other number's."""
+    samples = np.random.default_rng(number).uniform(-0.5, 0.5, int(8000 * seconds))
+    soundfile.write(content := io.BytesIO(), samples, 8000, format="WAV")
+    return content.getvalue()
