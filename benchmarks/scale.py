@@ -5,13 +5,17 @@ that read only those are left out, and a step's shards count as one.
 """
 
 import argparse
+import csv
 import json
 import random
 import re
 from collections.abc import Callable, Iterator
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from benchmarks.corpora import (
     LANGUAGES,
@@ -62,6 +66,28 @@ def _write_text(folder: Path, size: int) -> Config:
     # With this many shards the text is dealt into parts, so that every kind of step runs.
     model = {"train": "train", "dev": "dev", "max_seq_length": 128, "dupe_factor": 1, "shards": 17}
     return {"corpora": corpora, "pretraining": {"m": model}}
+
+
+def _write_parquet(folder: Path, size: int) -> Config:
+    """Ten files, each one row group that is not compressed: the worst case for a reader's memory."""
+    write_documents(text := folder / "train.txt", size / 10)
+    table = pa.table({"content": text.read_text(encoding="utf-8").split("\n\n")})
+    text.unlink()
+    for number in range(10):
+        pq.write_table(
+            table, folder / f"{number}.parquet", len(table), compression="none", use_dictionary=False
+        )
+    return {"corpora": {"train": {"format": "parquet", "path": "*.parquet", "columns": {"text": "content"}}}}
+
+
+def _write_table(folder: Path, size: int) -> Config:
+    sides = ((line.decode().strip() for line in joined_lines(language, size)) for language in LANGUAGES)
+    with (folder / "train.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(chain([LANGUAGES], zip(*sides, strict=True)))
+    (folder / "own.py").write_text("def same(record):\n    return record\n", encoding="utf-8")
+    train = {"format": "csv", "path": "train.csv", "languages": list(LANGUAGES)}
+    parts = {"from": "train", "split": {"test": 1000, "train": "rest"}}
+    return {"corpora": {"train": train, "applied": {"from": "train", "apply": "own.py:same"}, "split": parts}}
 
 
 def _write_utterances(folder: Path, size: int) -> Config:
@@ -121,12 +147,15 @@ class Case(NamedTuple):
     unit: str
     deduplicating: tuple[str, ...] = ()
     """The steps that remember each record."""
+    most_bytes: int = MOST_BYTES
 
 
 CASES = {
     "pairs": Case(_write_pairs, 1_000_000, "pairs", ("translation/m/data",)),
     "aligned": Case(_write_aligned, 20_000, "pairs"),
     "text": Case(_write_text, 100, "MB"),
+    "parquet": Case(_write_parquet, 500, "MB"),
+    "table": Case(_write_table, 200_000, "pairs", ("corpora/applied", "corpora/split"), most_bytes=200),
     "speech": Case(_write_utterances, 10_000, "utterances"),
     "mnli": Case(_write_mnli, 100_000, "examples"),
     "questions": Case(_write_questions, 10_000, "questions"),
@@ -166,14 +195,14 @@ def compare(name: str, case: Case, size: int) -> Iterator[Ratio]:
         yield Ratio(f"{name}: most growth in memory ({largest})", flat[largest], "at most", FLAT)
     for step in case.deduplicating:
         each = 1e6 * (large[step].megabytes - usual[step].megabytes) / (more - fewer)
-        yield Ratio(f"{name}: bytes for each further record ({step})", each, "at most", MOST_BYTES)
+        yield Ratio(f"{name}: bytes for each further record ({step})", each, "at most", case.most_bytes)
 
 
 def measure(flags: list[str]) -> Iterator[Ratio]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument(
-        "--share", type=float, default=1, help="of the usual sizes; in full, it needs 6 GB of disk"
+        "--share", type=float, default=1, help="of the usual sizes; in full, it needs 8 GB of disk"
     )
     arguments = parser.parse_args(flags)
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from itertools import pairwise
 from textwrap import dedent
@@ -17,10 +16,12 @@ from corpusmill.cli.main import COMMANDS, _dispatch
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.settings import KINDS
+from corpusmill.workflow.config.extending import extended, lines_of_descent
 from corpusmill.workflow.config.model import FAMILIES, Config, Families
 from corpusmill.workflow.config.reference import reference
 from corpusmill.workflow.graph import TARGETS
-from tests.project import BIN, CHECKOUT, TRAINERS, Project
+from tests.corpora.reading import built
+from tests.project import BIN, CHECKOUT
 
 PAGES = {page.name: page for page in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")))}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -53,14 +54,19 @@ def test_a_config_is_valid_once_it_has_the_corpora_that_it_names(text, tmp_path,
         if entry.get("pretrained") == "archive/best":  # A folder is read as the config is.
             entry["pretrained"] = "speech/base"
     sections = {
-        key: {name: {"seed": 1} | given[key][name] for name in given.get(key, ())} for key in FAMILIES
+        key: {
+            name: {"seed": 1} | extended(line)
+            for name, line in lines_of_descent(key, given.get(key, {})).items()
+        }
+        for key in FAMILIES
     }
     corpora = given.setdefault("corpora", {})
     for _, entries in Families.model_validate(sections):
         for use in (use for entry in entries.values() for use in entry.uses()):
             form = next(form for form, kind in KINDS.items() if kind in use.kinds)
             path = {"en": "a", "de": "b"} if form == "parallel" else "a"
-            corpora.setdefault(use.corpus, {"format": form, "path": path})
+            if use.corpus.rpartition(".")[0] not in corpora:
+                corpora.setdefault(use.corpus, {"format": form, "path": path})
     assert Config.model_validate(given).corpora.keys() == corpora.keys()
 
 
@@ -104,23 +110,30 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.slow
-def test_the_page_on_your_own_data_can_be_followed_up_to_training(tmp_path):
-    project = Project(tmp_path, *TRAINERS)
-    (tmp_path / "MNLI").mkdir()
-    shutil.move(tmp_path / "data/train.tsv", tmp_path / "MNLI/train.tsv")
-    shutil.move(tmp_path / "data/dev.tsv", tmp_path / "MNLI/dev_matched.tsv")
-    sides = ((tmp_path / f"data/dev.{language}").read_text().splitlines() for language in ("en", "de"))
-    project.write("data/dev.tsv", "".join(f"{en}\t{de}\n" for en, de in zip(*sides, strict=True)))
-    project.config = {}
-    for part in map(yaml.safe_load, blocks("own-data.md", "yaml")):
-        project.config |= {key: project.config.get(key, {}) | section for key, section in part.items()}
-    project.save_config()
+def test_the_page_on_your_own_data_is_the_recipe_and_can_be_followed_up_to_training(tmp_path):
+    for language, file in (("yaml", "own-data.yaml"), ("python", "own-data/my_code.py")):
+        assert (CHECKOUT / "recipes" / file).read_text().endswith(blocks("own-data.md", language)[0])
     lines = commands("own-data.md")
     env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     for line in lines[: lines.index("corpusmill run")]:
         done = subprocess.run(line, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0 and done.stdout + done.stderr, done.stdout + done.stderr
-    assert "kept" in done.stdout
+    assert "corpora/parts: dropped (cookie_banner)" in done.stdout
+
+
+def test_the_examples_of_own_code_run(project):
+    function, command = blocks("own-code.md", "python")
+    project.write("my_code.py", function)
+    project.write("score.py", command)
+    project.write("weights.json", "")
+    project.write("pairs.csv", "English,German\nOn cookies,Kekse\nA. B. C. D. E.,a\nF,b\n")
+    corpora = [yaml.safe_load(text)["corpora"] for text in blocks("own-code.md", "yaml")]
+    project.config["corpora"] = corpora[0]
+    assert [record["length"] for record in built(project, "tidy").data] == [14, 1]
+    project.config["corpora"] = corpora[1] | {
+        "raw": {"format": "csv", "path": "pairs.csv", "columns": {"text": "English"}}
+    }
+    assert built(project, "good").data == [{"text": "A. B. C. D. E.", "score": 0.5}]
 
 
 def test_the_example_of_a_new_format_reads_its_file(tmp_path):

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.core.errors import UserError
+from corpusmill.corpora.sources.archives import unpack
 from corpusmill.workflow.config.loading import check_config
 from tests.corpora.reading import built, tone
 from tests.project import DEMO
@@ -172,6 +173,13 @@ def test_a_spreadsheets_numbers_dates_and_sheets(project):
     with pytest.raises(UserError, match=r"in Sheet and in May\. Choose one with `sheet`"):
         built(project, **table, columns=columns)
     assert built(project, **table, columns=columns, sheet="May").ledger["kept"] == 1
+
+
+@pytest.mark.parametrize("form", ["parquet", "xlsx"])
+def test_a_fetched_table_is_not_unpacked(project, form):
+    save(project, form, ROWS)
+    unpack(project.folder / f"t.{form}", project.folder / "fetched", "export", "URL")
+    assert built(project, format=form, path="fetched/export", **AS_PAIRS).data == PAIRS
 
 
 @pytest.mark.parametrize("form", ["parquet", "xlsx"])

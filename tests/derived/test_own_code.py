@@ -98,7 +98,10 @@ def test_a_command_may_answer_in_any_order_and_what_it_does_not_return_is_counte
     assert not (project.folder / "x").exists()
 
 
-@pytest.mark.parametrize("command", ["grep -v bb", "grep -v bb {input}", "grep -v bb < {input} > {output}"])
+@pytest.mark.parametrize(
+    "command",
+    ["grep -v bb", "sed -e /bb/d -e s/_id/other/", "grep -v bb {input}", "grep -v bb < {input} > {output}"],
+)
 def test_a_command_may_be_a_plain_filter(project, command):
     assert built(project, **{"from": "raw"}, run=command).fates == [("raw.txt:2", "not_returned")]
 
@@ -107,7 +110,7 @@ def test_a_command_may_be_a_plain_filter(project, command):
     ("command", "message"),
     [
         ("sed p", "is a second answer for raw.txt:1"),
-        ("sed s/_id/id/", "has no _id of the input's"),
+        ("sed s/_id/id/;s/bb/b/", "has no _id of the input's"),
         ("echo done", "is no JSON object"),
         ("true {output}", "wrote no file"),
         ("sh -c 'cat; echo oops >&2; exit 3'", "3.\noops"),

@@ -19,7 +19,7 @@ def test_a_rule_makes_a_corpus_and_another_reads_the_results(project):
     project.write("Snakefile", MODULE)
     project.config["corpora"] = {
         "crawl": {"format": "lines", "path": "data/crawl.txt"},
-        "some": {"from": "crawl", "sample": 0.5},
+        "some": {"from": "crawl", "sample": 0.5, "run": "cat", "code": "data/crawl.txt"},
     }
     project.write("dump.txt", "a\nb\nb\n")
     assert snakemake(project, "-n") == set()

@@ -6,6 +6,7 @@ from contextlib import chdir
 
 import pytest
 
+from tests.corpora.reading import built
 from tests.project import CHECKOUT, in_environment
 
 
@@ -147,3 +148,13 @@ def test_a_model_that_is_not_right_is_refused_and_no_code_is_run(tasks):
     said = probe(tasks, "probe_refusals")
     assert {case: part if part in said[case] else said[case] for case, part in expected.items()} == expected
     assert not (tasks.folder / "ran").exists()
+
+
+def test_the_inverse_cloze_task_keeps_count_of_each_corpus_for_its_share(tasks):
+    tasks.config["corpora"]["halves"] = {"from": "passages", "split": {"a": 20, "b": "rest"}}
+    tasks.config["tasks"]["ict"].update(train={"halves.a": 3, "halves.b": 1}, steps=1)
+    tasks.build("tasks/ict/train")
+    first, second = tasks.json("tasks/ict/data/blocks/train.sizes.json")
+    blocks = tasks.rows("tasks/ict/data/blocks/train.jsonl")
+    texts = " ".join(record["text"] for record in built(tasks, "halves.a").data)
+    assert [" ".join(block["sentences"]) in texts for block in blocks] == [True] * first + [False] * second

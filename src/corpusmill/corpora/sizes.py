@@ -51,5 +51,5 @@ class Sizes:
             name = f"'{Path(corpora[place]).parent.name}'" if corpora else f"corpus number {place + 1}"
             raise UserError(
                 f"Nothing is left of {name}, so it cannot have its share. Its records may be copies of an "
-                "earlier corpus's, or of `dev` or `test`. Take it out of `train`."
+                "earlier corpus's, or of `dev` or `test`. List it first, or take it out of `train`."
             )

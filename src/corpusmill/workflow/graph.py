@@ -11,6 +11,7 @@ from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.derived.steps import derived_steps
 from corpusmill.corpora.references import ReferenceCache
+from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.steps import Downloads
 from corpusmill.corpora.steps import read_step
 from corpusmill.workflow.config.model import FAMILIES, Config
@@ -30,16 +31,14 @@ class Graph:
         self.downloads = Downloads(config.read_corpora, root)
         self._add(self.downloads.steps)
         for name, corpus in config.corpora.items():
-            if isinstance(corpus, Derived):
-                self._add(derived_steps(name, corpus, config.contents, root))
-                continue
             try:
-                self._add([self.downloads.feeding(name, read_step(name, corpus, root, cache))])
+                self._add(self._corpus_steps(config, name, corpus, cache))
             except UserError as error:
                 if not may_wait:
                     raise
-                self._add([step := read_step(name, corpus.model_copy(update={"path": None}), root)])
-                self.unfound[step.name] = error
+                without_files = {"code": None} if isinstance(corpus, Derived) else {"path": None}
+                self._add(self._corpus_steps(config, name, corpus.model_copy(update=without_files), None))
+                self.unfound[f"corpora/{name}"] = error
         if cache:
             cache.save()
         corpora = {name: self.steps[f"corpora/{name}"] for name in config.contents}
@@ -51,6 +50,13 @@ class Graph:
         """The models that this platform cannot build, each with the reason."""
         tables = [f"{home}/scores.tsv" for home in self.models if home not in self.unbuildable]
         self._add([new_step("gather_scores", inputs={"scores": tables})])
+
+    def _corpus_steps(
+        self, config: Config, name: str, corpus: Corpus | Derived, cache: ReferenceCache | None
+    ) -> list[Step]:
+        if isinstance(corpus, Derived):
+            return list(derived_steps(name, corpus, config.contents, config.folder.root))
+        return [self.downloads.feeding(name, read_step(name, corpus, config.folder.root, cache))]
 
     @classmethod
     def of(cls, steps: Iterable[Step]) -> Self:

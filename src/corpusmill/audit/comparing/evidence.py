@@ -64,7 +64,7 @@ def _first_row(file: str, a: Path, b: Path) -> Place | None:
 
 def _content(row: Row) -> Any:
     """Audio counts by its content."""
-    if isinstance(row.data, dict) and "audio_sha256" in row.data:
+    if isinstance(row.data, dict) and not row.data.keys().isdisjoint(("audio_sha256", "recording")):
         return row.data | {"audio_filepath": None}
     return row.data
 

@@ -34,7 +34,8 @@ def outcome(given: Record, answer: Answer, kind: str, code: str) -> Record | Dro
         return Drop(source, "not_returned", before)
     if (reason := answer.pop(DROP, None)) is not None:
         return Drop(source, _reason(reason, source, code), before)
-    del answer[ID]
+    answer.pop(ID, None)
+    answer = {key: answer[key] for key in before if key in answer} | answer  # In the order that they came in.
     keys = before if kind == "pretraining records" else OWN_KEYS.get(kind, ("text",))
     own = [key for key in keys if key in before]
     for key in own:

@@ -4,9 +4,10 @@ import os
 import subprocess
 import sys
 from array import array
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from corpusmill.corpora.text.json_files import loads
 ID, DROP = "_id", "_drop"
 LINES_SHOWN = 40
 MISSING = -1
+TEXT_KEYS = ("translation", "text", "text_a", "text_b", "question", "article", "audio_filepath", "offset")
 
 Answer = dict[str, Any] | None
 """What came back for a record, if anything did."""
@@ -130,10 +132,11 @@ class OwnCode:
         starts, start = array("q", [MISSING]) * count, 0
         for number, line in enumerate(lines, 1):
             if line.strip():
-                own: Any = self._parsed(line, number).get(ID)
+                answer = self._parsed(line, number)
+                own: Any = answer[ID] if ID in answer else self._by_content(answer)
                 if type(own) not in (int, float) or not 1 <= own <= count or own % 1:
                     raise self._fault(
-                        number, line, f"has no {ID} of the input's. Pass that key on as it came"
+                        number, line, f"has no {ID} of the input's, which an edited record needs"
                     )
                 if starts[int(own) - 1] != MISSING:
                     source = self._source(int(own))
@@ -143,6 +146,18 @@ class OwnCode:
                 starts[int(own) - 1] = start
             start += len(line)
         return starts
+
+    def _by_content(self, answer: dict[str, Any]) -> int | None:
+        """Many a script writes its records afresh. One whose texts are as they were needs no number."""
+        alike = self._numbers.get(_content(answer))
+        return alike.pop() if alike else None
+
+    @cached_property
+    def _numbers(self) -> dict[int | None, list[int]]:
+        numbers = defaultdict(list)
+        for number, record in enumerate(self._records(), 1):
+            numbers[_content(record.data)].append(number)
+        return {content: alike[::-1] for content, alike in numbers.items() if content is not None}
 
     def _parsed(self, line: bytes, number: int) -> dict[str, Any]:
         try:
@@ -161,3 +176,8 @@ class OwnCode:
 
     def _source(self, number: int) -> str:
         return next(islice(self._records(), number - 1, None)).source
+
+
+def _content(data: dict[str, Any]) -> int | None:
+    own = {key: data[key] for key in TEXT_KEYS if key in data}
+    return hash(orjson.dumps(own, option=orjson.OPT_SORT_KEYS)) if own else None

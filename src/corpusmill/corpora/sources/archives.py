@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -31,7 +32,7 @@ def unpack(file: Path, folder: Path, name: str, shown: str) -> tuple[int, int]:
     out = _Destination(folder, file.stat().st_size, shown)
     try:
         blocks = read_blocks(file, may_be_archive=True)
-        if not ARCHIVE.match(head := next(blocks)):
+        if not ARCHIVE.match(head := next(blocks)) or (head.startswith(b"PK") and _is_spreadsheet(file)):
             with file.open("rb") as content:
                 out.write(out.admit(name, file.stat().st_size), content)
         elif head.startswith(b"PK\x03\x04"):
@@ -45,6 +46,13 @@ def unpack(file: Path, folder: Path, name: str, shown: str) -> tuple[int, int]:
     if not out.files:
         raise UserError(f"{shown}: this archive holds no file. Check the URL.")
     return out.files, out.bytes
+
+
+def _is_spreadsheet(file: Path) -> bool:
+    """It is a zip archive too."""
+    with suppress(*DAMAGE), zipfile.ZipFile(file) as archive:
+        return "xl/workbook.xml" in archive.namelist()
+    return False
 
 
 class _Destination:

@@ -114,7 +114,7 @@ class Driver(Project):
 
     def _plan_again(self, name: str) -> None:
         """Only now are the files that the user's rules make for this step as they will be read."""
-        graph = Graph(self.config, may_wait=True)
+        graph = Graph(self.config, ReferenceCache(self._results.root), may_wait=True)
         if name in graph.unfound:
             raise graph.unfound[name]
         for step in graph.steps.values():  # Perplexity reads its corpus's raw files too.

@@ -10,7 +10,9 @@ from typing import Any
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.provenance.foreign_files import note_foreign_files
 from corpusmill.core.steps.step import Step
+from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.paths import at_home
+from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.settings import by_side
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
@@ -37,9 +39,7 @@ class UsersRules:
         return bool(self._rules) and any(map(self.made_for, self._graph.with_ancestors([step])))
 
     def _outputs_read(self, step: Step) -> Iterator[str]:
-        corpus = self._config.read_corpora.get(step.name.removeprefix("corpora/"))
-        given = by_side(corpus.path).values() if corpus and corpus.path and not corpus.url else ()
-        patterns = [at_home(pattern) for side in given for pattern in side]
+        patterns = list(map(at_home, _paths_in(self._config.corpora.get(step.name.removeprefix("corpora/")))))
         files = [Path(file) for files in step.raw.values() for file in files]
         fixed = [str(file) for rule in self._rules for file in rule.output if not file.contains_wildcard()]
         for pattern in patterns:
@@ -55,6 +55,13 @@ class UsersRules:
         if not _is_ours(job.rule):
             outputs = [*job.output, *job.log, *filter(None, [job.benchmark])]
             note_foreign_files(self._config.folder, job.rule.name, map(str, outputs))
+
+
+def _paths_in(corpus: Corpus | Derived | None) -> list[str]:
+    if isinstance(corpus, Derived):
+        return corpus.code or []
+    given = by_side(corpus.path).values() if corpus and corpus.path and not corpus.url else ()
+    return [pattern for side in given for pattern in side]
 
 
 def _is_ours(rule: Any) -> bool:
