@@ -73,8 +73,8 @@ def test_every_kind_of_record_is_the_same_in_every_format(project, form):
 
 @pytest.mark.parametrize(
     ("form", "dialect"),
-    [("csv", {"delimiter": each}) for each in ",;\t|"]
-    + [("csv", {"quoting": csv.QUOTE_ALL}), ("tsv", {}), ("tsv", {"quoting": csv.QUOTE_ALL}), ("xlsx", {})],
+    [(form, {"delimiter": each}) for form in ("csv", "tsv") for each in ",;\t|"]
+    + [("csv", {"quoting": csv.QUOTE_ALL}), ("tsv", {"quoting": csv.QUOTE_ALL}), ("xlsx", {})],
 )
 def test_a_title_empty_rows_and_a_headings_case_change_nothing(project, form, dialect):
     header = [f" {heading.upper()} " for heading in ROWS[0]]

@@ -54,7 +54,7 @@ def test_a_join_takes_the_languages_in_common_in_any_order(project):
 @pytest.mark.parametrize("derived", [False, True])
 @pytest.mark.parametrize("kind", ["pairs", "documents"])
 def test_min_and_max_cut_on_a_column(project, derived, kind):
-    table(project, ["0,5", "0.49", "NA", "", "1e1", "0,75", "nan"], ";")
+    table(project, ["0,5", "０．４９", "NA", "", "1e1", "0,75", "nan"], ";")
     entry = (
         PAIRS
         if kind == "pairs"

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from xxhash import xxh3_64_intdigest
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.training.mixture import apportion
-from corpusmill.corpora.columns import Counts
-from corpusmill.corpora.derived.quotas import fill, sizes_of
+from corpusmill.corpora.derived.quotas import Numbers, fill, sizes_of
 from corpusmill.corpora.derived.settings import REST, Derivation
 from corpusmill.corpora.filters.bounds import lacking
 from corpusmill.corpora.filters.fingerprints import Hashes
@@ -49,34 +47,30 @@ class Dealer:
         """An empty side is a copy of nothing."""
         return xxh3_64_intdigest(text.encode(), self._salt) if text else 0
 
-    def deal(self) -> tuple[Counts, list[str]]:
+    def deal(self) -> tuple[Numbers, list[str]]:
         """Each record's part, by the order of their names, or why it has none. And warnings."""
         if self._first is None:
             return np.zeros(0, np.int64), []
         for key in self._columns:
             if (column := getattr(self._settings, key)) not in self._keys:
                 raise lacking(self._first.source, column, self._keys, key)
-        count = len(self._wholes)
-        texts, columns = (
-            np.array(self._texts).reshape(count, -1),
-            {k: np.array(v) for k, v in self._columns.items()},
-        )
+        texts = np.asarray(self._texts).reshape(len(self._wholes), -1)
+        columns = {key: np.asarray(hashes) for key, hashes in self._columns.items()}
         own = _mixed(texts + np.arange(texts.shape[1], dtype=np.uint64)).sum(axis=1, dtype=np.uint64)
-        strata = np.unique(columns.get("stratify_by", np.zeros(count)), return_inverse=True)[1]
-        fates, rows = np.full(count, NOT_SAMPLED), self._sampled(own, strata)
+        values = columns.get("stratify_by", np.zeros(len(own), bool))
+        strata = np.unique(values, return_inverse=True)[1].astype(np.int32)
+        fates, rows = np.full(len(own), NOT_SAMPLED, np.int32), self._sampled(own, strata)
         if not self._settings.split:
             fates[rows] = 0
             return fates, []
-        ties = [
-            texts[rows],
-            *([columns["group_by"][rows, None] | np.uint64(1)] if "group_by" in columns else []),
-        ]
-        fates[rows], warnings = self._split(_groups(ties), own[rows], strata[rows])
+        ties = [*texts.T, *([columns["group_by"] | np.uint64(1)] if "group_by" in columns else [])]
+        groups, own, strata = _groups(ties, rows), own[rows], strata[rows]
+        fates[rows], warnings = self._split(groups, own, strata)
         return fates, warnings
 
-    def _sampled(self, own: Hashes, strata: Counts) -> Counts:
+    def _sampled(self, own: Hashes, strata: Numbers) -> Numbers:
         """In an order that does not depend on the files'. Copies of a text are drawn one by one."""
-        order = np.lexsort((np.array(self._wholes), own))
+        order = np.lexsort((np.asarray(self._wholes), own))
         if (asked := self._settings.sample) is None:
             return order
         if (count := asked if isinstance(asked, int) else max(1, round(asked * len(own)))) > len(own):
@@ -89,12 +83,12 @@ class Dealer:
         places = np.arange(len(own)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         return order[np.isin(order, drawn[places < np.repeat(apportion(count, sizes), sizes)])]
 
-    def _split(self, groups: Counts, own: Hashes, strata: Counts) -> tuple[Counts, list[str]]:
+    def _split(self, groups: Numbers, own: Hashes, strata: Numbers) -> tuple[Numbers, list[str]]:
         split, total = self._settings.split, len(groups)
-        _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+        firsts, sizes = (each.astype(np.int32) for each in np.unique(groups, True, return_counts=True)[1:])
         # Hashed again, or large groups would come first, and a sample's parts would follow its draw.
-        order = np.argsort(_mixed(~own[firsts]), kind="stable")
-        sizes, kinds, parts = sizes[order], strata[firsts][order], np.full(len(order), IN_NO_PART)
+        order = np.argsort(_mixed(~own[firsts]), kind="stable").astype(np.int32)
+        sizes, kinds, parts = sizes[order], strata[firsts[order]], np.full(len(order), IN_NO_PART, np.int32)
         wanted, names = sizes_of(split, total), sorted(split)
         last = max(names, key=lambda name: (split[name] == REST, wanted[name]))
         for name in sorted(names, key=lambda name: (name == last, wanted[name])):
@@ -138,15 +132,15 @@ def _mixed(values: Hashes) -> Hashes:
     return values ^ values >> np.uint64(31)
 
 
-def _groups(ties: list[NDArray[np.uint64]]) -> Counts:
+def _groups(ties: list[Hashes], rows: Numbers) -> Numbers:
     """Records that are linked, however indirectly, by a hash in the same column. 0 links nothing."""
     links = []
-    for column in np.hstack(ties).T:
+    for column in (each[rows] for each in ties):
         order = np.argsort(column, kind="stable")
         same = (column[order[1:]] == column[order[:-1]]) & (column[order[1:]] != 0)
         links.append((order[1:][same], order[:-1][same]))
-    ends, count = np.hstack(links), len(ties[0])
-    groups: Counts = connected_components(
+    ends, count = np.hstack(links), len(rows)
+    groups: Numbers = connected_components(
         coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (count, count)), False
     )[1]
     return groups

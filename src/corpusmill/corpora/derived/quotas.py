@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.training.mixture import apportion
-from corpusmill.corpora.columns import Counts, Mask
+from corpusmill.corpora.columns import Mask
 from corpusmill.corpora.derived.settings import REST
 
 # The groups that are swapped in or out in search of an exact count, and the most records that this may move.
 SWAPPED, MOST_MOVED = 500, 2_000_000
+Numbers = NDArray[np.signedinteger[Any]]
 
 
 def sizes_of(split: Mapping[str, Any], total: int) -> dict[str, int]:
@@ -35,7 +37,7 @@ def sizes_of(split: Mapping[str, Any], total: int) -> dict[str, int]:
     return sizes | dict.fromkeys(rest, total - asked)
 
 
-def fill(wanted: int, sizes: Counts, strata: Counts) -> Mask:
+def fill(wanted: int, sizes: Numbers, strata: Numbers) -> Mask:
     """The earliest groups that have `wanted` records between them, with each stratum in its share."""
     chosen = np.zeros(len(sizes), bool)
     order, held = np.argsort(strata, kind="stable"), np.bincount(strata, sizes)
@@ -47,7 +49,7 @@ def fill(wanted: int, sizes: Counts, strata: Counts) -> Mask:
     return chosen if sizes[chosen].sum() == wanted else _nearest(wanted, sizes, chosen)
 
 
-def _earliest(room: int, sizes: Counts) -> Mask:
+def _earliest(room: int, sizes: Numbers) -> Mask:
     """Each that still fits."""
     chosen = np.zeros(len(sizes), bool)
     while len(fitting := np.flatnonzero(~chosen & (sizes <= room))):
@@ -56,7 +58,7 @@ def _earliest(room: int, sizes: Counts) -> Mask:
     return chosen
 
 
-def _nearest(wanted: int, sizes: Counts, chosen: Mask) -> Mask:
+def _nearest(wanted: int, sizes: Numbers, chosen: Mask) -> Mask:
     """By the sums that some of the last chosen groups, and the next others, can make. Never none at all."""
     last = np.flatnonzero(chosen)[::-1][:SWAPPED]
     last, others = last[np.cumsum(sizes[last]) <= MOST_MOVED][::-1], np.flatnonzero(~chosen)

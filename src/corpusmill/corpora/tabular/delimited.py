@@ -16,7 +16,7 @@ from corpusmill.corpora.text.quoting import is_all_quoted, looks_quoted
 
 # Private characters. The first is the delimiter of a table of one column, whose commas are text.
 NO_DELIMITER, INNER_CR = "\U0010ff2c", "\U0010ff0d"
-DELIMITERS = {"csv": f"{NO_DELIMITER},;\t|", "tsv": "\t"}
+DELIMITERS = {"csv": f"{NO_DELIMITER},;\t|", "tsv": "\t,;|"}
 LINES_SAMPLED = 1000
 
 Cells = tuple[int, Sequence[str]]
@@ -28,6 +28,7 @@ def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
     delimiters = DELIMITERS[settings.format]
     if wanted.numbers:
         above = int(head[0].startswith("sep="))
+        delimiters = "\t" if settings.format == "tsv" else delimiters
         delimiter = max(delimiters, key=lambda each: _evenness(head[above:], each))
     else:
         starts = [(place, each) for place in range(len(head)) for each in delimiters]
@@ -40,7 +41,7 @@ def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
 
     quoted = settings.quoted
     if quoted is None:
-        quoted = settings.format == "csv" or _has_csvs_quotes(lines())
+        quoted = settings.format == "csv" or delimiter != "\t" or _has_csvs_quotes(lines())
     if quoted:
         return under_header(path, _rows(path, lines(), delimiter, above), wanted)
     return under_header(path, enumerate((line.split(delimiter) for line in lines()), above + 1), wanted)
