@@ -1,26 +1,12 @@
 """A corpus of a project, built through the launcher."""
 
 import io
-from typing import NamedTuple
 
 import numpy as np
 import soundfile
 
 from corpusmill.corpora.records import read_records
-
-
-class Built(NamedTuple):
-    records: list
-    ledger: dict
-    drops: list
-
-    @property
-    def data(self):
-        return [record.data for record in self.records]
-
-    @property
-    def fates(self):
-        return [(drop["source"], drop["reason"]) for drop in self.drops]
+from tests.corpora.samples import Outcome
 
 
 def built(project, name="c", /, **entry):
@@ -29,7 +15,7 @@ def built(project, name="c", /, **entry):
         project.config["corpora"][name] = entry
     project.build(f"corpora/{name}")
     records = list(read_records(project.results / f"corpora/{name}/records.zst"))
-    return Built(
+    return Outcome(
         records, project.json(f"corpora/{name}/ledger.json"), project.rows(f"corpora/{name}/dropped.jsonl")
     )
 

@@ -96,6 +96,10 @@ class Outcome(NamedTuple):
     def data(self):
         return [record.data for record in self.records]
 
+    @property
+    def fates(self):
+        return [(drop["source"], drop["reason"]) for drop in self.drops]
+
 
 def _silence():
     with wave.open(content := io.BytesIO(), "wb") as audio:

@@ -98,3 +98,40 @@ def test_a_folder_without_transcripts_is_refused(project):
     project.write("talks/a.wav", tone(1))
     with pytest.raises(UserError, match=r"corpora\.c\.path: there is no metadata\.csv"):
         built(project, **FOLDER)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.vtt", "00:00.000 --> 00:01.000\n\nNOTE no\n\ncue-2\n00:02.000 --> 00:04.000\nb", [(2, "b")]),
+        ("a.vtt", "00:00.000 --> 00:01.000\n\ncue-2\n00:02.000 --> 00:04.000\nb", [(2, "b")]),
+        (
+            "a.srt",
+            "1\n\n00:00,000 --> 00:01,000\n\na\n\nb\n\n2\n00:02,000 --> 00:04,000\nc",
+            [(0, "a b"), (2, "c")],
+        ),
+        (
+            "a.vtt",
+            "00:00.000 --> 00:01.990\n \nhi<00:00:01.000><c> you</c>\n\n"
+            "00:01.990 --> 00:02.000\nhi you\n \n\n"
+            "00:02.000 --> 00:04.000\nhi you\nhow<00:00:03.000><c> so</c>\n",
+            [(0, "hi you"), (2, "how so")],
+        ),
+    ],
+)
+def test_a_cue_has_only_the_words_of_its_own_span(project, name, text, expected):
+    project.write("talks/a.wav", tone(1, 5))
+    project.write(f"talks/{name}", text)
+    assert [(each["offset"], each["text"]) for each in built(project, **FOLDER).data] == expected
+
+
+def test_rows_that_may_be_segments_are_refused_until_their_columns_are_named(project):
+    project.write("talks/a.wav", tone(1, 5))
+    project.write(
+        "talks/metadata.csv", "file_name;start;stop;text;channel\na.wav;0,5;2;a;web\na.wav;2,125;5;b;tv\n"
+    )
+    with pytest.raises(UserError, match=r"metadata\.csv:3: .* set `columns: \{offset: start, end"):
+        built(project, **FOLDER)
+    read = built(project, **FOLDER, columns={"offset": "start", "end": "stop"})
+    spans = [(each["offset"], each["duration"], each["carried_channel"]) for each in read.data]
+    assert spans == [(0.5, 1.5, "web"), (2.125, 2.875, "tv")]

@@ -256,3 +256,33 @@ def test_one_large_row_group_is_read_in_flat_memory(project):
 def test_a_mistake_in_a_tables_entry_is_named(entry, message):
     with pytest.raises(UserError, match=re.escape(message)):
         check_config({"corpora": {"c": {"format": "csv", "path": "t.csv", **entry}}}, "config")
+
+
+def test_no_later_row_is_taken_for_the_header_and_no_earlier_one_is_lost(project):
+    entry = {"format": "csv", "path": "t.csv", "max_dropped": 1}
+    project.write("t.csv", "en,de\n" + "a,b\n" * 9 + "en,de,score\na,b,1\n")
+    assert built(project, **entry, languages=["en", "de"]).ledger.items() >= {"read": 11, "kept": 9}.items()
+    project.write("t.csv", "a,b\n" * 9 + "en,de\nc,d\n")
+    assert built(project).ledger["dropped"] == {"above_header": 9}
+    project.write("t.csv", "sentence\n" + "a\n" * 9 + "Sentence, and appeal\n" + "Well, then\n" * 5)
+    assert built(project, **entry, columns={"text": "sentence"}).ledger["kept"] == 15
+    project.write("t.csv", "Text\n\nid,text\n1,a\n")
+    assert built(project, **entry, columns={"text": "text"}).data == [{"text": "a"}]
+    project.write("t.csv", "Hello, there,Hallo\na,b\nc,d\n")
+    assert built(project, **entry, columns={"text": 2}).fates == [("t.csv:1", "wrong_width")]
+
+
+def test_a_folder_stands_for_its_tables_and_not_for_their_backups(project):
+    for name in ("a.csv", "a.csv.bak", "a.csv~", "b/B.CSV"):
+        project.write(f"in/{name}", "text\na\n")
+    read = built(project, format="csv", path="in", columns={"text": "text"})
+    assert [record.source for record in read.records] == ["in/a.csv:2", "in/b/B.CSV:2"]
+
+
+def test_parquets_maps_partitions_and_nested_floats(project):
+    texts = pa.array([{"en": "a", "de": "b"}], pa.map_(pa.string(), pa.string()))
+    scores = pa.array([{"all": [0.7]}], pa.struct({"all": pa.list_(pa.float32())}))
+    pq.write_to_dataset(pa.table({"t": texts, "s": scores, "site": ["a b"]}), project.folder / "in", ["site"])
+    columns = {"en": "t.en", "de": "t.de", "score": "s.all.0", "site": "site"}
+    read = built(project, format="parquet", path="in", languages=["en", "de"], columns=columns)
+    assert read.data == [{"translation": {"en": "a", "de": "b"}, "score": 0.7, "site": "a b"}]

@@ -127,3 +127,15 @@ def test_no_other_choice_of_groups_comes_nearer(groups, wanted):
 def test_what_cannot_be_dealt_is_refused(settings, message):
     with pytest.raises(UserError, match=re.escape(message)):
         dealt(TEXTS, **settings)
+
+
+def test_a_stratum_of_few_groups_is_not_left_out_and_a_missed_share_is_told():
+    rows = [{"text": str(n), "who": n // 25, "label": n < 200} for n in range(1000)]
+    settings = {"group_by": "who", "stratify_by": "label"}
+    parts, warnings = dealt(rows, split={"dev": 0.1, "test": 0.1, "train": "rest"}, **settings)
+    assert [(len(part), sum(row["label"] for row in part)) for part in parts.values()] == [
+        (100, 25),
+        (100, 25),
+        (800, 150),
+    ]
+    assert "in 'dev' a value of `label` is 5 records off its share" in warnings[0]

@@ -8,7 +8,7 @@ import pytest
 
 from corpusmill.core.errors import UserError
 from tests.audit.tampering import audit, build, said
-from tests.corpora.reading import built
+from tests.corpora.reading import built, tone
 from tests.project import Project
 
 SCORER = """
@@ -147,3 +147,47 @@ def test_only_a_trusted_replay_runs_someone_elses_code(project, tmp_path):
     assert not witness.exists()
     assert audit(project, "replay", theirs, "--trust")["agrees"]
     assert witness.exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "text"),
+    [
+        ("bin/mine", "bin/mine", "#!/bin/sh\ngrep -v {}"),
+        ("sh bin/filter", "bin/filter", "grep -v {}"),
+        (
+            "python -m pack",
+            "pack/__main__.py",
+            "import sys\nprint(*(x for x in sys.stdin if '{}' not in x), sep='')",
+        ),
+    ],
+)
+def test_the_script_that_a_command_names_is_its_code_and_its_log_is_not(project, command, file, text):
+    for line, word in ((2, "bb"), (3, "ccc")):
+        project.write(file, text.format(word)).chmod(0o755)
+        assert built(project, **{"from": "raw"}, run=command).fates == [(f"raw.txt:{line}", "not_returned")]
+    project.write("log", "")
+    assert built(project, **{"from": "raw"}, run="tee -a log").ledger["kept"] == 4
+
+
+def test_copies_without_their_numbers_are_told_apart_by_their_columns_or_refused(project):
+    project.write("t.csv", "text,who\nsame,al\nsame,bob\n")
+    project.config["corpora"]["raw"] = {
+        "format": "csv",
+        "path": "t.csv",
+        "columns": {"text": "text", "who": "who"},
+    }
+    assert built(project, **{"from": "raw"}, run="sed /al/d;s/_id/n/").fates == [("t.csv:2", "not_returned")]
+    with pytest.raises(UserError, match="has no _id"):
+        built(project, **{"from": "raw"}, run="sed /al/d;s/_id/n/;s/who/by/")
+
+
+def test_code_cannot_add_a_language_or_choose_other_audio_and_a_speaker_stays_text(project):
+    project.write("t.csv", "en,de,file\na,b,a.wav\n")
+    project.write("a.wav", tone(1))
+    project.config["corpora"]["raw"] = table = {"format": "csv", "path": "t.csv", "languages": ["en", "de"]}
+    with pytest.raises(UserError, match="added a language"):
+        applied(project, "record['translation']['fr'] = 'c'; return record")
+    table.update(languages=[], columns={"audio": "file", "text": "en"})
+    with pytest.raises(UserError, match="changed `offset`"):
+        applied(project, "return record | {'offset': 0.1}")
+    assert applied(project, "return record | {'speaker': 7}").data[0]["speaker"] == "7"

@@ -73,6 +73,7 @@ def test_all_unknown_keys_are_reported_at_once(load):
         ("cvs", FORMATS, "Did you mean 'csv'?"),
         ("metric", Translation.model_fields, "Did you mean 'best_model_metric'?"),
         ("Learning-Rate", Translation.model_fields, "Did you mean 'learning_rate'?"),
+        ("lr", Translation.model_fields, "Did you mean 'learning_rate'?"),
         ("epochs", Translation.model_fields, "Choose from"),
     ],
 )

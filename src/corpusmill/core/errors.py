@@ -27,7 +27,12 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     likely = (
         [name for name in choices if sorted(name) == sorted(word)][:1]
         or get_close_matches(word, choices, n=1, cutoff=ALIKE)
-        or [name for name in choices if word in re.split(r"[\W_]", name)]
+        or [
+            name
+            for name in choices
+            if word in (words := re.split(r"[\W_]", name))
+            or (words[1:] and word == "".join(each[:1] for each in words))
+        ]
     )
     if 0 < len(likely) <= MOST_SUGGESTED:
         return "Did you mean " + " or ".join(f"'{choices[name]}'" for name in likely) + "?"

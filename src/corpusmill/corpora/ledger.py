@@ -17,7 +17,7 @@ from corpusmill.corpora.records import Drop, Record
 
 LEDGER_VERSION = 1
 # Such drops are a choice among sound records, and do not count against `max_dropped`.
-ASKED_FOR = ("below_min", "above_max", "not_sampled", "in_no_part")
+ASKED_FOR = ("below_min", "above_max", "not_sampled", "in_no_part", "repeated_caption")
 REASONS_SHOWN = 20
 
 Filter = Callable[[dict[str, Any]], str | None]

@@ -28,7 +28,7 @@ def at_home(name: str) -> Path:
 def find_files(patterns: Sequence[str], key: str, results: Path, inside: str | None = None) -> list[str]:
     """The files that the file names, folders and globs stand for. `key` says where the config has them.
 
-    Of a folder, those that match the glob `inside`, or else all.
+    Of a folder, those that match the glob `inside`, or else all. `|` parts several globs.
     """
     found = (file for pattern in patterns for file in _expand(pattern, key, results, inside))
     return list(dict.fromkeys(found))
@@ -75,14 +75,18 @@ def _matching(pattern: str) -> list[Path]:
     return list(map(Path, sorted(glob.glob(pattern, recursive=True))))  # noqa: PTH207
 
 
+def _inside(folder: Path, patterns: str) -> list[Path]:
+    return sorted(
+        file for each in patterns.split("|") for file in _matching(f"{glob.escape(str(folder))}/{each}")
+    )
+
+
 def _expand(pattern: str, key: str, results: Path, inside: str | None) -> list[str]:
     path = at_home(pattern)
     matches = [path] if path.exists() else _matching(str(path))
     if inside:
         matches = [
-            file
-            for match in matches
-            for file in (_matching(f"{glob.escape(str(match))}/{inside}") if match.is_dir() else [match])
+            file for match in matches for file in (_inside(match, inside) if match.is_dir() else [match])
         ]
     files = [file for match in matches for file in _visible_files(match, ())]
     # A folder or glob that takes in the results would make each run's output the next one's input.
@@ -111,7 +115,7 @@ def _visible_files(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 def _why_nothing(path: Path, inside: str | None) -> str:
     if path.is_dir() and inside:
-        return f"no file matches {path / inside}. Name the file itself, or another folder."
+        return f"no file matches {path / inside.partition('|')[0]}. Name the file itself, or another folder."
     if path.is_dir():
         return f"the folder {path} holds no file."
     if glob.has_magic(str(path)):

@@ -36,7 +36,9 @@ class Graph:
             except UserError as error:
                 if not may_wait:
                     raise
-                without_files = {"code": None} if isinstance(corpus, Derived) else {"path": None}
+                without_files = (
+                    {"code": None, "apply": None} if isinstance(corpus, Derived) else {"path": None}
+                )
                 self._add(self._corpus_steps(config, name, corpus.model_copy(update=without_files), None))
                 self.unfound[f"corpora/{name}"] = error
         if cache:

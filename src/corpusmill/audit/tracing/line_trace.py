@@ -16,6 +16,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.files import read_json
 from corpusmill.core.io.lines import read_lines
 from corpusmill.core.provenance.receipts import Receipt, raw_files, raw_groups
+from corpusmill.core.steps.step import home_of
 from corpusmill.corpora.identities import identity
 from corpusmill.corpora.settings import Reading
 from corpusmill.corpora.steps import batches_of
@@ -133,6 +134,7 @@ def _in_corpus(
     if not found:
         is_gone = text is None and receipt["plan"]["settings"]["format"] not in WITHOUT_LINES
         why = "the raw file is not here to say why" if is_gone else "a blank line, a header or markup"
+        why = "an empty row, a header, or past the end" if text is None and not is_gone else why
         yield Fate(step, NO_RECORD, [], remark=f"no record starts at this line: {why}")
     for is_kept, row in found:
         if not is_kept:
@@ -247,7 +249,16 @@ def _in_models(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
         plan = receipt["plan"]
         for corpus, split in dict.fromkeys(map(tuple, plan["settings"].get("splits", ()))):
             if f"corpora/{corpus}" == kept.step:
-                yield Fate(step, SCORED, [split], kept.source)
+                pairs = run.receipts.get(f"{home_of(step)}/eval/{corpus}", {})
+                sides = (
+                    map(pairs["plan"]["settings"].get, ("src", "trg"))
+                    if "empty" in pairs.get("counts", ())
+                    else ()
+                )
+                is_whole = all(kept.record["translation"][side] for side in sides)
+                yield Fate(
+                    step, SCORED if is_whole else DROPPED, [split if is_whole else "empty"], kept.source
+                )
         if records in plan["inputs"].get("train", ()) and "ledger" in plan["outputs"]:
             yield _in_model(run, receipt, kept, sources)
 

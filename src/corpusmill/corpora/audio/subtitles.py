@@ -32,6 +32,8 @@ TIMING = re.compile(rf"{TIME}\s*-->\s*{TIME}(?:\s.*)?")
 # Only the formats' own, since SubRip has no escapes and a transcript may say <unk>.
 MARKUP = re.compile(r"(?i)</?(?:[biucv]|font|lang|ruby)(?:[ .][^<>]*)?>|<rt>.*?</rt>|<[\d:.]+>|\{\\[^{}]*\}")
 VOICE = re.compile(r"<v(?:\.\S+)? +([^<>]+)>")
+WORD_TIME = re.compile(r"<[\d:.]+><c>")
+CUE_START = re.compile(r"\d+$|\d+:\d")
 NO_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 
 Block = list[tuple[int, str]]
@@ -47,14 +49,22 @@ def recording_of(subtitles: Path) -> Path:
 
 
 def read_cues(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    audio, has_cues = recording_of(path), False
+    audio, has_cues, is_rolling, last = recording_of(path), False, False, ""
     for block in _blocks(path, encoding):
         place = next((place for place, (_, line) in enumerate(block) if "-->" in line), None)
-        if place is not None:
-            has_cues = True
-            yield _cue(path, audio, block[place:])
-        elif not NO_CUE.match(block[0][1]):
-            yield Drop(f"{path}:{block[0][0]}", "invalid_segment", "\n".join(line for _, line in block))
+        if place is None:
+            if not NO_CUE.match(block[0][1]):
+                yield Drop(f"{path}:{block[0][0]}", "invalid_segment", "\n".join(line for _, line in block))
+            continue
+        has_cues, (timing, *lines) = True, block[place:]
+        # YouTube's own captions time each word, and every cue begins with the line before.
+        is_repeat = is_rolling and [line for _, line in lines[:1]] == [last]
+        is_rolling |= any(WORD_TIME.search(line) for _, line in lines)
+        last = MARKUP.sub("", lines[-1][1]).strip() if lines else last
+        if is_repeat and not lines[1:]:
+            yield Drop(f"{path}:{timing[0]}", "repeated_caption", last)
+        else:
+            yield _cue(path, audio, [timing, *lines[is_repeat:]])
     if not has_cues:
         raise UserError(
             f"{path} has no cue, such as `00:00:01,000 --> 00:00:02,500`. Check that it is whole."
@@ -62,18 +72,25 @@ def read_cues(path: Path, encoding: str) -> Iterator[Record | Drop]:
 
 
 def _blocks(path: Path, encoding: str) -> Iterator[Block]:
-    """Between blank lines. A cue's text may follow one, and the next cue may come without one."""
+    """Between blank lines. The next cue may come without one, and in SubRip a cue's text may hold one."""
     block: Block = []
-    for number, line in enumerate(map(str.strip, read_lines(path, encoding)), 1):
-        if "-->" in line and any("-->" in earlier for _, earlier in block):
-            counter = [block.pop()] if block[-1][1].isdecimal() else []
+    has_ended, is_subrip = False, path.suffix.lower() == ".srt"
+    for number, written in enumerate(read_lines(path, encoding), 1):
+        if not (line := written.strip()):
+            has_ended |= not written or not block or "-->" not in block[-1][1]
+            continue
+        has_timing = any("-->" in earlier for _, earlier in block)
+        if "-->" in line and has_timing:
+            counter = [block.pop()] if block[-1][1].isdecimal() and not has_ended else []
             yield block
             block = counter
-        if line:
-            block.append((number, line))
-        elif block and "-->" not in block[-1][1] and not (len(block) == 1 and block[0][1].isdecimal()):
-            yield block
-            block = []
+        elif has_ended and block:
+            goes_on = not CUE_START.match(line) if has_timing else "-->" in line and block[-1][1].isdecimal()
+            if not (is_subrip and goes_on):
+                yield block
+                block = []
+        block.append((number, line))
+        has_ended = False
     if block:
         yield block
 

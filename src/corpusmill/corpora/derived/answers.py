@@ -42,6 +42,15 @@ def outcome(given: Record, answer: Answer, kind: str, code: str) -> Record | Dro
         if not _is_like(answer.get(key), before[key]):
             found = f"`{key}` as {answer[key]!r:.100}" if key in answer else f"no `{key}`"
             raise UserError(f"{source}: {code} returned {found}. Keep that key in the form in which it came.")
+    if kind == "sentence pairs" and answer["translation"].keys() != before["translation"].keys():
+        raise UserError(
+            f"{source}: {code} added a language. Put such a text beside `translation`, not in it."
+        )
+    for key in ("speaker", "id") if kind == "utterances" else ():
+        if answer.get(key) is None:
+            answer.pop(key, None)
+        else:
+            answer[key] = str(answer[key])
     if "label" in before and isinstance(answer.setdefault("label", None), dict | list):
         raise UserError(f"{source}: {code} returned a `label` that is neither text nor a number.")
     for key in SOUND if kind == "utterances" else ():

@@ -20,6 +20,8 @@ from corpusmill.corpora.identities import identity
 from corpusmill.corpora.records import Record
 
 NOT_SAMPLED, IN_NO_PART = -2, -1
+OFF_SHARE = 0.02
+"""Of a part: by more than this, a stratum is not in its share."""
 
 
 class Dealer:
@@ -110,7 +112,17 @@ class Dealer:
             for name, count in got.items()
             if count != wanted[name]
         ]
-        return parts[np.argsort(order)][groups], warnings
+        fates = parts[np.argsort(order)][groups]
+        for part, name in enumerate(names if self._settings.stratify_by else ()):
+            counts = np.bincount(strata[fates == part], minlength=strata.max() + 1)
+            if (
+                off := abs(counts - counts.sum() * np.bincount(strata) / total).max()
+            ) > 1 + OFF_SHARE * counts.sum():
+                warnings.append(
+                    f"Warning: in '{name}' a value of `{self._settings.stratify_by}` is {off:,.0f} records "
+                    f"off its share, since {self._bond()} stay together."
+                )
+        return fates, warnings
 
     def _bond(self) -> str:
         column = self._settings.group_by

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from array import array
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
@@ -136,7 +136,9 @@ class OwnCode:
                 own: Any = answer[ID] if ID in answer else self._by_content(answer)
                 if type(own) not in (int, float) or not 1 <= own <= count or own % 1:
                     raise self._fault(
-                        number, line, f"has no {ID} of the input's, which an edited record needs"
+                        number,
+                        line,
+                        f"has no {ID} of the input's, which it needs if it is edited or has copies",
                     )
                 if starts[int(own) - 1] != MISSING:
                     source = self._source(int(own))
@@ -149,15 +151,24 @@ class OwnCode:
 
     def _by_content(self, answer: dict[str, Any]) -> int | None:
         """Many a script writes its records afresh. One whose texts are as they were needs no number."""
-        alike = self._numbers.get(_content(answer))
-        return alike.pop() if alike else None
+        alike = self._numbers.get(_content(answer), {})
+        fitting = [
+            numbers
+            for whole, numbers in alike.items()
+            if len(alike) == 1
+            or all(answer.get(key, value) == value for key, value in orjson.loads(whole).items())
+        ]
+        return fitting[0].pop(0) if len(fitting) == 1 and fitting[0] else None
 
     @cached_property
-    def _numbers(self) -> dict[int | None, list[int]]:
-        numbers = defaultdict(list)
-        for number, record in enumerate(self._records(), 1):
-            numbers[_content(record.data)].append(number)
-        return {content: alike[::-1] for content, alike in numbers.items() if content is not None}
+    def _numbers(self) -> dict[int | None, dict[bytes, list[int]]]:
+        """By their texts, and then by their other columns."""
+        numbers: dict[int | None, dict[bytes, list[int]]] = {}
+        for number, (_, data, _) in enumerate(self._records(), 1):
+            others = orjson.dumps({key: value for key, value in data.items() if key not in TEXT_KEYS})
+            numbers.setdefault(_content(data), {}).setdefault(others, []).append(number)
+        numbers.pop(None, None)
+        return numbers
 
     def _parsed(self, line: bytes, number: int) -> dict[str, Any]:
         try:

@@ -42,8 +42,18 @@ def fill(wanted: int, sizes: Numbers, strata: Numbers) -> Mask:
     chosen = np.zeros(len(sizes), bool)
     order, held = np.argsort(strata, kind="stable"), np.bincount(strata, sizes)
     members = np.split(order, np.cumsum(np.bincount(strata))[:-1])
-    for groups, quota in zip(members, apportion(wanted, held).tolist(), strict=True):
-        chosen[groups] = _earliest(quota, sizes[groups])
+    room, left = wanted, int(sizes.sum())
+    for stratum in np.argsort(held, kind="stable")[
+        np.count_nonzero(held == 0) :
+    ]:  # The largest take up the slack.
+        groups, quota = members[stratum], round(room * held[stratum] / left)
+        chosen[groups] = own = _earliest(quota, sizes[groups])
+        taken, others = int(sizes[groups[own]].sum()), groups[~own]
+        if len(others) and (size := sizes[least := others[np.argmin(sizes[others])]]) <= min(
+            2 * (quota - taken), room - taken
+        ):
+            chosen[least], taken = True, taken + int(size)
+        room, left = room - taken, left - int(held[stratum])
     if gap := wanted - int(sizes[chosen].sum()):
         chosen[~chosen] = _earliest(gap, sizes[~chosen])
     return chosen if sizes[chosen].sum() == wanted else _nearest(wanted, sizes, chosen)

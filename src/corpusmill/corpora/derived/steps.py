@@ -2,8 +2,10 @@
 
 import ast
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
@@ -16,6 +18,7 @@ from corpusmill.corpora.steps import records_of
 
 # Unlike pathlib's, it does not raise on a word that is too long for a name.
 _is_file = os.path.isfile
+INTERPRETER = re.compile(r"python[\d.]*|(ba|z)?sh|perl|ruby|node|julia|Rscript")
 SCRIPTS = (".py", ".sh", ".bash", ".pl", ".rb", ".js", ".jl", ".R", ".awk", ".jq")
 
 
@@ -50,13 +53,25 @@ def _code(key: str, derived: Derived, results: Path) -> list[str]:
         if not (file := at_home(derived.apply.rpartition(":")[0])).is_file():
             raise UserError(f"{key}.apply: {file} does not exist. Paths are relative to the working folder.")
         files.append(portable(file))
-    for place, word in enumerate(command_words(derived.run or "")):
-        if (word.endswith(SCRIPTS) or (place == 0 and word.startswith("./"))) and _is_file(at_home(word)):
-            files.append(portable(at_home(word)))
+    words = command_words(derived.run or "")
+    files += [portable(at_home(word)) for word in scripts_in(words) if _is_file(at_home(word))]
+    modules = _packages(Path(), (f"{name}.__main__" for flag, name in pairwise(words) if flag == "-m"))
+    files += [portable(file) for module in modules for file in _module_files(module, Path(), set())]
     scripts = [Path(file) for file in files if "__pycache__" not in Path(file).parts]
     return sorted(
         {portable(file) for script in scripts for file in _with_imports(script, script.parent, set())}
     )
+
+
+def scripts_in(words: Sequence[str]) -> list[str]:
+    """Any other file that a command names may be one that it writes, such as a log."""
+    is_interpreter = bool(words and INTERPRETER.fullmatch(Path(words[0]).name))
+    first = [
+        word
+        for word in words[is_interpreter:][:1]
+        if not word.startswith("/") and (is_interpreter or "/" in word)
+    ]
+    return first + [word for word in words if word.endswith(SCRIPTS)]
 
 
 def _with_imports(file: Path, top: Path, seen: set[Path]) -> Iterator[Path]:
@@ -65,8 +80,12 @@ def _with_imports(file: Path, top: Path, seen: set[Path]) -> Iterator[Path]:
         seen.add(file)
         yield file
         for module in _imported(file, top) if file.suffix == ".py" else ():
-            for each in (module.with_name(f"{module.name}.py"), module / "__init__.py"):
-                yield from _with_imports(each, top, seen)
+            yield from _module_files(module, top, seen)
+
+
+def _module_files(module: Path, top: Path, seen: set[Path]) -> Iterator[Path]:
+    for file in (Path(f"{module}.py"), module / "__init__.py"):
+        yield from _with_imports(file, top, seen)
 
 
 def _imported(file: Path, top: Path) -> Iterator[Path]:

@@ -1,7 +1,7 @@
 """`min` and `max`: a cut on any column that holds numbers."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from corpusmill.corpora.columns import Mask, rows_of
 from corpusmill.corpora.filters.settings import Filters
 from corpusmill.corpora.ledger import BatchFilter
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.text.numbers import as_number
+from corpusmill.corpora.text.numbers import Numbers
 
 REASONS = ("not_a_number", "below_min", "above_max")
 
@@ -22,6 +22,7 @@ class Bounds:
     def __init__(self, settings: Filters) -> None:
         self._least, self._most = settings.min or {}, settings.max or {}
         self.columns = list(self._least | self._most)
+        self._numbers = Numbers()
         self._last: tuple[Batch, list[str | None]] | None = None
 
     def sifted(self, entries: Iterable[Record | Drop]) -> Iterator[Record | Drop]:
@@ -45,7 +46,7 @@ class Bounds:
         for column in self.columns:
             if column not in data:
                 raise lacking(source, column, data, "filters")
-            if (value := as_number(source, data[column])) is None:
+            if (value := self._numbers.read(source, column, data[column])) is None:
                 return "not_a_number"
             if value < self._least.get(column, -math.inf):
                 return "below_min"
@@ -54,8 +55,6 @@ class Bounds:
         return None
 
 
-def lacking(source: str, column: str, found: Iterable[str], key: str) -> UserError:
-    return UserError(
-        f"{source}: this record has no '{column}', which `{key}` names. A table carries only what is in its "
-        f"`columns`. {suggest(column, found)}"
-    )
+def lacking(source: str, column: str, found: Collection[str], key: str) -> UserError:
+    hint = suggest(column, found) if found else "Add it to the table's `columns`."
+    return UserError(f"{source}: this record has no '{column}', which `{key}` names. {hint}")

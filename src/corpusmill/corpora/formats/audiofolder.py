@@ -1,14 +1,15 @@
 """`audiofolder`: recordings with a metadata.csv or .jsonl, as Hugging Face has them, or with subtitles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from corpusmill.core.errors import UserError, notice
 from corpusmill.corpora.audio.subtitles import RECORDINGS, SUBTITLES, read_cues, recording_of
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.settings import Reading
 from corpusmill.corpora.tabular.headings import Wanted
-from corpusmill.corpora.tabular.reading import records, rows_of
+from corpusmill.corpora.tabular.reading import COMPRESSED, records, rows_of
 
 METADATA = {".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl"}
 USUAL = {
@@ -45,7 +46,11 @@ def raw_files(files: list[str], key: str) -> dict[str, list[str]]:
 
 
 def _format_of(path: Path) -> str | None:
-    return next((METADATA[suffix.lower()] for suffix in path.suffixes if suffix.lower() in METADATA), None)
+    name = path.name.lower()
+    return next(
+        (form for suffix, form in METADATA.items() for more in COMPRESSED if name.endswith(suffix + more)),
+        None,
+    )
 
 
 def read(path: Path, settings: Reading) -> Iterator[Record | Drop]:
@@ -55,7 +60,21 @@ def read(path: Path, settings: Reading) -> Iterator[Record | Drop]:
     given = {key: (heading,) for key, heading in columns.items()}
     wanted = Wanted(USUAL | given, {key: each for key, each in OPTIONAL.items() if key not in given}, True)
     table = settings.model_copy(update={"format": _format_of(path)})
-    return records(path, rows_of(path, table, wanted), "utterances", [])
+    return _unless_segments(records(path, rows_of(path, table, wanted), "utterances", []))
+
+
+def _unless_segments(entries: Iterable[Record | Drop]) -> Iterator[Record | Drop]:
+    """A clip that was cut out may still say where it began, so only a recording that recurs tells."""
+    starts: dict[str, Any] = {}
+    for entry in entries:
+        data = entry.data if isinstance(entry, Record) and "offset" not in entry.data else {}
+        key = next((key for key in data if key.startswith(("start", "begin"))), None)
+        if key and starts.setdefault(data["audio_filepath"], data[key]) != data[key]:
+            raise UserError(
+                f"{entry.source}: {data['audio_filepath']} has several rows with another `{key}`. If those "
+                f"are its segments, in seconds, set `columns: {{offset: {key}, end: HEADING}}`."
+            )
+        yield entry
 
 
 def note_untranscribed(files: list[Path]) -> None:

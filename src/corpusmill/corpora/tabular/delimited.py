@@ -5,13 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.lines import MAX_LINE_CHARACTERS, read_lines
 from corpusmill.corpora.records import Drop
 from corpusmill.corpora.settings import Reading
-from corpusmill.corpora.tabular.headings import ROWS_SEARCHED, Row, Wanted, likeness, under_header
+from corpusmill.corpora.tabular.headings import (
+    ROWS_SEARCHED,
+    Row,
+    Wanted,
+    above_header,
+    header_place,
+    likeness,
+    under_header,
+)
 from corpusmill.corpora.text.quoting import is_all_quoted, looks_quoted
 
 # Private characters. The first is the delimiter of a table of one column, whose commas are text.
@@ -29,12 +38,15 @@ def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
     if wanted.numbers:
         above = int(head[0].startswith("sep="))
         delimiters = "\t" if settings.format == "tsv" else delimiters
-        delimiter = max(delimiters, key=lambda each: _evenness(head[above:], each))
+        delimiter = max(delimiters, key=lambda each: _evenness(head[above:], each, any_first=True))
     else:
-        starts = [(place, each) for place in range(len(head)) for each in delimiters]
-        above, delimiter = max(starts, key=lambda at: likeness(_first(head[at[0] :], at[1]), wanted))
-        if len(wanted.lacking(_first(head[above:], delimiter))) == len(wanted.required):  # For the refusal.
+        parsed = {each: [_first(head[place:], each) for place in range(len(head))] for each in delimiters}
+        starts = [(header_place(rows, wanted), each) for each, rows in parsed.items()]
+        above, delimiter = max(starts, key=lambda at: likeness(parsed[at[1]][at[0]], wanted))
+        if len(wanted.lacking(parsed[delimiter][above])) == len(wanted.required):  # For the refusal.
+            starts = [(place, each) for place in range(len(head)) for each in delimiters]
             above, delimiter = max(starts, key=lambda at: _evenness(head[at[0] :], at[1]))
+        yield from above_header(path, [line.split(delimiter) for line in head[:above]])
 
     def lines() -> Iterator[str]:
         return islice(read_lines(path, settings.encoding), above, None)
@@ -42,9 +54,8 @@ def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
     quoted = settings.quoted
     if quoted is None:
         quoted = settings.format == "csv" or delimiter != "\t" or _has_csvs_quotes(lines())
-    if quoted:
-        return under_header(path, _rows(path, lines(), delimiter, above), wanted)
-    return under_header(path, enumerate((line.split(delimiter) for line in lines()), above + 1), wanted)
+    plain = enumerate((line.split(delimiter) for line in lines()), above + 1)
+    yield from under_header(path, _rows(path, lines(), delimiter, above) if quoted else plain, wanted)
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
@@ -61,10 +72,11 @@ def _first(lines: Sequence[str], delimiter: str) -> list[str]:
     return next(_sample(lines, delimiter), [])
 
 
-def _evenness(lines: Sequence[str], delimiter: str) -> int:
-    """How many rows are as wide as the first, if that has several cells."""
-    widths = [len(cells) for cells in _sample(lines, delimiter) if cells]
-    return widths.count(widths[0]) if widths and widths[0] > 1 else 0
+def _evenness(lines: Sequence[str], delimiter: str, any_first: bool = False) -> int:
+    """How many rows are as wide as the first, or as most are, if that is several cells."""
+    widths = [len(cells) for cells in _sample(lines, delimiter) if cells] or [0]
+    width = mode(widths) if any_first else widths[0]
+    return widths.count(width) if width > 1 else 0
 
 
 def _has_csvs_quotes(lines: Iterator[str]) -> bool:

@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import UserError, notice
 from corpusmill.corpora.records import Drop
 
 ROWS_SEARCHED = 100
 """For the header, which may have a title above it."""
 HEADINGS_SHOWN = 50
+MOST_TITLE_ROWS = 5
 
 
 class Row(NamedTuple):
@@ -40,6 +43,7 @@ class Wanted:
     required: Mapping[str, Sequence[str]]
     optional: Mapping[str, Sequence[str]] = field(default_factory=dict)
     takes_the_rest: bool = False
+    """Carry all other columns. One that happens to be called `channel` chooses none."""
 
     @property
     def numbers(self) -> dict[str, int]:
@@ -64,7 +68,7 @@ class Wanted:
                 places[key] = found[0]
         for place in sorted({*range(len(headings))} - {*places.values()}) if self.takes_the_rest else ():
             key = folded(headings[place]).replace(" ", "_")
-            places[f"carried_{key}" if key in places else key] = place
+            places[f"carried_{key}" if key in places or key == "channel" else key] = place
         return {key: place for key, place in places.items() if key}
 
     def refusal(self, source: str | Path, headings: Sequence[str]) -> UserError:
@@ -91,23 +95,46 @@ def likeness(cells: Sequence[Any], wanted: Wanted) -> tuple[int, int]:
     return -len(wanted.lacking(headings)), len(headings)
 
 
+def header_place(rows: Sequence[Sequence[Any]], wanted: Wanted) -> int:
+    """The first row with the most of the wanted headings. One word alone may be a wider table's title."""
+    widths = [len(filled(cells)) for cells in rows]
+    lacking = [len(wanted.lacking(filled(cells))) for cells in rows]
+    first, *others = (place for place, count in enumerate(lacking) if count == min(lacking))
+    for place in others if widths[first] == 1 else ():
+        is_title = sum(map(bool, widths[first:place])) <= MOST_TITLE_ROWS
+        below = [len(cells) for cells in rows[place + 1 :] if filled(cells)]
+        if is_title and widths[place] > 1 and 2 * below.count(len(rows[place])) > len(below):
+            return place
+    return first
+
+
+def above_header(path: Path, rows: Sequence[Sequence[Any]]) -> Iterator[Drop]:
+    """A title is no record. More rows than a title has are accounted for."""
+    found = [(number, texts) for number, cells in enumerate(rows, 1) if (texts := filled(cells))]
+    if len(found) > MOST_TITLE_ROWS:
+        yield from (Drop(f"{path}:{number}", "above_header", texts) for number, texts in found)
+    elif found:
+        notice(f"{path}:{len(rows) + 1} is the header, and what is above it is taken for a title.")
+
+
 def under_header(
     path: Path, rows: Iterable[tuple[int, Sequence[Any]] | Drop], wanted: Wanted
 ) -> Iterator[Row | Drop]:
     """`rows` begin with the header, unless the columns are given as numbers."""
     header: list[str] | None = None
-    places, width = wanted.numbers, 0
-    for row in rows:
+    places, width, remaining = wanted.numbers, 0, iter(rows)
+    head = list(islice(remaining, ROWS_SEARCHED))
+    widths = [len(row[1]) for row in head if not isinstance(row, Drop) and filled(row[1])]
+    if places and widths and (width := mode(widths)) <= max(places.values()):
+        raise UserError(f"{path} has {width} columns, so `columns` cannot choose a later one.")
+    for row in chain(head, remaining):
         if isinstance(row, Drop):
             yield row
             continue
         source, cells = f"{path}:{row[0]}", row[1]
         if not (texts := filled(cells)):
             continue
-        if not width and places:
-            if (width := len(cells)) <= max(places.values()):
-                raise UserError(f"{source} has {width} columns, so `columns` cannot choose a later one.")
-        elif not width:
+        if not width:
             if wanted.lacking(texts):
                 raise wanted.refusal(source, texts)
             places, width, header = wanted.places(source, texts), len(texts), texts

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,7 +14,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.io.compression import read_blocks
 from corpusmill.corpora.records import Drop
 from corpusmill.corpora.settings import Reading
-from corpusmill.corpora.tabular.headings import Row, Wanted
+from corpusmill.corpora.tabular.headings import Row, Wanted, folded
 from corpusmill.corpora.tabular.nested import ITEMS_NAMED, Picker
 
 BYTES_AT_ONCE, MOST_ROWS_AT_ONCE = 4 << 20, 2000
@@ -38,18 +39,26 @@ def _rows(path: Path, file: Any, wanted: Wanted) -> Iterator[Row]:
     tops = {
         heading: field.name for field in file.schema_arrow for heading in _headings(field.name, field.type)
     }
-    if wanted.lacking(headings := list(tops)):
+    for name in (field.name for field in file.schema_arrow if pa.types.is_map(field.type)):
+        asked = (each[0] for each in wanted.required.values())  # Only its rows know a map's keys.
+        tops |= {heading: name for heading in asked if folded(heading).startswith(f"{folded(name)}.")}
+    # Spark and pandas keep the column that they partition by in the folders' names.
+    named = (map(unquote, folder.split("=", 1)) for folder in path.parent.parts if "=" in folder)
+    partitions = {name: value for name, value in named if name not in tops}
+    if wanted.lacking(headings := [*tops, *partitions]):
         raise wanted.refusal(path, headings)
     chosen = {key: headings[place] for key, place in wanted.places(str(path), headings).items()}
     picker = Picker(Wanted({key: (heading,) for key, heading in chosen.items()}))
     names, number = _label_names(file, chosen.get("label")), 0
-    columns = list(dict.fromkeys(tops[heading] for heading in chosen.values()))
+    columns = list(dict.fromkeys(tops[heading] for heading in chosen.values() if heading in tops))
     for group in range(file.num_row_groups):
         about = file.metadata.row_group(group)
         size = min(MOST_ROWS_AT_ONCE, 1 + BYTES_AT_ONCE * about.num_rows // max(about.total_byte_size, 1))
         for batch in file.iter_batches(size, [group], columns, use_threads=False):
-            for values in zip(*(_plain(batch[name]).to_pylist() for name in columns), strict=True):
-                row = picker.row(f"{path}:{(number := number + 1)}", dict(zip(columns, values, strict=True)))
+            for values in zip(*(_plain(batch[name]) for name in columns), strict=True):
+                row = picker.row(
+                    f"{path}:{(number := number + 1)}", partitions | dict(zip(columns, values, strict=True))
+                )
                 if names and isinstance(label := row.values["label"], int):
                     row.values["label"] = None if label < 0 else names.get(label, label)
                 yield row
@@ -66,9 +75,17 @@ def _headings(name: str, kind: Any) -> Iterator[Any]:
 
 def _plain(column: Any) -> Any:
     """A float32's 0.7 stays 0.7, and does not become 0.699999988, which `min: 0.7` would drop."""
-    if pa.types.is_float32(column.type):
-        return column.cast(pa.string()).cast(pa.float64())
-    return column
+    if (as_text := _with_floats_as(pa.string(), column.type)) != column.type:
+        column = column.cast(as_text).cast(_with_floats_as(pa.float64(), column.type))
+    return column.to_pylist(maps_as_pydicts="lossy")
+
+
+def _with_floats_as(other: Any, kind: Any) -> Any:
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_with_floats_as(other, field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(kind.value_field.with_type(_with_floats_as(other, kind.value_type)))
+    return other if pa.types.is_float32(kind) else kind
 
 
 def _label_names(file: Any, heading: str | None) -> dict[int, str]:

@@ -14,12 +14,16 @@ from corpusmill.corpora.records import Drop, Record, one_line, sentence_data
 from corpusmill.corpora.settings import EXAMPLES, SENTENCE_KINDS, Reading
 from corpusmill.corpora.tabular.headings import Row, Wanted
 from corpusmill.corpora.text.documents import gather
-from corpusmill.corpora.text.numbers import as_number
+from corpusmill.corpora.text.numbers import Numbers
 
 # They are imported late: pyarrow takes longer to load than a small corpus takes to read.
 MODULES = {"csv": "delimited", "tsv": "delimited", "jsonl": "nested", "parquet": "parquet", "xlsx": "sheets"}
-# Excel keeps a ~$NAME.xlsx beside an open file.
-IN_A_FOLDER = {"csv": "**/*.[cC][sS][vV]*", "parquet": "**/*.parquet", "xlsx": "**/[!~]*.[xX][lL][sS][xX]"}
+COMPRESSED = ("", ".gz", ".zst", ".bz2", ".xz")
+IN_A_FOLDER = {
+    "csv": "|".join(f"**/*.{suffix}{more}" for suffix in ("csv", "CSV") for more in COMPRESSED),
+    "parquet": "**/*.parquet",
+    "xlsx": "**/[!~]*.xlsx|**/[!~]*.XLSX",  # Excel keeps a ~$NAME.xlsx beside an open file.
+}
 TEXTS = {"documents": ("text",), "utterances": ("text", "speaker", "id"), EXAMPLES: ("text_a", "text_b")}
 
 
@@ -38,6 +42,7 @@ def records(
     path: Path, rows: Iterable[Row | Drop], kind: str, languages: Sequence[str]
 ) -> Iterator[Record | Drop]:
     """The texts of pairs and lines are mended later, in batches."""
+    numbers = Numbers()
     for row in rows:
         if isinstance(row, Drop):
             yield row
@@ -60,7 +65,7 @@ def records(
                 yield (
                     _example(source, texts, values)
                     if kind == EXAMPLES
-                    else _utterance(path, source, audio, texts, values)
+                    else _utterance(path, source, audio, texts, values, numbers)
                 )
 
 
@@ -102,25 +107,30 @@ def _example(source: str, texts: dict[str, str], carried: dict[str, Any]) -> Rec
 
 
 def _utterance(
-    path: Path, source: str, audio: Any, texts: dict[str, str], carried: dict[str, Any]
+    path: Path, source: str, audio: Any, texts: dict[str, str], carried: dict[str, Any], reader: Numbers
 ) -> Record | Drop:
     """Hugging Face's audio is a mapping of `bytes` and `path`, of which either may be empty."""
     content, name = (audio.get("bytes"), audio.get("path")) if isinstance(audio, dict) else (audio, audio)
     name = name.strip() if isinstance(name, str) else ""
-    span: dict[str, Any] = {
-        key: carried.pop(key) for key in ("offset", "duration", "channel") if key in carried
+    is_segment = _text(carried.get("offset")).strip()
+    keys = ["offset", "duration", "channel", *(["end"] if is_segment and "duration" not in carried else [])]
+    span = {key: carried.pop(key) for key in keys if key in carried}
+    # Without an offset a duration chooses nothing, and the real one is used.
+    given = {
+        key: value for key, value in span.items() if _text(value).strip() and (is_segment or key == "channel")
     }
-    numbers = {key: as_number(source, value) for key, value in span.items() if _text(value).strip()}
+    numbers = {key: reader.read(source, key, value) for key, value in given.items()}
     usable = {key: value for key, value in numbers.items() if value is not None and value >= 0}
     if not (name or isinstance(content, bytes)):
         return Drop(source, "missing_audio_filepath", carrying({**texts, **span}, carried))
-    if usable != numbers and numbers.keys() != {"duration"}:  # Alone, a duration chooses nothing.
+    if usable != numbers or usable.get("end", math.inf) <= usable.get("offset", 0):
         return Drop(source, "invalid_segment", carrying({**texts, **span}, carried))
     more = {key: text.strip() for key, text in texts.items() if key != "text"} | {
         "offset": usable.get("offset"),
         "channel": int(usable["channel"]) if "channel" in usable else None,
     }
-    entry = utterance(source, named_in(path, name), texts["text"], usable.get("duration"), **more)
+    duration = usable["end"] - usable["offset"] if "end" in usable else usable.get("duration")
+    entry = utterance(source, named_in(path, name), texts["text"], duration, **more)
     if isinstance(content, bytes):
         entry.data.update(
             {"audio_filepath": Embedded(content)} | ({"id": name} if name and "id" not in texts else {})

@@ -9,7 +9,16 @@ from python_calamine import CalamineError, CalamineWorkbook
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.corpora.records import Drop
 from corpusmill.corpora.settings import Reading
-from corpusmill.corpora.tabular.headings import ROWS_SEARCHED, Row, Wanted, filled, likeness, under_header
+from corpusmill.corpora.tabular.headings import (
+    ROWS_SEARCHED,
+    Row,
+    Wanted,
+    above_header,
+    filled,
+    header_place,
+    likeness,
+    under_header,
+)
 
 
 def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
@@ -24,9 +33,13 @@ def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
             }
     except (CalamineError, OSError) as error:
         raise UserError(f"{path} cannot be read as a spreadsheet ({error}). Check the `format`.") from None
-    starts = {name: _header_row(rows, wanted) for name, rows in sheets.items() if any(map(filled, rows))}
+    starts = {
+        name: 0 if wanted.numbers else header_place(rows[:ROWS_SEARCHED], wanted)
+        for name, rows in sheets.items()
+        if any(map(filled, rows))
+    }
     if not starts:
-        return iter(())
+        return
     headers = {name: sheets[name][start] for name, start in starts.items()}
     fitting = [name for name in headers if wanted.numbers or not wanted.lacking(filled(headers[name]))]
     if fitting[1:]:
@@ -35,12 +48,8 @@ def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
     rows = enumerate((list(map(_typed, row)) for row in sheets[name][starts[name] :]), starts[name] + 1)
     # Cells cannot slip into the next column here, so one beside the table is only a note.
     width = None if wanted.numbers else len(filled(headers[name]))
-    return under_header(path, ((number, cells[:width]) for number, cells in rows), wanted)
-
-
-def _header_row(rows: list[list[Any]], wanted: Wanted) -> int:
-    places = range(1 if wanted.numbers else min(len(rows), ROWS_SEARCHED))
-    return max(places, key=lambda place: likeness(rows[place], wanted))
+    yield from above_header(path, sheets[name][: starts[name]])
+    yield from under_header(path, ((number, cells[:width]) for number, cells in rows), wanted)
 
 
 def _typed(cell: Any) -> Any:

@@ -10,17 +10,27 @@ from corpusmill.core.errors import UserError
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
-def as_number(source: str, value: Any) -> float | None:
-    """None for what is none, such as `NA`. A decimal comma is taken for a point."""
-    if isinstance(value, str):
-        if EITHER_WAY.fullmatch(value := normalize("NFKC", value).strip().replace("\u2212", "-")):
-            raise UserError(
-                f"{source}: the comma in {value} may mark decimals or thousands. Save the numbers with a "
-                "decimal point, and without a mark for thousands."
-            )
-        value = value.replace(",", ".")
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return None if math.isnan(number) else number
+class Numbers:
+    """A decimal comma is taken for a point. Once a column has shown one, its 3,125 is not in doubt."""
+
+    def __init__(self) -> None:
+        self._with_commas: set[str] = set()
+
+    def read(self, source: str, column: str, value: Any) -> float | None:
+        """None for what is no number, such as `NA`."""
+        has_comma = False
+        if isinstance(value, str):
+            value = normalize("NFKC", value).strip().replace("\u2212", "-")
+            if EITHER_WAY.fullmatch(value) and column not in self._with_commas:
+                raise UserError(
+                    f"{source}: the comma in {value} may mark decimals or thousands. Save the numbers with a "
+                    "decimal point, and without a mark for thousands."
+                )
+            has_comma, value = "," in value, value.replace(",", ".")
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError):
+            return None
+        if has_comma:
+            self._with_commas.add(column)
+        return None if math.isnan(number) else number

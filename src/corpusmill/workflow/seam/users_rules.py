@@ -10,7 +10,8 @@ from typing import Any
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.provenance.foreign_files import note_foreign_files
 from corpusmill.core.steps.step import Step
-from corpusmill.corpora.derived.settings import Derived
+from corpusmill.corpora.derived.settings import Derived, command_words
+from corpusmill.corpora.derived.steps import scripts_in
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.settings import by_side
@@ -59,7 +60,8 @@ class UsersRules:
 
 def _paths_in(corpus: Corpus | Derived | None) -> list[str]:
     if isinstance(corpus, Derived):
-        return corpus.code or []
+        scripts = scripts_in(command_words(corpus.run or ""))
+        return [*(corpus.code or ()), *(corpus.apply or "").rsplit(":", 1)[:-1], *scripts]
     given = by_side(corpus.path).values() if corpus and corpus.path and not corpus.url else ()
     return [pattern for side in given for pattern in side]
 
