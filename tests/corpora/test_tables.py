@@ -223,11 +223,12 @@ def test_audio_inside_parquet_is_saved_and_made_again_once_it_is_damaged(project
 
 
 @pytest.mark.slow
-def test_one_large_row_group_is_read_in_flat_memory(project):
-    peaks = []
-    for count in (4_000, 20_000):
-        table = pa.table({"text": [os.urandom(5000).hex() for _ in range(count)]})
-        pq.write_table(table, project.folder / "t.parquet", row_group_size=count, compression="none")
+@pytest.mark.parametrize("distinct", [2000, 1])
+def test_one_large_row_group_is_read_in_flat_memory(project, distinct):
+    peaks, texts = [], [os.urandom(50_000).hex() for _ in range(distinct)]
+    for count in (400, 2000):
+        table = pa.table({"text": [texts[row % distinct] for row in range(count)]})
+        pq.write_table(table, project.folder / "t.parquet", count, compression="none", write_batch_size=8)
         project.config["corpora"]["c"] = {
             "format": "parquet",
             "path": "t.parquet",
@@ -235,7 +236,7 @@ def test_one_large_row_group_is_read_in_flat_memory(project):
         }
         project.run("data")
         peaks.append(project.receipt("corpora/c")["peak_memory_mb"])
-    assert peaks[1] < peaks[0] + 50  # The second file is 160 MB larger.
+    assert peaks[1] < peaks[0] + 50  # The second file holds 160 MB more.
 
 
 @pytest.mark.parametrize(

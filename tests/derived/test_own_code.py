@@ -11,6 +11,7 @@ from tests.audit.tampering import audit, build, said
 from tests.corpora.reading import built, tone
 from tests.project import Project
 
+pytestmark = pytest.mark.slow
 SCORER = """
 import json, sys
 rows = [json.loads(line) for line in open(sys.argv[1])]

@@ -45,7 +45,8 @@ def test_the_recipe_goes_from_one_csv_to_a_score_that_verifies_and_replays(frame
 
 def test_a_path_that_is_listed_again_gets_a_warning(project):
     project.write("a.txt", "a\n")
-    project.config["corpora"]["c"] = {"format": "lines", "path": ["a.txt", "./a.txt", "a.txt"]}
+    built(project, format="lines", path="a.txt")
+    project.config["corpora"]["c"]["path"] = ["a.txt", "./a.txt", "a.txt"]
     assert "lists a.txt 3 times, and it is read once. To train more" in project.run("data").stderr
 
 

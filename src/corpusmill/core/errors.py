@@ -25,7 +25,7 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence naming what `wrong` is a slip for, or a word of. Failing that, it names all of `known`."""
     choices, word = {name.casefold(): name for name in sorted(known)}, wrong.casefold()
     likely = (
-        [name for name in choices if sorted(name) == sorted(word)][:1]
+        [name for name in choices if len(name) == len(word) and {*name} == {*word}][:1]
         or get_close_matches(word, choices, n=1, cutoff=ALIKE)
         or [
             name

@@ -1,12 +1,11 @@
 """The chain from parallel corpora to scored models. A stage is added when a later one asks for it."""
 
-import filecmp
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.steps import records_of
@@ -18,7 +17,6 @@ from corpusmill.translation.data.text_steps import (
     translation_steps,
     vocab_steps,
 )
-from corpusmill.translation.model.existing import find_model
 from corpusmill.translation.model.marian import PROGRAMS, check_build
 from corpusmill.translation.model.steps import (
     Inputs,
@@ -29,27 +27,18 @@ from corpusmill.translation.model.steps import (
     trial_steps,
 )
 from corpusmill.translation.roles import Role, Student
-from corpusmill.translation.settings import Languages, Translation, entry_of
+from corpusmill.translation.settings import Languages, Translation
+from corpusmill.translation.starts import Source, all_tags, find_start, require_one_vocabulary, tags_of
 
 
 def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:
     return Chain(home, model, around).steps.values()
 
 
-class Source(NamedTuple):
-    """A model of the config, as another entry takes it."""
-
-    folder: str
-    languages: Sequence[str]
-    vocabs: Sequence[str]
-    """Where they are before anything is trained."""
-    tags: Sequence[str]
-
-
 class Chain:
     def __init__(self, home: str, model: Translation, around: Surroundings) -> None:
         self._home, self._model, self._key = home, model, home.replace("/", ".", 1)
-        self._around = around
+        self._around, self._all_tags = around, all_tags(self._key, model, around)
         self._sizes: dict[str, str] = {}
         """For each text whose corpora have shares, the file that counts them."""
         self.sources: dict[str, Source] = {}
@@ -74,21 +63,7 @@ class Chain:
         return steps[-1].output if steps else ""
 
     def _tags(self, *corpora: str) -> list[str]:
-        return sorted({tag for name in corpora for tag in self._around.contents[name].tags})
-
-    @cached_property
-    def _all_tags(self) -> list[str]:
-        """Those of its dev and test corpora are among them, or the model could not have learnt them."""
-        model = self._model
-        learnt = sorted({*model.tags, *self._tags(*model.train, *model.mono_src, *model.mono_trg)})
-        if not any(teacher.model for teacher in model.teachers):
-            for corpus, split in model.splits:
-                if others := [tag for tag in self._tags(corpus) if tag not in learnt]:
-                    raise UserError(
-                        f"{self._key}.{split}: '{corpus}' has the tag {others[0]}, and no training corpus "
-                        "has it. Correct it, or remove it."
-                    )
-        return sorted({*learnt, *self._tags(*model.held_out)})
+        return tags_of(corpora, self._around)
 
     @cached_property
     def _original(self) -> str:
@@ -161,31 +136,11 @@ class Chain:
         return [found.folder]
 
     def _find(self, given: str, languages: list[str], key: str) -> Inputs | Source:
-        """Another entry's model, or else the user's own files."""
-        key, home = f"{self._key}.{key}", entry_of(given)
-        if home not in self._around.models:
-            if home.startswith("translation/") and not Path(given).exists():
-                hint = suggest(
-                    home, (each for each in self._around.models if each.startswith("translation/"))
-                )
-                raise UserError(f"{key}: {given} is neither a model of the config nor a folder. {hint}")
-            return find_model(given, languages, key)
-        theirs = Chain(home, self._around.models[home], self._around).sources
-        name = given.removeprefix(home).strip("/") or "teacher-0"
-        if name not in theirs:
-            raise UserError(f"{key}: {home} has no model '{name}' to start from. {suggest(name, theirs)}")
-        if list(theirs[name].languages) != languages:
-            raise UserError(
-                f"{key}: {given} translates {' to '.join(theirs[name].languages)}, and this needs "
-                f"{' to '.join(languages)}. Name another."
-            )
-        lacking = [tag for tag in self._all_tags if tag not in theirs[name].tags]
-        if lacking and languages[0] == self._model.src:
-            raise UserError(
-                f"{key}: the vocabulary of {given} has no piece for the tag {lacking[0]}. Add it to that "
-                "entry's `tags`, which retrains it, or remove the tag."
-            )
-        return theirs[name]
+        def sources_of(home: str) -> dict[str, Source]:
+            return Chain(home, self._around.models[home], self._around).sources
+
+        tags = [] if key == "backward" else self._all_tags
+        return find_start(given, f"{self._key}.{key}", languages, tags, self._around.models, sources_of)
 
     @cached_property
     def _backward(self) -> Models:
@@ -206,20 +161,7 @@ class Chain:
             for index, teacher in enumerate(model.teachers)
             if teacher.model
         }
-        made = {tuple(each.vocabs) if isinstance(each, Source) else () for each in found.values()}
-        if len(made) > 1:
-            raise UserError(
-                f"{self._key}.teachers: an ensemble needs one vocabulary, so its models must be of one "
-                "entry, or all be folders. Give each of these an entry of its own."
-            )
-        for side in zip(
-            *(each["vocabs"] for each in found.values() if not isinstance(each, Source)), strict=True
-        ):
-            if others := [vocab for vocab in side if not filecmp.cmp(side[0], vocab, shallow=False)]:
-                raise UserError(
-                    f"{self._key}.teachers: an ensemble needs one vocabulary, but {side[0]} and {others[0]} "
-                    "differ. Give each of these models an entry of its own."
-                )
+        require_one_vocabulary(f"{self._key}.teachers", found.values())
         return {index: self._adopt(f"teacher-{index}", model, found[index], languages) for index in found}
 
     def _teachers(self) -> Models:

@@ -61,7 +61,8 @@ def _without_held_out(receipts: Sequence[Receipt]) -> list[Receipt]:
     paths = (path for each in receipts for path in each["plan"]["inputs"].get("train", ()))
     trained_on = {str(PurePosixPath(path).parent) for path in paths}
     for plan in (each["plan"] for each in reversed(receipts) if each["plan"]["step"] in trained_on):
-        trained_on |= {str(PurePosixPath(path).parent) for paths in plan["inputs"].values() for path in paths}
+        origins = (*plan["inputs"].get("from", ()), *plan["inputs"].get("whole", ()))  # Of a derived corpus.
+        trained_on |= {str(PurePosixPath(path).parent) for path in origins}
     return [
         each
         for each in receipts

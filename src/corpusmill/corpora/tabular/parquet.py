@@ -17,7 +17,7 @@ from corpusmill.corpora.settings import Reading
 from corpusmill.corpora.tabular.headings import Row, Wanted, folded
 from corpusmill.corpora.tabular.nested import ITEMS_NAMED, Picker
 
-BYTES_AT_ONCE, MOST_ROWS_AT_ONCE = 4 << 20, 2000
+BYTES_AT_ONCE, MOST_ROWS_AT_ONCE, ROWS_MEASURED = 4 << 20, 1000, 8
 
 
 def read(path: Path, settings: Reading, wanted: Wanted) -> Iterator[Row | Drop]:
@@ -52,8 +52,7 @@ def _rows(path: Path, file: Any, wanted: Wanted) -> Iterator[Row]:
     names, number = _label_names(file, chosen.get("label")), 0
     columns = list(dict.fromkeys(tops[heading] for heading in chosen.values() if heading in tops))
     for group in range(file.num_row_groups):
-        about = file.metadata.row_group(group)
-        size = min(MOST_ROWS_AT_ONCE, 1 + BYTES_AT_ONCE * about.num_rows // max(about.total_byte_size, 1))
+        size = _rows_at_once(file, group, columns)
         for batch in file.iter_batches(size, [group], columns, use_threads=False):
             for values in zip(*(_plain(batch[name]) for name in columns), strict=True):
                 row = picker.row(
@@ -62,6 +61,14 @@ def _rows(path: Path, file: Any, wanted: Wanted) -> Iterator[Row]:
                 if names and isinstance(label := row.values["label"], int):
                     row.values["label"] = None if label < 0 else names.get(label, label)
                 yield row
+
+
+def _rows_at_once(file: Any, group: int, columns: list[str]) -> int:
+    """A text that recurs is stored once, so the first rows may tell more than the row group's size does."""
+    about = file.metadata.row_group(group)
+    first = next(file.iter_batches(ROWS_MEASURED, [group], columns, use_threads=False), None)
+    each = max(about.total_byte_size / max(about.num_rows, 1), first.nbytes / len(first) if first else 1, 1)
+    return min(MOST_ROWS_AT_ONCE, 1 + int(BYTES_AT_ONCE / each))
 
 
 def _headings(name: str, kind: Any) -> Iterator[Any]:

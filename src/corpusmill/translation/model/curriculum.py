@@ -46,10 +46,9 @@ def _with_shares(mix: list[str], lesson: Lesson) -> list[str]:
     weights = {
         name: whole * share for name, share in zip(originals(lesson), lesson.shares, strict=True)
     } | weights
-    # OpusTrainer rounds each dataset's lines down, and 0.29 times 100 is less than 29.
     lines = (
-        f"{name} {(count + 0.01) / ROUND:.5f}"
-        for name, count in zip(weights, per_round([*weights.values()]), strict=True)
+        f"{name} {count / ROUND}"
+        for name, count in zip(weights, per_round([*weights.values()]).tolist(), strict=True)
     )
     return [*lines, mix[-1].replace("original", "original-1")]
 

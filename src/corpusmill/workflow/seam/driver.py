@@ -259,11 +259,11 @@ class Driver(Project):
             preparation.build(wanted if placement.scheduler else ())
 
     def warnings(self, steps: Iterable[Step]) -> list[str]:
-        """Of the corpora that these steps read, and the entries that they train."""
-        homes = {home_of(step.name) for step in steps if step.stage == "train" or step.kind == "read_corpus"}
+        """Of the entries that these steps train, and of all corpora: a file listed again changes no plan."""
+        homes = {home_of(step.name) for step in steps if step.stage == "train"}
         found = {f"corpora/{name}": corpus.warnings() for name, corpus in self.config.read_corpora.items()}
-        found |= {home: entry.warnings() for home, entry in self.config.models()}
-        return [f"{home}: {each}" for home, warnings in found.items() if home in homes for each in warnings]
+        found |= {home: entry.warnings() for home, entry in self.config.models() if home in homes}
+        return [f"{home}: {each}" for home, warnings in found.items() for each in warnings]
 
     def conclude(self) -> None:
         from corpusmill.workflow.tables import print_scores
