@@ -18,6 +18,7 @@ from corpusmill.workflow.config.loading import check_config
 from tests.corpora.reading import built, tone
 from tests.project import DEMO
 
+pytestmark = pytest.mark.slow
 ROWS = [
     ("Source", "Target", "Domain"),
     ("NA", "null", "007"),
@@ -222,7 +223,6 @@ def test_audio_inside_parquet_is_saved_and_made_again_once_it_is_damaged(project
     assert not (project.results / "corpora/c/audio").exists()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("distinct", [2000, 1])
 def test_one_large_row_group_is_read_in_flat_memory(project, distinct):
     peaks, texts = [], [os.urandom(50_000).hex() for _ in range(distinct)]

@@ -12,6 +12,7 @@ from tests.corpora.reading import built, tone
 from tests.corpora.samples import FOLDER, entry, write_sample
 from tests.project import Project
 
+pytestmark = pytest.mark.slow
 PAIRS = {"format": "csv", "path": "raw.csv", "languages": ["en", "de"]}
 PAIRS["columns"] = {"en": "en", "de": "de", "score": "score"}
 
