@@ -59,12 +59,9 @@ def outcome(given: Record, answer: Answer, kind: str, code: str) -> Record | Dro
                 f"{source}: {code} changed `{key}`. Code can drop audio, but not choose other audio."
             )
         answer |= {key: before[key]} if key in before else {}
-    is_edited = any(answer[key] != before[key] for key in (*own, "label") if key in before)
-    return (
-        _mended(Record(source, answer, ("edited",) if is_edited else ()), kind)
-        if is_edited
-        else Record(source, answer)
-    )
+    if any(answer[key] != before[key] for key in (*own, "label") if key in before):
+        return _mended(Record(source, answer, ("edited",)), kind)
+    return Record(source, answer)
 
 
 def _reason(reason: Any, source: str, code: str) -> str:

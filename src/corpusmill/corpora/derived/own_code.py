@@ -84,9 +84,8 @@ class OwnCode:
                 )
             except OSError as error:
                 raise UserError(f"{self.name} cannot be started: {words[0]}: {error.strerror}.") from None
-        require_room(
-            self._job.scratch
-        )  # A program that ignores a full disk would seem to have dropped records.
+        # A program that ignores a full disk would seem to have dropped records.
+        require_room(self._job.scratch)
         self._conclude(status)
 
     def _conclude(self, status: int) -> None:

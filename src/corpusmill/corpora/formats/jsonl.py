@@ -6,7 +6,7 @@ from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.text.documents import gather
+from corpusmill.corpora.text.documents import one_document
 from corpusmill.corpora.text.json_files import line_objects
 
 
@@ -21,11 +21,9 @@ def read(path: Path, encoding: str, text_key: str = "text") -> Iterator[Record |
         if isinstance(entry, Drop):
             yield entry
             continue
-        # A blank line inside the text parts paragraphs, not documents.
-        parts = list(gather(path, iter(entry.data[text_key].split("\n")), lambda *lines: False))
-        yield from (part._replace(source=entry.source) for part in parts)
-        if not parts:
-            yield Drop(entry.source, "empty", entry.data)
+        yield from one_document(path, entry.source, entry.data[text_key]) or [
+            Drop(entry.source, "empty", entry.data)
+        ]
     if first and not has_key:
         longest = max(first, key=lambda key: len(first[key]) if isinstance(first[key], str) else 0)
         raise UserError(

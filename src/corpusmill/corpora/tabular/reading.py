@@ -13,7 +13,7 @@ from corpusmill.corpora.carried import carrying
 from corpusmill.corpora.records import Drop, Record, one_line, sentence_data
 from corpusmill.corpora.settings import EXAMPLES, SENTENCE_KINDS, Reading
 from corpusmill.corpora.tabular.headings import Row, Wanted
-from corpusmill.corpora.text.documents import gather
+from corpusmill.corpora.text.documents import one_document
 from corpusmill.corpora.text.numbers import Numbers
 
 # They are imported late: pyarrow takes longer to load than a small corpus takes to read.
@@ -88,10 +88,8 @@ def _text(value: Any) -> str:
 
 
 def _documents(path: Path, source: str, text: str, carried: dict[str, Any]) -> Iterator[Record | Drop]:
-    parts = list(gather(path, iter(text.split("\n")), lambda *lines: False))
-    yield from (part._replace(source=source, data=carrying(part.data, carried)) for part in parts)
-    if not parts:
-        yield Drop(source, "empty", carrying({"text": text}, carried))
+    parts = one_document(path, source, text) or [Drop(source, "empty", {"text": text})]
+    return (part._replace(data=carrying(part.data, carried)) for part in parts)
 
 
 def _example(source: str, texts: dict[str, str], carried: dict[str, Any]) -> Record | Drop:

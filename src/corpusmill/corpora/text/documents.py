@@ -37,6 +37,12 @@ def gather(
         yield Record(f"{path}:{start}", {"text": "\n".join(paragraphs)}, repairs)
 
 
+def one_document(path: Path, source: str, text: str) -> list[Record | Drop]:
+    """The text of one row, in which a blank line parts paragraphs. Nothing if it is empty."""
+    parts = gather(path, iter(text.split("\n")), lambda *lines: False)
+    return [part._replace(source=source) for part in parts]
+
+
 def _with_neighbours(lines: Iterator[str]) -> Iterator[tuple[str, str, str]]:
     before, line = "", next(lines, "").strip()
     for after in map(str.strip, lines):

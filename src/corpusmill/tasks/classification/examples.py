@@ -1,5 +1,6 @@
 """What a classifier reads of an example."""
 
+from functools import cache
 from typing import Any
 
 from corpusmill.corpora.text.labels import MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
@@ -18,13 +19,16 @@ def texts(example: Example) -> list[str]:
 
 def label_of(written: Any, task: str) -> Any:
     """As a table may have it: in another case, as text or by its name. Any other is left as it is."""
-    spelling = str(written).strip().lower().removesuffix(".0")
-    spellings = {
+    return _spellings(task).get(str(written).strip().lower().removesuffix(".0"), written)
+
+
+@cache
+def _spellings(task: str) -> dict[str, str | int]:
+    return {
         str(name).lower(): label
         for names in (LABELS[task], NAMES.get(task, ()))
         for name, label in zip(names, LABELS[task], strict=False)
     }
-    return spellings.get(spelling, written)
 
 
 def statements(example: Example) -> list[str]:
