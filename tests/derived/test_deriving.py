@@ -5,6 +5,7 @@ import re
 import pytest
 
 from corpusmill.core.errors import UserError
+from corpusmill.corpora.batches import ROWS_AT_ONCE
 from corpusmill.corpora.settings import KINDS
 from corpusmill.workflow.config.loading import check_config
 from tests.audit.tampering import audit, build, forge, problems
@@ -147,3 +148,9 @@ def test_a_mistake_in_a_derived_entry_is_named(entries, message):
     corpora = {"raw": PAIRS, "text": {"format": "text", "path": "a"}} | entries
     with pytest.raises(UserError, match=re.escape(message)):
         check_config({"corpora": corpora}, "config")
+
+
+def test_a_decimal_comma_is_remembered_from_one_batch_to_the_next(project):
+    table(project, ["0,5"] * ROWS_AT_ONCE + ["3,125"], ";")
+    read = built(project, **{"from": "raw"}, filters={"max": {"score": 3}})
+    assert read.fates == [(f"raw.csv:{ROWS_AT_ONCE + 2}", "above_max")]

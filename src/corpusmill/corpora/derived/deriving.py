@@ -17,7 +17,7 @@ from corpusmill.corpora.derived.own_code import Answer, OwnCode
 from corpusmill.corpora.derived.settings import Derivation
 from corpusmill.corpora.filters.bounds import Bounds
 from corpusmill.corpora.filters.sentences import SentenceFilters
-from corpusmill.corpora.ledger import Ledger
+from corpusmill.corpora.ledger import BatchFilter, Ledger
 from corpusmill.corpora.records import (
     Drop,
     Record,
@@ -88,12 +88,16 @@ class _Sifting:
     def sentences(self) -> Iterator[Sentences]:
         own, filters = self._settings.filters, SentenceFilters(self._job, self._languages)
         answers = self._code.answers() if self._code else None
+
+        @cache  # `min` and `max` remember which columns have a decimal comma.
+        def chosen(drop_empty: bool | None) -> dict[str, BatchFilter]:
+            return filters.chosen_by(own.model_copy(update={"drop_empty": drop_empty} | own.on_text))
+
         for batch in self._batches():
             if answers:
                 edited = Batch.of(list(self._answered(_records_in(batch), answers)), self._languages)
                 batch = replace(edited, files=batch.files, filters=batch.filters, tag=batch.tag)
-            chosen = own.model_copy(update={"drop_empty": batch.filters.get("drop_empty")} | own.on_text)
-            if (kept := self._ledger.sift(batch, filters.chosen_by(chosen))).any():
+            if (kept := self._ledger.sift(batch, chosen(batch.filters.get("drop_empty")))).any():
                 self.repairs += (self._shared(batch.repairs.get(row, ())) for row in rows_of(kept))
                 yield batch.stored(kept, own.on_text, self._settings.tag)
 
