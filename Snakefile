@@ -13,7 +13,7 @@ wildcard_constraints:
 
 
 rule all:
-    """Every model that this platform can build, all scores in one table, and the report."""
+    """Every model that this platform can build, all scores in one table, the experiments, and the report."""
     input:
         project.target("all"),
         project.result("report.html"),
@@ -43,6 +43,12 @@ rule pretraining:
 rule tasks:
     input:
         project.target("tasks"),
+
+
+rule experiments:
+    """Every run of every experiment, and their tables."""
+    input:
+        project.target("experiments"),
 
 
 include: "rules/steps.smk"

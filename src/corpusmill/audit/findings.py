@@ -37,7 +37,3 @@ def mismatch(claim: Claim, found: str | None, verb: str) -> Iterator[Finding]:
     elif found != recorded:
         message = f"Its SHA-256 was {recorded[:12]} when the step {verb} it, and is now {found[:12]}."
         yield Finding("changed", step, path, message)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

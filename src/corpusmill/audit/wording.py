@@ -8,10 +8,11 @@ from typing import Any
 
 from corpusmill.audit.comparing.diff import DIFFERENT, EQUIVALENT, IDENTICAL, Comparison, StepDifference
 from corpusmill.audit.comparing.paired import ScoreDifference
-from corpusmill.audit.findings import Finding, counted
+from corpusmill.audit.findings import Finding
 from corpusmill.audit.tracing.line_trace import Journey
 from corpusmill.audit.tracing.trace import Origin
 from corpusmill.audit.verifying.verify import Verification
+from corpusmill.core.errors import counted
 from corpusmill.core.provenance.causes import OF_THE_PLAN
 
 # Of one step, or of one list in it. --json has them all.

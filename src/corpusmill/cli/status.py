@@ -14,7 +14,7 @@ from corpusmill.corpora.references import ReferenceCache
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.planning.plans import Plans
-from corpusmill.workflow.tables import print_scores, print_table
+from corpusmill.workflow.tables import print_experiments, print_scores, print_table
 
 
 def status(configfiles: Sequence[Path]) -> None:
@@ -23,7 +23,9 @@ def status(configfiles: Sequence[Path]) -> None:
     plans = Plans(graph, results)
     rows = [_row(step, results, plans) for step in graph.steps.values() if step.stage == "train"]
     print_table(("model", "state", "leg", "step", "best on dev", "cluster job", ""), rows, sys.stdout)
-    print_scores(graph, results, [home for home in graph.models if f"{home}/score" not in plans.pending])
+    scored = [home for home in graph.models if f"{home}/score" not in plans.pending]
+    print_scores(graph, results, [home for home in scored if home not in config.runs])
+    print_experiments([step for step in graph.experiments if step.name not in plans.pending], results)
 
 
 def _row(step: Step, results: Results, plans: Plans) -> list[str]:

@@ -55,3 +55,7 @@ class DiskFault(Crash):
 
     def __init__(self, message: str) -> None:
         super().__init__(message, 1)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -56,6 +56,8 @@ class Entry(Settings):
     presets: ClassVar[Path]
     corpus_kind: ClassVar[str]
     spans_nodes: ClassVar[bool] = True
+    shape_scores: ClassVar[tuple[str, ...]] = ()
+    """The keys with which the same corpus gives other examples to score."""
 
     extends: str | None = None
     """Another entry of this section, whose keys are taken where this one has none of its own."""
@@ -112,6 +114,14 @@ class Entry(Settings):
             if name in trained_on:
                 raise wrong_key(split, f"'{name}' is also in `train`. A score needs data that was held out.")
         return self
+
+    @property
+    def trains(self) -> bool:
+        return True
+
+    def seeded(self, seed: int) -> dict[str, Any]:
+        """The keys that make a training independent of those with other seeds."""
+        return {"seed": seed}
 
     @property
     def splits(self) -> list[tuple[str, str]]:

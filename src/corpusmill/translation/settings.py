@@ -16,6 +16,7 @@ from corpusmill.translation.presets import fill
 from corpusmill.translation.roles import Backward, Origin, Role, Size, Student
 
 MOST_TEACHERS = 64
+SEEDS_APART = 1000
 
 
 class Languages(Settings):
@@ -84,6 +85,8 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
         BeforeValidator(_as_origins, json_schema_input_type=int | str | Origin | list[str | Origin]),
     ] = Field(default_factory=lambda: [Origin()])
     """How many make up the ensemble, or a list in which each is a `model` or `{model, finetune}`."""
+    teacher_seed_step: PositiveInt = 1
+    """Each further teacher's seed is this much higher. An experiment's runs have 1000, and so share none."""
     teacher_mode: Literal["one-stage", "two-stage"] = "two-stage"
     """How back-translated text is mixed in: throughout, or only at first."""
     ctranslate2: bool = False
@@ -110,7 +113,7 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
         trains_teachers = any(teacher.is_trained for teacher in self.teachers)
         if self.src == self.trg:
             raise wrong_key("trg", f"`src` is {self.src} too. Name the two sides differently.")
-        if trains_teachers or self.student or (self.backward and self.backward.is_trained):
+        if self.trains:
             for key in ("train", "dev"):
                 if not getattr(self, key):
                     raise wrong_key(key, "this key is required, unless existing models are only scored.")
@@ -127,6 +130,13 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
         if self.ctranslate2 and self.architecture != "transformer":
             raise wrong_key("ctranslate2", "it takes only teachers whose `architecture` is `transformer`.")
         return self
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.student) or any(each and each.is_trained for each in (*self.teachers, self.backward))
+
+    def seeded(self, seed: int) -> dict[str, Any]:
+        return {"seed": seed, "teacher_seed_step": max(self.teacher_seed_step, SEEDS_APART)}
 
     @property
     def separate_vocabs(self) -> bool:

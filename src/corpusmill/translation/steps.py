@@ -180,7 +180,7 @@ class Chain:
             if teacher.finetune:  # Fine-tuning can do harm, so where it started is scored too.
                 self.models[f"{name}-given"] = self.models[name]
             if teacher.is_trained:
-                role = model.model_copy(update={"seed": model.seed + index})
+                role = model.model_copy(update={"seed": model.seed + index * model.teacher_seed_step})
                 vocabs = next(iter(given.values())) if given else self._vocabs
                 self._train(name, role, lesson, texts, vocabs=vocabs, start=given.get(index, []))
             folders += self.models[name][1]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from corpusmill.core.environments import compiling, venvs
 from corpusmill.core.environments.software import interpreter
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import UserError, counted
 from corpusmill.core.home import cache_folder
 from corpusmill.core.machine import platform_name, visible_gpus
 from corpusmill.core.steps.step import Step
@@ -38,6 +38,7 @@ def findings(driver: Driver) -> Iterator[Finding]:
     config, uses_conda = driver.config, driver.dispatcher.uses_conda
     yield Finding("config", f"{len(config.corpora)} corpora, {len(driver.graph.models)} models")
     yield from (Finding("config", f"warning: {warning}") for warning in driver.warnings(steps))
+    yield from (_experiment(step, {*driver.dispatcher.started}) for step in driver.graph.experiments)
     yield from _files(list(driver.graph.steps.values()))
     yield from _downloads(driver.graph.downloads, steps)
     yield Finding("platform", platform_name())
@@ -51,6 +52,19 @@ def findings(driver: Driver) -> Iterator[Finding]:
     yield from _disk({config.folder.root: raw_mb, cache_folder(): unbuilt_mb})
     if driver.dispatcher.placement.scheduler:
         yield from _locks(config.folder.root, Path("/proc/mounts"))
+
+
+def _experiment(step: Step, due: set[str]) -> Finding:
+    runs = step.settings["runs"]
+    trainers = {trainer for run in runs for trainer in run["trainers"]}
+    variants, seeds = {run["variant"] for run in runs}, {run["seed"] for run in runs} - {None}
+    points = max(Counter((run["variant"], run["seed"]) for run in runs).values())
+    sizes = [counted(len(variants), "variant"), counted(len(seeds), "seed")]
+    sizes += [f"{points:,} points of the grid"] * (points > 1)
+    told = (
+        f"{counted(len(trainers), 'training')} ({', '.join(sizes)}), {len(trainers & due):,} of them to run"
+    )
+    return Finding("experiments", f"{step.name.partition('/')[2]}: {told}")
 
 
 def _raw_files(steps: Sequence[Step]) -> set[str]:

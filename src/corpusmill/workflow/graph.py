@@ -1,5 +1,6 @@
 """Every step that a config calls for, and the steps behind each target."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from typing import Self
@@ -7,7 +8,7 @@ from typing import Self
 from corpusmill.core.environments.venvs import unavailable
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step
-from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.core.steps.step import LINKED, Results, Step, Surroundings, home_of
 from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.derived.steps import derived_steps
 from corpusmill.corpora.references import ReferenceCache
@@ -15,13 +16,21 @@ from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.steps import Downloads
 from corpusmill.corpora.steps import read_step
 from corpusmill.workflow.config.model import FAMILIES, Config
+from corpusmill.workflow.experiments.steps import tables_step
+from corpusmill.workflow.sharing import share
 
-TARGETS = ("all", "data", *FAMILIES)
+TARGETS = ("all", "data", *FAMILIES, "experiments")
 
 
 class Graph:
-    def __init__(self, config: Config, cache: ReferenceCache | None = None, may_wait: bool = False) -> None:
-        """With `may_wait`, a corpus's files need not be there yet."""
+    def __init__(
+        self,
+        config: Config,
+        cache: ReferenceCache | None = None,
+        may_wait: bool = False,
+        built: Results | None = None,
+    ) -> None:
+        """With `may_wait`, a corpus's files need not be there yet. `built` is for results that were moved."""
         self.steps: dict[str, Step] = {}
         self.producers: dict[str, Step] = {}
         self.models = [home for home, _ in config.models()]
@@ -48,10 +57,30 @@ class Graph:
         for home, model in config.models():
             family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
             self._add(family.steps(home, model, around))
+        self._asked: dict[str, list[str]] = defaultdict(list)
+        for name in self.steps:
+            self._asked[home_of(name)].append(name)
+        self.keepers = self._share({*self.models} - config.runs, built or config.folder)
+        """For each step that an entry asks for and shares, the one that does the work."""
         self.unbuildable = {home: why for home in self.models if (why := self.obstacle(self.of_model(home)))}
         """The models that this platform cannot build, each with the reason."""
         tables = [f"{home}/scores.tsv" for home in self.models if home not in self.unbuildable]
         self._add([new_step("gather_scores", inputs={"scores": tables})])
+        trainers = {
+            home: [step.name for step in self.work_of(home) if step.stage == "train"] for home in config.runs
+        }
+        self.experiments = [
+            tables_step(name, experiment, around.models, trainers)
+            for name, experiment in config.experiments.items()
+        ]
+        self._add(self.experiments)
+
+    def _share(self, linked: set[str], built: Results) -> dict[str, str]:
+        remaining, keepers = share(self.with_ancestors(self.steps.values()), linked, built)
+        steps = [remaining[name] for name in self.steps if name in remaining]
+        self.steps, self.producers = {}, {}
+        self._add(steps)
+        return keepers
 
     def _corpus_steps(
         self, config: Config, name: str, corpus: Corpus | Derived, cache: ReferenceCache | None
@@ -90,7 +119,13 @@ class Graph:
         return list(ordered.values())
 
     def of_model(self, home: str) -> list[Step]:
-        return [step for name, step in self.steps.items() if name.startswith(f"{home}/")]
+        """An entry's steps, with its links. An experiment's run has the keepers in their place."""
+        names = (name if name in self.steps else self.keepers[name] for name in self._asked.get(home, ()))
+        return [self.steps[name] for name in names]
+
+    def work_of(self, home: str) -> list[Step]:
+        """The steps that do an entry's work, under whichever entry's name."""
+        return [self.steps[self.keepers.get(name, name)] for name in self._asked.get(home, ())]
 
     def obstacle(self, steps: Iterable[Step]) -> str | None:
         needed = {step.environment for step in self.with_ancestors(steps) if step.environment}
@@ -102,7 +137,17 @@ class Graph:
         if name == "data":
             return data
         if name == "all":
-            return self.with_ancestors([*data, self.steps["scores"]])
+            links = (step for step in self.steps.values() if LINKED in step.inputs and step.stage != "fetch")
+            ends = [
+                step
+                for step in (*links, *self.experiments)
+                if not (self.unbuildable and self.obstacle([step]))
+            ]
+            return self.with_ancestors([*data, self.steps["scores"], *ends])
+        if name == "experiments":
+            if not self.experiments:
+                raise UserError("The config has no `experiments`. Add one, or choose another target.")
+            return self.with_ancestors(self.experiments)
         homes = [home for home in self.models if home.startswith(f"{name}/")]
         if not homes:
             raise UserError(f"The config has no model under `{name}`. Add one, or choose another target.")

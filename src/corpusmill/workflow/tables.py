@@ -11,7 +11,7 @@ from rich.table import Table
 from corpusmill.core.provenance.receipts import read_receipt
 from corpusmill.core.scoring.baselines import BASELINE, with_baselines
 from corpusmill.core.scoring.scores import read_scores
-from corpusmill.core.steps.step import Results
+from corpusmill.core.steps.step import Results, Step
 from corpusmill.workflow.graph import Graph
 
 # Wide enough that no cell is ever cut short; a narrow terminal wraps the line instead.
@@ -28,7 +28,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], file: Tex
 def print_speeds(graph: Graph, results: Results, models: Sequence[str], file: TextIO) -> None:
     """The size and speed of each model whose receipts have them, over all the corpora that it ran on."""
     speeds: dict[str, list[dict[str, float]]] = {}
-    for step in (step for home in models for step in graph.of_model(home) if "predictions" in step.outputs):
+    for step in (step for home in models for step in graph.work_of(home) if "predictions" in step.outputs):
         if speed := (read_receipt(results.receipt(step.name)) or {}).get("speed"):
             speeds.setdefault(step.name.rsplit("/", 2)[0], []).append(speed)
     rows = [
@@ -65,7 +65,9 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
         ]
     print_table(("model", "corpus", "split", "metric", "score", "95% interval", "baseline"), rows, file)
     print_speeds(graph, results, models, file)
-    trainers = [step for home in models for step in graph.of_model(home) if step.stage == "train"]
+    trained = {name for name, step in graph.steps.items() if step.stage == "train"}
+    own = (step for home in models for step in graph.of_model(home))
+    trainers = [step for step in own if graph.keepers.get(step.name, step.name) in trained]
     if trainers:
         print(
             "Best models:", *(results.root / step.outputs["best"] for step in trainers), sep="\n  ", file=file
@@ -73,3 +75,11 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
     if (report := results.root / "report.html").exists():
         print(f"Report: {report}", file=file)
     file.flush()
+
+
+def print_experiments(experiments: Iterable[Step], results: Results) -> None:
+    for step in experiments:
+        table = results.root / step.outputs["markdown"]
+        text = f"\n{table}:\n\n{table.read_text(encoding='utf-8')}"
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)

@@ -83,7 +83,7 @@ def _whole_steps(
         return
     results = Results(root)
     write_text(root / RESOLVED, chosen.config)
-    write_outline(results, chosen.called_for)
+    write_outline(results, chosen.called_for, chosen.keepers)
     downloads = [step for step, plan in chosen.whole.items() if _is_download(run, plan)]
     for step in downloads:
         for path in chosen.whole[step]["outputs"].values():

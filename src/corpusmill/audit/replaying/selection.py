@@ -24,6 +24,7 @@ class Selection:
     raw: Sequence[str] = ()
     config: str = ""
     called_for: Sequence[str] = ()
+    keepers: Mapping[str, str] = field(default_factory=dict)
 
 
 def select(run: Run, target: str, data_only: bool, by_legs: bool, folder: Path) -> Selection:
@@ -33,7 +34,7 @@ def select(run: Run, target: str, data_only: bool, by_legs: bool, folder: Path) 
     try:
         # A replay must not log to the author's account.
         config = load_config([run.root / RESOLVED], {"wandb": None})
-        graph = Graph(config)
+        graph = Graph(config, built=run.lineage.results)
     except UserError as error:
         if by_legs and not data_only and intact_outline(run.lineage.results):
             return _recorded_trainers(run, target)
@@ -57,6 +58,7 @@ def select(run: Run, target: str, data_only: bool, by_legs: bool, folder: Path) 
         + [config.results] * (config.results.startswith("../") and bool(graph.downloads.sources)),
         config=resolved_text(config),
         called_for=list(graph.steps),
+        keepers=graph.keepers,
     )
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Iterator
 
-from corpusmill.audit.findings import Finding, counted, note
+from corpusmill.audit.findings import Finding, note
 from corpusmill.audit.runs import Run, digests_of
+from corpusmill.core.errors import counted
 from corpusmill.core.provenance.causes import plan_causes
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
 from corpusmill.core.provenance.receipts import is_edited

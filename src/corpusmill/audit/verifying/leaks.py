@@ -8,12 +8,13 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusmill.audit.findings import Finding, counted, note
+from corpusmill.audit.findings import Finding, note
 from corpusmill.audit.identities import HeldOut, Split, sentence_kind
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
 from corpusmill.audit.verifying.ledgers import kept_file
 from corpusmill.audit.verifying.screening import Screen
+from corpusmill.core.errors import counted
 from corpusmill.corpora.identities import Identity
 from corpusmill.corpora.steps import records_of
 

@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpusmill.audit.findings import Claim, Finding, counted, mismatch, note
+from corpusmill.audit.findings import Claim, Finding, mismatch, note
 from corpusmill.audit.runs import READERS, Run, digests_of
 from corpusmill.audit.verifying.chain import check_config, check_links, check_receipts
 from corpusmill.audit.verifying.leaks import scored_entries, search_for_leaks
 from corpusmill.audit.verifying.ledgers import check_ledger
 from corpusmill.audit.verifying.sources import check_sources, claimed_sources
+from corpusmill.core.errors import counted
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.machine import keep_freed_memory
 from corpusmill.core.provenance.foreign_files import foreign_files

@@ -103,6 +103,13 @@ def fresh_folder(path: Path) -> Path:
     return path
 
 
+def link_or_copy(source: Path, destination: Path) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copyfile(source, destination)
+
+
 def commit(finished: Path, destination: Path) -> None:
     """Rename a finished file or folder into place, once it would survive a power cut."""
     for file in files_under(finished):

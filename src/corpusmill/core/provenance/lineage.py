@@ -1,6 +1,6 @@
 """Every receipt of a results folder, and which step made what another read. It writes nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -15,18 +15,23 @@ from corpusmill.core.provenance.receipts import (
     checked_receipt,
     require_texts,
 )
-from corpusmill.core.steps.step import PLAN_VERSION, Plan, Results
+from corpusmill.core.steps.step import PLAN_VERSION, Plan, Results, home_of
 
 RESOLVED = "config.resolved.yaml"
 OUTLINE = "steps.json"
 OUTLINE_VERSION = 1
 
 
-def write_outline(results: Results, steps: Iterable[str]) -> None:
+def write_outline(results: Results, steps: Iterable[str], keepers: Mapping[str, str] | None = None) -> None:
     """Name the steps that config.resolved.yaml calls for, which only its raw files could otherwise tell."""
     config = digest_file(results.root / RESOLVED)
     outline = {"format_version": OUTLINE_VERSION, "config_sha256": config, "steps": sorted(steps)}
+    outline |= {"keepers": dict(keepers)} if keepers else {}
     write_if_changed(results.root / OUTLINE, json_text(outline))
+
+
+def read_keepers(results: Results) -> dict[str, str]:
+    return dict((_read_outline(results.root / OUTLINE) or {}).get("keepers", {}))
 
 
 def intact_outline(results: Results) -> list[str] | None:
@@ -44,6 +49,8 @@ class Lineage:
         self.damaged: list[str] = []
         """The steps whose receipts cannot be read."""
         self.outline = _read_outline(results.root / OUTLINE)
+        self.keepers: dict[str, str] = (self.outline or {}).get("keepers", {})
+        """For each step that an entry asks for and shares, the one that does the work."""
         self.plans: dict[str, Plan] = {}
         """Of every step, finished or not, as the driver last wrote them. A receipt has the one that ran."""
         found: dict[str, Receipt] = {}
@@ -76,6 +83,16 @@ class Lineage:
     def plan(self, step: str) -> Plan:
         """The one that ran, or else the one that is to run."""
         return self._known[step]
+
+    def work_of(self, home: str) -> list[str]:
+        """The steps that do an entry's work, under whichever entry's name, in `order`. None is a link."""
+        asked = (step for step in (*self.order, *self.keepers) if home_of(step) == home)
+        own = {
+            self.keepers.get(step, step)
+            for step in asked
+            if step in self.keepers or step not in self.left_over
+        }
+        return [step for step in self.order if step in own]
 
     def producer(self, path: str) -> str | None:
         """The step that writes a path of the results folder, or the folder that it is in."""
@@ -124,6 +141,6 @@ def _named(folder: Path) -> Iterator[tuple[str, Path]]:
 def _read_outline(path: Path) -> dict[str, Any] | None:
     with suppress(*DAMAGE):
         outline = read_versioned(path, OUTLINE_VERSION)
-        require_texts(outline["config_sha256"], *outline["steps"])
+        require_texts(outline["config_sha256"], *outline["steps"], *outline.get("keepers", {}).values())
         return outline
     return None

@@ -6,11 +6,13 @@ from typing import Any
 
 from corpusmill.core.io.files import files_under
 from corpusmill.core.io.stamps import stamp
-from corpusmill.core.steps.step import Plan, Results
+from corpusmill.core.steps.step import Plan, Results, is_link
 
 
 def input_stamps(plan: Plan, results: Results) -> dict[str, Any]:
     """They differ after any change to a file that the step reads, also one that was undone."""
+    if is_link(plan):  # A new link changes a file's stamp.
+        return {}
     files = {file["path"]: Path(file["path"]) for files in plan["raw"].values() for file in files}
     for path in (path for paths in plan["inputs"].values() for path in paths):
         files |= {str(file.relative_to(results.root)): file for file in visible_files(results.root / path)}

@@ -1,13 +1,12 @@
 """Costly outputs that are kept by key, as checkpoints are."""
 
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from corpusmill.core.io.digests import digest_file, digest_if_readable
 from corpusmill.core.io.disks import require_room
-from corpusmill.core.io.files import fresh_folder
+from corpusmill.core.io.files import fresh_folder, link_or_copy
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.keys import kept_elsewhere
 from corpusmill.core.training.legs import training_key
@@ -20,18 +19,11 @@ def make_once(job: Job, output: str, make: Callable[[Path], object]) -> None:
     kept = kept_elsewhere(job.results, job.name, f"{key}-*")
     if whole := next((each for each in kept if each.name == f"{key}-{digest_if_readable(each)}"), None):
         # A link would change the stamp of the other step's output, which a job may be reading.
-        (_link_or_copy if whole.parent == folder else shutil.copyfile)(whole, destination)
+        (link_or_copy if whole.parent == folder else shutil.copyfile)(whole, destination)
         job.report["reused"] = True
     else:
         make(destination)
     if job.rank == 0 and (whole is None or whole.parent != folder):
         require_room(job.results.staging(job.name))
         job.require_steady_inputs()
-        _link_or_copy(destination, fresh_folder(folder) / f"{key}-{digest_file(destination)}")
-
-
-def _link_or_copy(source: Path, destination: Path) -> None:
-    try:
-        os.link(source, destination)
-    except OSError:
-        shutil.copyfile(source, destination)
+        link_or_copy(destination, fresh_folder(folder) / f"{key}-{digest_file(destination)}")

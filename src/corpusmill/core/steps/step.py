@@ -9,6 +9,8 @@ from corpusmill.core.io.digests import DigestCache, digest_value
 from corpusmill.core.provenance.redaction import redact_urls, redacted
 
 PLAN_VERSION = 1
+LINKED = "linked"
+"""The inputs of a step that only links to the outputs of another, which has done the same work."""
 
 Plan = dict[str, Any]
 Stage = Literal["data", "fetch", "train", "derive", "score"]
@@ -46,8 +48,9 @@ class Step:
         """The first, which is the one that it is for."""
         return next(iter(self.outputs.values()))
 
-    def plan(self, digests: DigestCache) -> Plan:
-        plan = {
+    def orders(self) -> Plan:
+        """Its plan, but for what the raw files hold."""
+        return {
             "format_version": PLAN_VERSION,
             "step": self.name,
             "script": self.script,
@@ -56,6 +59,10 @@ class Step:
             "settings": redacted(dict(self.settings), redact_urls),
             "inputs": {name: list(paths) for name, paths in self.inputs.items()},
             "outputs": dict(self.outputs),
+        }
+
+    def plan(self, digests: DigestCache) -> Plan:
+        plan = self.orders() | {
             "raw": {
                 name: [{"path": path, "sha256": digests.digest(path)} for path in paths]
                 for name, paths in self.raw.items()
@@ -67,6 +74,10 @@ class Step:
             contents = list(map(digests.digest_referenced, self.referenced))
             plan["referenced"] = {"files": len(contents), "sha256": digest_value(contents)}
         return plan
+
+
+def is_link(plan: Plan) -> bool:
+    return LINKED in plan["inputs"]
 
 
 def home_of(step: str) -> str:

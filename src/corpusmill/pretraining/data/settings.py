@@ -65,6 +65,7 @@ class Sharding(Settings):
 
 class Data(Sharding, Instances, Vocabulary, Model):
     corpus_kind = "documents"
+    shape_scores = (*Instances.model_fields, "vocab_size", "vocab", "model")
 
     vocab: str | None = None
     """A WordPiece vocab.txt, or a transformers folder. Without it, one is trained."""

@@ -12,7 +12,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.files import files_under
 from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.models import Entry
-from corpusmill.core.steps.step import Step
+from corpusmill.core.steps.step import LINKED, Step
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
 
@@ -70,7 +70,11 @@ class Demands:
         memory = (row["mem_mb"] + row["mem_per_mb"] * read) * step.workers // nodes
         given: dict[str, int] = {}
         for pattern, resources in self._config.resources.items():
-            given |= resources.model_dump(exclude_none=True) if fnmatchcase(step.name, pattern) else {}
+            given |= (
+                resources.model_dump(exclude_none=True)
+                if fnmatchcase(step.name, pattern) and LINKED not in step.inputs
+                else {}
+            )
         is_light = step.environment is None and step.threads == 1 and not given
         return Demand(
             mem_mb=given.get("mem_mb", 100 * math.ceil(memory / 100)),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.own_yaml import yaml_text
@@ -14,6 +14,7 @@ from corpusmill.core.provenance.redaction import redact_urls, redacted
 from corpusmill.core.settings import as_list
 from corpusmill.workflow.config.files import read_config_file
 from corpusmill.workflow.config.model import Config
+from corpusmill.workflow.experiments.expansion import with_runs
 
 DEFAULT_FILE = Path("config.yaml")
 RESOLVED_HEADER = "# The config of the last run, with every preset filled in. Format version 1.\n"
@@ -29,10 +30,25 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
 
 
 def check_config(given: Mapping[str, Any], where: str) -> Config:
+    """Each run of an experiment is an entry of its family in the result."""
+
+    def check(sections: Mapping[str, Any], origins: Mapping[str, str]) -> Config:
+        try:
+            return Config.model_validate(sections)
+        except ValidationError as invalid:
+            faults = dict.fromkeys(_put_down_to(origins, explain(error)) for error in invalid.errors())
+            raise UserError("\n".join(f"{where}: {fault}" for fault in faults)) from None
+
     try:
-        return Config.model_validate(given)
-    except ValidationError as invalid:
-        raise UserError("\n".join(f"{where}: {explain(error)}" for error in invalid.errors())) from None
+        return with_runs(dict(given), check(given, {}), check)
+    except PydanticCustomError as error:
+        raise UserError(f"{where}: {(error.context or {})['key']}: {error.message()}") from None
+
+
+def _put_down_to(origins: Mapping[str, str], fault: str) -> str:
+    """The user never wrote the entry of a run."""
+    keys = (key for key in origins if fault.startswith((f"{key}.", f"{key}:")))
+    return origins[key] + fault.removeprefix(key) if (key := max(keys, key=len, default=None)) else fault
 
 
 def resolved_text(config: Config) -> str:

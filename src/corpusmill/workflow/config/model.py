@@ -34,6 +34,7 @@ from corpusmill.translation.fine_tuning import fine_tuning_schedule
 from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.extending import extended, lines_of_descent
 from corpusmill.workflow.config.site import Cluster, Resources
+from corpusmill.workflow.experiments.settings import Experiment
 
 DEFAULT_SEED = 1
 ANCHORS = "x-"
@@ -80,6 +81,8 @@ class Config(Families):
     """The folder that everything is written to."""
     corpora: dict[Name, AnyCorpus] = Field(default_factory=dict)
     """The raw data, and what is derived from it, by name."""
+    experiments: dict[Name, Experiment] = Field(default_factory=dict)
+    """Comparisons of variants over seeds, each with its table, by name."""
     mirror: str | None = Field(default=None, min_length=1)
     """A URL or folder that has each corpus's `url` as HOST/PATH. CORPUSMILL_MIRROR takes its place."""
     cluster: Cluster = Field(default_factory=Cluster)
@@ -102,6 +105,11 @@ class Config(Families):
     def contents(self) -> dict[str, Contents]:
         """Of every corpus, and of each part of a split."""
         return contents_of(self.corpora)
+
+    @cached_property
+    def runs(self) -> set[str]:
+        """The entries that are the runs of experiments."""
+        return {run.entry for experiment in self.experiments.values() for run in experiment.runs}
 
     def models(self) -> Iterator[tuple[str, Entry]]:
         """Each model with its folder under `results`, such as speech/digits."""
@@ -160,6 +168,9 @@ class Config(Families):
         for home, entry in entries.items():
             with within(home):
                 entry.check_against(contents, entries)
+        for name, experiment in self.experiments.items():
+            for run in (run for run in experiment.runs if run.entry not in entries):
+                raise wrong_key(f"experiments.{name}.runs", f"there is no entry '{run.entry}'.")
         return self
 
     def _check_use(self, use: Use) -> None:

@@ -18,6 +18,7 @@ from corpusmill.translation.roles import Origin, Quantization, Student
 from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.model import Config, WeightsAndBiases
 from corpusmill.workflow.config.site import Cluster, Resources
+from corpusmill.workflow.experiments.settings import Experiment
 
 INTRODUCTION = """\
 # Configuration
@@ -56,6 +57,7 @@ def reference() -> str:
         ("## `pretraining.NAME`", "See [Pretraining](pretraining.md).", _of_family(Pretraining)),
         ("## `tasks.NAME`", "See [Downstream tasks](tasks.md). `task` decides which keys there are.", {}),
         *_of_tasks(),
+        ("## `experiments.NAME`", "See [Experiments](experiments.md).", _rows(Experiment)),
         ("## `cluster`", "Read only under a cluster's profile. See [Clusters](clusters.md).", _rows(Cluster)),
         ("## `resources.PATTERN`", Resources.__doc__ or "", _rows(Resources)),
         ("## `wandb`", WeightsAndBiases.__doc__ or "", _rows(WeightsAndBiases)),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import read_json, write_if_changed
 from corpusmill.core.io.own_yaml import read_yaml
-from corpusmill.core.provenance.lineage import RESOLVED, intact_outline, write_outline
+from corpusmill.core.provenance.lineage import RESOLVED, intact_outline, read_keepers, write_outline
 from corpusmill.core.provenance.receipts import DAMAGE
 from corpusmill.core.steps.step import home_of
 from corpusmill.workflow.config.loading import check_config, resolved_text
@@ -25,7 +25,9 @@ def describe(config: Config, plans: Plans, due: Collection[str]) -> None:
     steps = [name for name in plans.plans if home_of(name) not in kept]
     plans.write(steps)
     write_if_changed(results.root / RESOLVED, resolved_text(config))
-    write_outline(results, [*steps, *(name for name in listed or () if home_of(name) in kept)])
+    keepers = {name: keeper for name, keeper in plans.graph.keepers.items() if home_of(name) not in kept}
+    keepers |= {name: keeper for name, keeper in read_keepers(results).items() if home_of(name) in kept}
+    write_outline(results, [*steps, *(name for name in listed or () if home_of(name) in kept)], keepers)
 
 
 def _is_true(listed: list[str], plans: Plans) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from corpusmill.core.provenance.causes import UNSET, Cause
-from corpusmill.core.steps.step import Step, home_of
+from corpusmill.core.steps.step import LINKED, Step, home_of
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.planning.plans import Plans
 
@@ -25,6 +25,8 @@ def explanations(config: Config, plans: Plans, due: Collection[str]) -> Iterator
         causes = [
             each for each in plans.causes[step.name] if not (plans.waits(step) and _follows(step, each))
         ]
+        if causes and (sharing := _change_in_sharing(plans, step)):
+            causes = [Cause("shared", sharing, None, None)]
         if any(each.kind == "new" for each in causes):
             new.append(step.name if home_of(step.name) in begun else home_of(step.name))
         for cause, text in _worded(config, step, [each for each in causes if each.kind != "new"]):
@@ -37,16 +39,31 @@ def explanations(config: Config, plans: Plans, due: Collection[str]) -> Iterator
         yield f"Not built yet: {_some(list(dict.fromkeys(new)))}."
 
 
+def _change_in_sharing(plans: Plans, step: Step) -> str | None:
+    """Its plan changes in every part then, and that would say nothing."""
+    if not plans.is_outdated(step.name):
+        return None
+    if step.name in plans.graph.keepers:
+        return f"{home_of(step.name)} shares work with {home_of(plans.graph.keepers[step.name])}"
+    if linked := plans.receipts[step.name]["inputs"].get(LINKED):
+        return f"{home_of(step.name)} and {home_of(linked[0]['path'])} no longer do the same"
+    return None
+
+
 def _follows(step: Step, cause: Cause) -> bool:
     """From a change further up, and so is no cause of its own. A score's lists only describe its inputs."""
     return cause.kind == "input" or (step.stage == "score" and isinstance(cause.b, list))
 
 
 def in_words(config: Config, step: Step, cause: Cause) -> str:
+    if cause.kind == "setting" and cause.name == "runs":
+        return "The experiment has other runs"
     if cause.kind == "setting":
         default = _default(_entry(config, step), cause.name.rpartition(".")[2])
         old, new = (_shown(default if value is UNSET else value) for value in (cause.a, cause.b))
         return f"{cause.name}: {old} -> {new}"
+    if cause.kind == "shared":
+        return cause.name
     if cause.kind == "new":
         return "It has not been built"
     if cause.kind == "raw":
@@ -103,7 +120,7 @@ def _is_begun(plans: Plans, step: Step) -> bool:
 
 def _entry(config: Config, step: Step) -> Any:
     section, _, name = home_of(step.name).partition("/")
-    return getattr(config, section, {}).get(name)
+    return None if section == "experiments" else getattr(config, section, {}).get(name)
 
 
 def _default(settings: Any, key: str) -> Any:

@@ -69,16 +69,16 @@ class Plans:
             return False
         made = (each for maker in self.makers(step) for each in self._outputs(maker))
         self.earlier_work.note_contents(made if step.environment else ())
-        if step.stage == "train" and not forced:
-            key, last = self.key(step), self.receipts.get(step.name, {})
+        key, last = self.key(step) if step.stage == "train" else None, self.receipts.get(step.name, {})
+        if key and not forced:
             self.earlier_work.bring(step.name, key)
-            if last.get("key", key) != key:
-                self.earlier_work.keep_model(last)
+        if last.get("key", key) != key and not forced:
+            self.earlier_work.keep_model(last)
         self.write([step.name])
         # Snakemake deletes the outputs next. A kill must not leave half of one beside its receipt.
         self.results.receipt(step.name).unlink(missing_ok=True)
-        for key, output in self.receipts.get(step.name, {}).get("outputs", {}).items():
-            if key not in step.outputs and step.kind and key in kinds()[step.kind].optional_output:
+        for name, output in last.get("outputs", {}).items():
+            if name not in step.outputs and step.kind and name in kinds()[step.kind].optional_output:
                 discard(self.results.root / output["path"])
         return True
 

@@ -16,13 +16,14 @@ from corpusmill.core.io.locks import sole_run
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance.redaction import redact
 from corpusmill.core.steps.kinds import kinds
-from corpusmill.core.steps.step import Results, Step, home_of
+from corpusmill.core.steps.step import LINKED, Results, Step, home_of
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.addresses import hand_over
 from corpusmill.workflow import CONFIG_VARIABLE, preparation
 from corpusmill.workflow.cluster.demands import row_of
 from corpusmill.workflow.config.loading import check_config, load_config, resolved_text
 from corpusmill.workflow.graph import TARGETS, Graph
+from corpusmill.workflow.planning.building import tabulate_what_finished
 from corpusmill.workflow.planning.description import describe
 from corpusmill.workflow.planning.explanations import NAMES_SHOWN, explanations, in_words
 from corpusmill.workflow.planning.plans import Plans
@@ -145,7 +146,10 @@ class Driver(Project):
         named = {key: list(map(self._file, paths)) for key, paths in found.inputs.items()}
         if not (made := self._users.made_for(found)) and step in self.graph.unfound:
             raise self.graph.unfound[step]
-        return named | {"checked": self._data_to_wait_for(found), "raw": made}
+        return named | {
+            "checked": [*self._data_to_wait_for(found), *self._links_to_wait_for(found)],
+            "raw": made,
+        }
 
     def _threads(self, step: str) -> int:
         return self.dispatcher.placement.threads(self._step(step))
@@ -198,14 +202,36 @@ class Driver(Project):
         """
         if step.stage != "train" or step.name not in self._plans.pending:
             return []
-        own = self.graph.of_model(home_of(step.name))
+        own = self._pending_data(self.graph.of_model(home_of(step.name)))
+        return list(dict.fromkeys([*own, *self._requested_data]))
+
+    @cached_property
+    def _requested_data(self) -> list[str]:
+        return self._pending_data(self._requested)
+
+    def _pending_data(self, steps: Iterable[Step]) -> list[str]:
         return [
-            self.receipt(other.name)
-            for other in self.graph.with_ancestors([*own, *self._requested])
-            if other.stage in ("data", "fetch")
-            and other.name in self._plans.pending
-            and not self._users.feed(other)
+            self.receipt(step.name)
+            for step in self.graph.with_ancestors(steps)
+            if step.stage in ("data", "fetch")
+            and step.name in self._plans.pending
+            and not self._users.feed(step)
         ]
+
+    def _links_to_wait_for(self, step: Step) -> list[str]:
+        """A new link to a file changes its stamp, and a step that was reading it would begin again."""
+        if LINKED in step.inputs or step.name not in self._plans.pending:
+            return []
+        makers = (self.graph.keepers.get(maker, maker) for maker in self._plans.makers(step))
+        return [self.receipt(link) for maker in makers for link in self._pending_links.get(maker, ())]
+
+    @cached_property
+    def _pending_links(self) -> dict[str, list[str]]:
+        links: dict[str, list[str]] = {}
+        for step in self._requested:
+            if LINKED in step.inputs and step.name in self._plans.pending:
+                links.setdefault(self.graph.keepers[step.name], []).append(step.name)
+        return links
 
     @cached_property
     def _requested(self) -> list[Step]:
@@ -236,6 +262,8 @@ class Driver(Project):
         for line in lines:
             print(line, file=sys.stdout if self._workflow.dryrun else sys.stderr, flush=True)
         if self.dispatcher.is_real:
+            if any(step.name in due for step in self.graph.experiments):
+                self._workflow.execution_settings.keep_going = True  # A run that fails stops no other.
             self._prepare_for([step for name, step in self.graph.steps.items() if name in due])
             describe(self.config, self._plans, due)
             if due:
@@ -266,18 +294,26 @@ class Driver(Project):
         return [f"{home}: {each}" for home, warnings in found.items() for each in warnings]
 
     def conclude(self) -> None:
-        from corpusmill.workflow.tables import print_scores
+        from corpusmill.workflow.tables import print_experiments, print_scores
 
         requested = {step.name for step in self._requested}
+        homes = [home for home in self.graph.models if f"{home}/score" in requested]
+        tables = [step for step in self.graph.experiments if step.name in requested]
         print_scores(
-            self.graph, self._results, [home for home in self.graph.models if f"{home}/score" in requested]
+            self.graph, self._results, [home for home in homes if not (tables and home in self.config.runs)]
         )
+        print_experiments(tables, self._results)
 
     def repeat_failures(self) -> None:
         """So that the cause is the last thing on the screen, below Snakemake's own account."""
+        from corpusmill.workflow.tables import print_experiments
+
         if interrupts.interrupted.is_set():
             atexit.register(print, interrupts.INTERRUPTED, file=sys.stderr)
             raise SystemExit(130)
+        with plain_errors():
+            tables = [step for step in self.graph.experiments if step in self._requested]
+            print_experiments(tabulate_what_finished(self.graph, self._results, tables), self._results)
         for name in self.graph.steps:
             failure = self._results.failure(name)
             if failure.exists() and failure.stat().st_mtime >= self._started - 1:
