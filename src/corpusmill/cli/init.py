@@ -30,17 +30,16 @@ def init(recipe: str) -> None:
         if not destination.exists():
             destination.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, destination)
-    if data:
-        beside = (
-            "its synthetic corpora in demo/data"
-            if recipe == "demo"
-            else ", ".join(file.name for file in data)
-        )
-        print(f"Wrote {DEFAULT_FILE}, and {beside}. Next: corpusmill run")
+    beside = (
+        "its synthetic corpora in demo/data" if recipe == "demo" else ", ".join(each.name for each in data)
+    )
+    wrote = f"Wrote {DEFAULT_FILE}, and {beside}" if data else f"Wrote {DEFAULT_FILE}"
+    if any(file.suffix != ".py" for file in data):
+        print(f"{wrote}. Next: corpusmill run")
     elif recipe.endswith("-full"):
-        print(f"Wrote {DEFAULT_FILE}, which fetches its own corpora. Next: corpusmill check")
+        print(f"{wrote}, which fetches its own corpora. Next: corpusmill check")
     else:
-        print(f"Wrote {DEFAULT_FILE}. Fetch the corpora that its first lines name. Then: corpusmill run")
+        print(f"{wrote}. Fetch the corpora that its first lines name. Then: corpusmill run")
 
 
 def main(parser: ArgumentParser, words: list[str]) -> int:
