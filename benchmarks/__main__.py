@@ -19,8 +19,8 @@ from corpusmill.core.errors import suggest
 
 # Each is a module here, with a `measure` that parses its own flags. The quickest come first.
 NAMES = (
-    *("pretraining_step", "speech_waiting", "cleaning", "verify", "features", "idle", "records"),
-    *("lambada", "legs", "scale"),
+    *("planning", "pretraining_step", "speech_waiting", "cleaning", "verify", "features", "idle"),
+    *("records", "lambada", "legs", "scale"),
 )
 
 

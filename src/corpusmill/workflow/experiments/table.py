@@ -116,9 +116,9 @@ def _what_is_shown(summary: Summary, cells: Sequence[Cell]) -> str:
 
 
 def _how_it_is_tested(summary: Summary) -> str:
-    said = f"{DAGGER} differs from the baseline ({summary.baseline}) with p < {LEVEL}. The test counts the luck of "
-    said += "seeds and of " * any(len(variant.chosen) > 1 for variant in summary.variants)
-    said += "examples, and is paired on the examples."
+    said = f"{DAGGER} differs from the baseline ({summary.baseline}) with p < {LEVEL}."
+    seeds = "seeds and of " * any(len(variant.chosen) > 1 for variant in summary.variants)
+    said += f" The test counts the luck of {seeds}examples, and is paired on the examples."
     if len(summary.variants) > 2:
         said += " Each p is corrected for the variants compared, by Holm's method; the intervals are not."
     return said

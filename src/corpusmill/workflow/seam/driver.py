@@ -210,13 +210,16 @@ class Driver(Project):
         return self._pending_data(self._requested)
 
     def _pending_data(self, steps: Iterable[Step]) -> list[str]:
-        return [
-            self.receipt(step.name)
+        """Only the last of each line, which comes after the others: Snakemake is slow with many inputs."""
+        due = [
+            step
             for step in self.graph.with_ancestors(steps)
             if step.stage in ("data", "fetch")
             and step.name in self._plans.pending
             and not self._users.feed(step)
         ]
+        earlier = {parent.name for step in due for parent in self.graph.parents(step)}
+        return [self.receipt(step.name) for step in due if step.name not in earlier]
 
     def _links_to_wait_for(self, step: Step) -> list[str]:
         """A new link to a file changes its stamp, and a step that was reading it would begin again."""
