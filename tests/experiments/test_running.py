@@ -20,7 +20,7 @@ def trainings(steps):
 def test_a_failure_is_shown_as_missing_and_later_runs_do_only_what_is_new(frameworks, tmp_path):
     project = Project(tmp_path, "translation")
     project.model("translation").update(steps=20, beam_size=1)
-    variants = {"all": {}, NAME: {"max_words": 6}, "wild": {"learning_rate": 1e9}}
+    variants = {"all": {}, NAME: {"vocab_size": 90}, "wild": {"learning_rate": 1e9}}
     project.config["experiments"] = {"e": (experiment := {"of": "translation/m", "variants": variants})}
     experiment["seeds"] = [2]
     assert "e: 3 trainings (3 variants, 1 seed), 3 of them to run" in project.command("check").stdout

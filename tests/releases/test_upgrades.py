@@ -49,11 +49,14 @@ def test_it_verifies_and_only_its_transcripts_are_made_again(frameworks, release
 def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
     with chdir(released.folder):
         config = load_config([Path("config.yaml"), Path("every-kind.yaml")])
-        plans = {
-            name: step.plan(DigestCache(config.folder.root)) for name, step in Graph(config).steps.items()
-        }
+        graph = Graph(config)
+        plans = {name: step.plan(DigestCache(config.folder.root)) for name, step in graph.steps.items()}
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
     stored = [plan for plan in stored if plan["script"] != "speech/predict.py"]  # It now names the audio.
+    for plan in (plan for plan in stored if plan["step"] in graph.keepers):  # Not yet built, and now shared.
+        assert plans[graph.keepers[plan["step"]]]["settings"] == plan["settings"]
+        assert plans[plan["step"]]["outputs"] == plan["outputs"]
+    stored = [plan for plan in stored if plan["step"] not in graph.keepers]
     assert len(stored) > 100
     assert [plans.get(plan["step"]) for plan in stored] == stored
     rules = json.loads((released.folder / "rules.json").read_text())

@@ -24,12 +24,13 @@ def graph(tmp_path_factory):
     with chdir(tmp_path_factory.mktemp("every-kind")):
         with tarfile.open(CHECKOUT / "tests/releases/29d0241.tar.xz") as archive:
             archive.extractall(filter="data")
-        return Graph(load_config([Path("config.yaml"), CHECKOUT / "tests/releases/every-kind.yaml"]))
+        files = [Path("config.yaml"), CHECKOUT / "tests/releases/every-kind.yaml"]
+        return Graph(load_config(files, {"experiments": {"e": {"of": "speech/m"}}}))
 
 
 def test_each_kind_is_used_and_reads_only_from_those_that_it_names(graph):
     read = defaultdict(set)
-    for step in graph.steps.values():
+    for step in (step for step in graph.steps.values() if step.name not in graph.keepers):
         read[step.kind] |= {parent.kind for parent in graph.parents(step)} | ({"raw"} if step.raw else set())
     assert read.keys() == kinds().keys()
     for name, kind in kinds().items():
