@@ -18,6 +18,7 @@ corpora:
   synthetic-pairs-test:
     format: parallel
     path: {en: demo/data/pairs.test.en.zst, de: demo/data/pairs.test.de.zst}
+  synthetic-few-pairs: {from: synthetic-pairs, sample: 100}
 
   synthetic-digits: {format: nemo, path: demo/data/digits.train.jsonl}
   synthetic-digits-dev: {format: nemo, path: demo/data/digits.dev.jsonl}
@@ -82,3 +83,13 @@ tasks:
     epochs: 3
     learning_rate: 0.0005
     device: cpu
+
+# Does the translation model need all of its data? Each variant is trained with each seed, and they share
+# what they can. The run ends with the table, which is in results/experiments/data-size too.
+experiments:
+  data-size:
+    of: translation/en-de
+    variants:
+      all pairs: {steps: 200}
+      100 pairs: {steps: 200, train: [synthetic-few-pairs]}
+    seeds: [1, 2, 3]

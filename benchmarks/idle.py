@@ -1,6 +1,6 @@
 """A run with nothing to do, beside Snakemake on an empty Snakefile.
 
-The project is the demo, trained for a few updates. Each case adds to a copy of it, and builds what it added.
+The project is the demo's models, trained for a few updates. Each case adds to a copy of it, and builds what it added.
 Only the many models are not built: each is an entry of the demo under another name, with a copy of its files
 and receipts.
 """
@@ -37,6 +37,7 @@ Config = dict[str, Any]
 def build_demo(folder: Path) -> None:
     timed([CORPUSMILL, "init"], folder, os.environ)
     config = yaml.safe_load((folder / "config.yaml").read_text())
+    del config["experiments"]
     for family in FAMILIES:
         for model in config[family].values():
             model.pop("epochs", None)

@@ -48,11 +48,12 @@ def test_its_four_models_beat_their_baselines_from_a_wheel_and_a_checkout_agrees
     program = tmp_path / "venv/bin/corpusmill"
     subprocess.run([program, "init"], cwd=Project(tmp_path / "empty").folder, check=True)
     installed = opened(tmp_path / "empty")
-    installed.run(program=program)
+    assert "| all pairs | **" in installed.run(program=program).stdout
     scores = installed.scores()
     assert all(score.corpus.startswith("synthetic-") for score in scores)
     for family, (metric, margin) in MARGINS.items():
-        model, baseline = (s for s in scores if (s.family, s.split, s.metric) == (family, "test", metric))
+        own = [score for score in scores if score.name in installed.config[family]]
+        model, baseline = (s for s in own if (s.family, s.split, s.metric) == (family, "test", metric))
         assert baseline.model.startswith("baseline-")
         assert model.low > baseline.value + margin if margin > 0 else model.high < baseline.value + margin
 

@@ -12,6 +12,7 @@ from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.lines import is_garbled, read_lines
 from corpusmill.core.machine import resolve_device
+from corpusmill.core.provenance.lineage import where_kept
 from corpusmill.core.scoring.scores import read_scores
 from corpusmill.core.steps.step import Surroundings
 from corpusmill.corpora.records import one_line
@@ -38,7 +39,7 @@ def translate(configfiles: Sequence[Path], name: str, chosen: str | None) -> Non
     chosen = chosen or _best(models, root / home / "scores.tsv")
     if chosen not in models:
         raise UserError(f"{home} has no Marian model '{chosen}'. {suggest(chosen, models)}")
-    role, folders = models[chosen][0], [root / folder for folder in models[chosen][1]]
+    role, folders = models[chosen][0], [where_kept(config.folder, folder) for folder in models[chosen][1]]
     if not all(folder.is_dir() for folder in folders):
         raise UserError(f"{home}/{chosen} is not built yet. Run `corpusmill run translation` first.")
 

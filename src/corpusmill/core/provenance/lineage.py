@@ -13,6 +13,7 @@ from corpusmill.core.provenance.receipts import (
     Receipt,
     checked_plan,
     checked_receipt,
+    read_receipt,
     require_texts,
 )
 from corpusmill.core.steps.step import PLAN_VERSION, Plan, Results, home_of
@@ -32,6 +33,20 @@ def write_outline(results: Results, steps: Iterable[str], keepers: Mapping[str, 
 
 def read_keepers(results: Results) -> dict[str, str]:
     return dict((_read_outline(results.root / OUTLINE) or {}).get("keepers", {}))
+
+
+def where_kept(results: Results, output: str) -> Path:
+    """An experiment's run has no file of its own where another step has done the work."""
+    for asked, keeper in read_keepers(results).items():
+        theirs, ours = (step.rpartition("/")[0] for step in (keeper, asked))
+        if output.startswith(f"{ours}/") and not results.receipt(asked).exists():
+            path = theirs + output.removeprefix(ours)
+            if (
+                path
+                in (read_receipt(results.receipt(keeper)) or {}).get("plan", {}).get("outputs", {}).values()
+            ):
+                return results.root / path
+    return results.root / output
 
 
 def intact_outline(results: Results) -> list[str] | None:
