@@ -1,6 +1,6 @@
 """A run with nothing to do, beside Snakemake on an empty Snakefile.
 
-The project is the demo's models, trained for a few updates. Each case adds to a copy of it, and builds what it added.
+The demo's four models are trained for a few updates. Each case adds to a copy, and builds what it added.
 Only the many models are not built: each is an entry of the demo under another name, with a copy of its files
 and receipts.
 """

@@ -25,7 +25,7 @@ def test_the_demo_gives_the_same_bytes_on_slurm_as_offline_on_one_machine(cluste
     assert (done := run_offline(here)).returncode == 0, done.stderr
     there.command("run", *PROFILE, timeout=3600)
     models = [path.relative_to(here.results) for path in here.results.glob("[!c]*/**/best")]
-    assert len(models) == 4
+    assert len(models) == 4 + 6
     for best in models:
         assert there.digests(best) == here.digests(best)
     assert (there.results / "scores.tsv").read_bytes() == (here.results / "scores.tsv").read_bytes()

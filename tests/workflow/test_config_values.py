@@ -9,6 +9,7 @@ import pytest
 from corpusmill.core.errors import UserError
 from corpusmill.workflow.config.files import read_config_file
 from corpusmill.workflow.config.loading import check_config
+from corpusmill.workflow.experiments.settings import Experiment
 from tests.project import CHECKOUT
 
 # As YAML gives them, with numbers still text.
@@ -17,6 +18,7 @@ DEMO = read_config_file(CHECKOUT / "config.yaml")
 SECTIONS = {
     "": (),
     "corpus": ("corpora", "synthetic-pairs"),
+    "experiment": ("experiments", "data-size"),
     **{
         family: (family, next(iter(DEMO[family])))
         for family in ("translation", "speech", "pretraining", "tasks")
@@ -35,11 +37,15 @@ def key_paths(settings, above):
 @pytest.mark.slow
 def test_no_value_at_any_key_gives_a_traceback(section):
     above = SECTIONS[section]
-    resolved = reduce(getitem, above, check_config(DEMO, "c.yaml").model_dump(mode="json"))
+    demo = {key: value for key, value in DEMO.items() if key != "experiments" or key in above}
+    resolved = reduce(getitem, above, check_config(demo, "c.yaml").model_dump(mode="json"))
+    if "experiments" in above:
+        resolved = dict.fromkeys(Experiment.model_fields) | reduce(getitem, above, demo)
+        resolved["grid"] = {"dim": 0, "corpora.synthetic-pairs.filters": 0}
     refused = 0
     for *parents, key in (paths := list(key_paths(resolved, above))):
         for value in VALUES:
-            given = deepcopy(DEMO)
+            given = deepcopy(demo)
             reduce(lambda mapping, name: mapping.setdefault(name, {}), parents, given)[key] = value
             try:
                 check_config(given, "c.yaml")
