@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from corpusmill.core import gpus
 from corpusmill.core.environments import venvs
 from corpusmill.core.environments.software import interpreter
+from corpusmill.core.environments.versions import framework_versions
 from corpusmill.core.errors import DiskFault, UserError
 from corpusmill.core.io import disks
 from corpusmill.core.io.digests import digest_value
@@ -71,6 +72,8 @@ def _run_once(
         inputs = checked_inputs(plan, results, makers)
         ran_on = receipts.ran_on(environment, lock, max(1, threads * nodes // workers), device)
         ran_on |= {"nodes": nodes} if nodes > 1 else {}
+        if environment:
+            ran_on["framework"] = framework_versions(environment, python, lock, variables)
         staging = fresh_folder(results.staging(name).absolute())
         # A worker that is still dying may add a file. The next attempt then removes the rest.
         held.callback(shutil.rmtree, staging, ignore_errors=True)

@@ -1,19 +1,23 @@
 # Per environment: where it has a build, its locks for each device in order of preference,
 # and the size of each lock's packages on linux-x86_64. `with_workers` replaces a lock when there are several.
+# A step's receipt has the versions of those of its `packages` that are installed.
 marian:
   title: Marian
+  packages: [pymarian, opustrainer, ctranslate2]
   platforms: [linux-x86_64]
   cpu: [marian]
   gpu: [marian]
   download_mb: {marian: 670}
 mindspore:
   title: MindSpore
+  packages: [mindspore, onnxruntime, flashlight-text]
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64, darwin-x86_64]
   cpu: [mindspore]
   gpu: [mindspore]
   download_mb: {mindspore: 880}
 tensorflow:
   title: TensorFlow
+  packages: [tensorflow, tensorflow-cpu, horovod]
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
   cpu: [tensorflow-cpu]
   gpu: [tensorflow-gpu]
@@ -21,6 +25,7 @@ tensorflow:
   download_mb: {tensorflow-cpu: 290, tensorflow-gpu: 2500, horovod-cpu: 320, horovod-gpu: 2530}
 torch:
   title: PyTorch
+  packages: [torch, transformers, faiss-cpu]
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
   # PyPI has only the CUDA build. The small one is used when pip's settings lead to it.
   cpu: [torch-cpu, torch]

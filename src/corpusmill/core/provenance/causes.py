@@ -123,4 +123,6 @@ def _surroundings(a: Mapping[str, Any], b: Mapping[str, Any]) -> Iterator[Cause]
 
     yield from _values("hardware", hardware(a), hardware(b))
     yield from _values("package", packages(a), packages(b))
+    if "framework" in a and "framework" in b:  # The first release did not record it.
+        yield from _values("package", a["framework"], b["framework"])
     yield from _values("code", *({"corpusmill's source": each.get("source")} for each in (a, b)))

@@ -1,8 +1,6 @@
 """Receipts: what a step read, wrote and ran on."""
 
 import json
-import resource
-import sys
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from importlib import metadata
@@ -63,15 +61,8 @@ def entry(folder: Path, path: str) -> dict[str, Any]:
 
 
 def usage(seconds: float) -> dict[str, Any]:
-    """Time and memory of this process's finished children."""
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return {
-        "ended": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seconds": round(seconds, 2),
-        "cpu_seconds": round(used.ru_utime + used.ru_stime, 2),
-        "peak_memory_mb": round(used.ru_maxrss * unit / 1e6),
-    }
+    """Of a step that ends now. Its CPU time and memory come with its script's report."""
+    return {"ended": datetime.now(UTC).isoformat(timespec="seconds"), "seconds": round(seconds, 2)}
 
 
 def raw_groups(receipt: Receipt) -> dict[str, list[dict[str, str]]]:
@@ -95,7 +86,8 @@ def seal(receipt: Receipt) -> str:
 
 
 def is_edited(receipt: Receipt) -> bool:
-    return bool({"seal", "ended"} & receipt.keys()) and receipt.get("seal") != seal(receipt)
+    """No release has written a receipt without its seal."""
+    return receipt.get("seal") != seal(receipt)
 
 
 def write_receipt(path: Path, receipt: Receipt) -> None:

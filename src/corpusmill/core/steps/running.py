@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +22,20 @@ from corpusmill.core.workers.rank import LOG, nodes_of_ranks
 from corpusmill.core.workers.team import Team
 
 LOG_LINES_SHOWN = 15
+GRACE_SECONDS = 0.25
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 def run_script(
     python: Path, variables: Mapping[str, str], order: dict[str, Any], staging: Path, log: Path
 ) -> dict[str, Any]:
-    """Returns what the script adds to the receipt."""
+    """Returns what the script adds to the receipt, and what its processes used."""
     (staging / "scratch").mkdir()
     log.parent.mkdir(parents=True, exist_ok=True)
     write_json(staging / "order.json", order)
     plan, team = order["plan"], Team.of(order)
     with redacted_log(log) as log_file, lifeline(staging), console.relayed(staging / CONSOLE):
-        status = subprocess.call(
+        script = subprocess.Popen(
             team.command(python, WORKFLOW / "scripts" / plan["script"], staging),
             env=_variables(variables, order, staging) | {LOG: f"/proc/{os.getpid()}/fd/{log_file.fileno()}"},
             stdin=subprocess.DEVNULL,
@@ -40,11 +43,31 @@ def run_script(
             stderr=log_file,
             preexec_fn=die_with_parent,
         )
+        status, used = _wait(script)
     if status == 0:
         disks.require_room(staging)
-        report: dict[str, Any] = read_json(staging / "report.json")
+        report: dict[str, Any] = read_json(staging / "report.json") | used
         return report | ({"ranks": nodes_of_ranks(staging, team.workers)} if team.workers > 1 else {})
     raise _failure(status, order, staging, log)
+
+
+def _wait(script: "subprocess.Popen[bytes]") -> tuple[int, dict[str, float]]:
+    """The launcher's other children, such as those that built the environment, are not counted."""
+    try:
+        _, status, used = os.wait4(script.pid, 0)
+    except BaseException:
+        try:
+            with suppress(subprocess.TimeoutExpired):  # It has heard a Ctrl-C too.
+                script.wait(GRACE_SECONDS)
+        finally:
+            script.kill()
+            script.wait()
+        raise
+    script.returncode = os.waitstatus_to_exitcode(status)
+    return script.returncode, {
+        "cpu_seconds": round(used.ru_utime + used.ru_stime, 2),
+        "peak_memory_mb": round(used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6),
+    }
 
 
 def _failure(status: int, order: dict[str, Any], staging: Path, log: Path) -> UserError:
