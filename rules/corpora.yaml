@@ -18,10 +18,15 @@ read_corpus:
   optional_output:
     audio: corpora/{corpus}/audio/
   script: corpora/read.py
+  settings: [corpora.settings.Reading]
   resources: {mem_per_mb: 0.5, minutes_per_gb: 20}
   variants:
     sentences: {revision: 3}
     utterances: {revision: 4}
     others: {revision: 2}
-    derived: {script: corpora/derive.py, revision: 1, resources: {mem_per_mb: 6, minutes_per_gb: 60}}
-    part: {script: corpora/part.py, revision: 1}
+    derived:
+      script: corpora/derive.py
+      settings: [corpora.derived.settings.Derivation]
+      revision: 1
+      resources: {mem_per_mb: 6, minutes_per_gb: 60}
+    part: {script: corpora/part.py, settings: [], revision: 1}

@@ -82,6 +82,14 @@ train_encoder:
   output:
     best: pretraining/{name}/best/
   script: pretraining/train.py
+  settings:
+    - core.settings.Training
+    - pretraining.settings.Architecture
+    - pretraining.settings.Start
+    - pretraining.settings.Updating
+    - pretraining.data.settings.Casing
+    - pretraining.data.settings.Layout
+    - pretraining.data.settings.MaskingAsRead
   revision: 2
   stage: train
   environment: tensorflow

@@ -11,6 +11,7 @@ check_utterances:
   optional_output:
     sizes: speech/{name}/data/sizes.json
   script: speech/data.py
+  settings: [speech.data.settings.Checking]
   revision: 5
   resources: {mem_per_mb: 4, minutes_per_gb: 0.5}
 
@@ -21,6 +22,7 @@ compute_training_features:
   output:
     features: speech/{name}/data/features/{shard}/
   script: speech/features.py
+  settings: [speech.data.settings.Features, speech.data.settings.Speeds]
   revision: 3
   resources: {minutes_per_gb: 15}
 
@@ -32,6 +34,7 @@ compute_evaluation_features:
     features: speech/{name}/data/eval/{corpus}/
     manifest: speech/{name}/data/manifests/{corpus}.jsonl
   script: speech/eval_set.py
+  settings: [speech.data.settings.Features, speech.data.settings.Spelling]
   revision: 6
 
 train_jasper:
@@ -43,6 +46,11 @@ train_jasper:
   variants:
     trained:
       script: speech/train.py
+      settings:
+        - core.settings.Training
+        - speech.settings.Architecture
+        - speech.settings.Learning
+        - speech.settings.Masking
       revision: 3
       stage: train
       environment: mindspore

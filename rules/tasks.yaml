@@ -69,8 +69,17 @@ fine_tune:
   resources:
     {gpu: true, mem_mb: 6000, mem_per_mb: 8, runtime: 60, minutes_per_gb: 0, presets: {full: {mem_mb: 16000, runtime: 720}}}
   variants:
-    classification: {script: tasks/classification/train.py, revision: 1}
-    retrieval: {script: tasks/retrieval/train.py, revision: 1}
+    classification:
+      script: tasks/classification/train.py
+      settings: [core.settings.Training, tasks.classification.settings.LabelTuning]
+      revision: 1
+    retrieval:
+      script: tasks/retrieval/train.py
+      settings:
+        - core.settings.Training
+        - tasks.retrieval.settings.ClozeContrast
+        - tasks.retrieval.settings.NegativeContrast
+      revision: 1
 
 embed_passages:
   does: One shard of vectors, shared by every question set and task with this retriever.

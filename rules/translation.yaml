@@ -9,6 +9,7 @@ clean_pairs:
   optional_output:
     sizes: translation/{name}/data/sizes.json
   script: translation/data.py
+  settings: [translation.settings.Cleaning]
   revision: 2
   resources: {mem_per_mb: 1, minutes_per_gb: 40}
 
@@ -33,6 +34,7 @@ train_sentencepiece:
   variants:
     trained:
       script: translation/vocab.py
+      settings: [translation.settings.Vocabulary]
       revision: 1
       resources: {mem_per_mb: 2, presets: {full: {mem_mb: 16000, runtime: 120}}}
     given: {script: translation/copy_vocab.py, revision: 1}
@@ -67,6 +69,7 @@ train_marian:
   output:
     best: translation/{name}/{model}/best/
   script: translation/train.py
+  settings: [core.settings.Training, translation.model.options.Lesson]
   revision: 1
   stage: train
   environment: marian

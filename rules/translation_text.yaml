@@ -10,6 +10,7 @@ clean_monolingual:
     ledger: translation/{name}/data/mono_{side}.ledger.json
     dropped: translation/{name}/data/mono_{side}.dropped.jsonl
   script: translation/mono.py
+  settings: [corpora.filters.settings.ModelFilters]
   revision: 1
   resources: {mem_per_mb: 1, minutes_per_gb: 40}
 
@@ -23,6 +24,7 @@ translate_shard:
   environment: marian
   resources: &decodes
     {gpu: true, mem_mb: 4000, mem_per_mb: 2, runtime: 60, minutes_per_gb: 3000, presets: {full: {mem_mb: 16000}}}
+  settings: [translation.roles.Decoding]
   variants:
     backtranslated: {script: translation/back_translate.py, revision: 1}
     distilled: {script: translation/distill.py, revision: 1}

@@ -12,13 +12,17 @@ import yaml
 
 from corpusmill.core.io.digests import digest_file
 from corpusmill.core.io.files import MODEL_CARD, write_text
+from corpusmill.core.provenance.full_settings import full_settings
 from corpusmill.core.provenance.lineage import Lineage
 from corpusmill.core.provenance.receipts import Receipt, raw_files
 from corpusmill.core.provenance.redaction import redact
-from corpusmill.core.steps.step import Results
-from corpusmill.core.training.keys import OUTSIDE_THE_KEY
+from corpusmill.core.steps.step import Plan, Results, is_link
+from corpusmill.core.training.keys import HOW_FAR, OUTSIDE_THE_KEY
 
 FILES_SHOWN = 20
+# These say where a step ran and where its files lay, or name the test corpora.
+NOT_SHOWN = {*OUTSIDE_THE_KEY, "downloads", "results", "working_folder", "held_out", "shard"} - {*HOW_FAR}
+MAY_BE_PATHS = ("apply", "environment")
 
 
 def write_card(results: Results, receipt: Receipt, home: str, folder: Path) -> dict[str, str]:
@@ -26,12 +30,14 @@ def write_card(results: Results, receipt: Receipt, home: str, folder: Path) -> d
     lineage = Lineage(results)
     inputs = (file["path"] for files in receipt["inputs"].values() for file in files)
     steps = lineage.with_ancestors(filter(None, map(lineage.producer, inputs)))
-    earlier = [lineage.receipts[step] for step in steps if step in lineage.receipts]
-    write_text(folder / MODEL_CARD, redact("\n\n".join(_card(receipt, earlier, home))) + "\n")
+    work = [each for step in steps if (each := lineage.receipts.get(step)) and not is_link(each["plan"])]
+    maker = work.pop() if is_link(receipt["plan"]) and work else receipt
+    (files,) = (output["files"] for output in receipt["outputs"].values() if output["path"] == home)
+    write_text(folder / MODEL_CARD, redact("\n\n".join(_card(maker, work, home, files))) + "\n")
     return {"path": f"{home}/{MODEL_CARD}", "sha256": digest_file(folder / MODEL_CARD)}
 
 
-def _card(receipt: Receipt, earlier: Sequence[Receipt], home: str) -> Iterator[str]:
+def _card(receipt: Receipt, earlier: Sequence[Receipt], home: str, files: dict[str, str]) -> Iterator[str]:
     plan, name = receipt["plan"], home.removesuffix("/best")
     yield f"---\ntags: [corpusmill, {name.partition('/')[0]}]\n---\n\n# {name}"
     yield (
@@ -40,7 +46,8 @@ def _card(receipt: Receipt, earlier: Sequence[Receipt], home: str) -> Iterator[s
         "from, and `corpusmill audit verify` checks it. The terms of its data, and of any model that it "
         "started from, may bind it too."
     )
-    (files,) = (output["files"] for output in receipt["outputs"].values() if output["path"] == home)
+    if home not in plan["outputs"].values():
+        yield "That step is named after another entry, which asks for the same model. They share its files."
     yield from _table("Files", ("File", "SHA-256"), sorted(files.items()))
     if "legs" in receipt:
         yield from _training(receipt)
@@ -50,10 +57,27 @@ def _card(receipt: Receipt, earlier: Sequence[Receipt], home: str) -> Iterator[s
     ledgers = [(step, f"{n['read']:,}", f"{n['kept']:,}") for step, n in counts if {"read", "kept"} <= {*n}]
     yield from _table("Training data", ("Step", "Records read", "Kept"), ledgers)
     yield from _table("Raw files", ("Step", "File", "SHA-256"), _raw(sources))
-    settings = {key: value for key, value in plan["settings"].items() if key not in OUTSIDE_THE_KEY}
-    if settings:
-        text = yaml.safe_dump(settings, default_flow_style=None, allow_unicode=True)
-        yield f"## Settings\n\nThose at their defaults are left out.\n\n```yaml\n{text}```"
+    if settings := _settings(each["plan"] for each in reversed(sources)):
+        parts = (yaml.safe_dump({step: own}, allow_unicode=True) for step, own in settings.items())
+        about = "Of each step that made the model, the last first. Those at their defaults are given too."
+        yield f"## Settings\n\n{about}\n\n```yaml\n{''.join(parts)}```"
+
+
+def _settings(plans: Iterable[Plan]) -> dict[str, dict[str, Any]]:
+    """The shards of one piece of work stand once, under the name that they share."""
+    found = {}
+    for plan in plans:
+        own = {key: value for key, value in full_settings(plan).items() if key not in NOT_SHOWN}
+        own |= {key: Path(own[key]).name for key in MAY_BE_PATHS if str(own.get(key)).startswith(("/", "~"))}
+        for key in ("train", "from"):
+            read = (path.split("/") for path in plan["inputs"].get(key, ()))
+            if corpora := [parts[1] for parts in read if parts[0] == "corpora"]:
+                own[key] = corpora
+        if "held_out" in plan["inputs"]:
+            own.setdefault("drop_leaks", bool(plan["inputs"]["held_out"]))
+        if own:
+            found[plan["step"].rpartition("/")[0] if "shard" in plan["settings"] else plan["step"]] = own
+    return found
 
 
 def _without_held_out(receipts: Sequence[Receipt]) -> list[Receipt]:
@@ -63,10 +87,11 @@ def _without_held_out(receipts: Sequence[Receipt]) -> list[Receipt]:
     for plan in (each["plan"] for each in reversed(receipts) if each["plan"]["step"] in trained_on):
         origins = (*plan["inputs"].get("from", ()), *plan["inputs"].get("whole", ()))  # Of a derived corpus.
         trained_on |= {str(PurePosixPath(path).parent) for path in origins}
+        trained_on |= {*plan["inputs"].get("downloads", ())}
     return [
         each
         for each in receipts
-        if (step := each["plan"]["step"]) in trained_on or not step.startswith("corpora/")
+        if (step := each["plan"]["step"]) in trained_on or not step.startswith(("corpora/", "downloads/"))
     ]
 
 
@@ -90,6 +115,8 @@ def _training(receipt: Receipt) -> Iterator[str]:
 def _ran_on(ran_on: dict[str, Any], workers: int) -> str:
     lock = ran_on.get("lock")
     software = f"the lock `{lock['name']}` ({lock['sha256'][:12]})" if lock else "a site's own environment"
+    if versions := ", ".join(f"{name} {each}" for name, each in sorted(ran_on.get("framework", {}).items())):
+        software += f", which has {versions}"
     spread = f"Device: {ran_on['device']}; workers: {workers}; threads of each: {ran_on['threads']}."
     return f"Trained with {software}. {spread}"
 

@@ -36,6 +36,8 @@ class Kind:
     """How `snakemake --report` shows its outputs."""
     script: str = ""
     revision: int = 0
+    settings: Sequence[str] = ()
+    """The classes whose defaults its plans leave out, from the package's top. A model card fills them in."""
     stage: Stage = "data"
     environment: str | None = None
     resources: Mapping[str, Any] = field(default_factory=dict)
@@ -52,6 +54,13 @@ def kinds() -> dict[str, Kind]:
     """By the names of their rules."""
     files = sorted((WORKFLOW / "rules").glob("*.yaml"))
     return {name: Kind(**declared) for file in files for name, declared in read_yaml(file).items()}
+
+
+@cache
+def by_script() -> dict[str, Kind]:
+    """Each with the changes of the variant that has the script. A plan names no more of its kind."""
+    varied = (replace(kind, **each) for kind in kinds().values() for each in kind.variants.values() or [{}])
+    return {kind.script: kind for kind in varied}
 
 
 def new_step(

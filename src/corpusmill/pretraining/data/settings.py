@@ -52,6 +52,12 @@ class Masking(Layout):
     """Mask up to this many words in a row, or pieces without `whole_word_mask`. ALBERT has 3, and BERT 1."""
 
 
+class MaskingAsRead(Masking):
+    """ELECTRA's trainer masks. The others' records are masked already."""
+
+    model_type: Literal["electra"]
+
+
 class Instances(Cutting, Masking):
     """All that shapes one record."""
 
