@@ -1,16 +1,24 @@
 """Score the predictions."""
 
+from collections.abc import Iterator
+
 from corpusmill.core.io.files import read_json
-from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.scoring.scorers import Facts, Scorer
+from corpusmill.core.scoring.scores import Measurement, Predictions
 from corpusmill.core.steps.job import Job, run
 from corpusmill.pretraining.data.settings import ModelType
 from corpusmill.pretraining.evaluate.scoring import measure
 
 
-def main(job: Job) -> None:
-    counts, model_type = read_json(job.input("unigrams")), job.settings(ModelType).model_type
-    score_predictions(job, lambda rows: measure(rows, counts, model_type))
+def facts(job: Job) -> Facts:
+    return {"unigrams": read_json(job.input("unigrams"))}
 
+
+def measured(job: Job, rows: Predictions, unigrams: list[int]) -> Iterator[Measurement]:
+    return measure(rows, unigrams, job.settings(ModelType).model_type)
+
+
+SCORER = Scorer(measured, facts, reads=("unigrams",))
 
 if __name__ == "__main__":
-    run(main)
+    run(SCORER.main)

@@ -87,7 +87,7 @@ def build(project, *steps):
     with chdir(project.folder):
         config = load_config([])
         (config.folder.root / RESOLVED).write_text(resolved_text(config))
-        write_outline(config.folder, (graph := Graph(config)).steps)
+        write_outline(config.folder, (graph := Graph(config)).steps, graph.keepers)
         Plans(graph, config.folder).write(graph.steps)
 
 

@@ -91,7 +91,7 @@ def test_an_edited_score_is_caught_however_far_the_edit_is_covered_up(finished):
     stale = ("stale", "scores", "tasks/m/scores.tsv")
     assert problems(finished) == [("edited_receipt", "tasks/m/score", receipt), stale]
     forge(finished, "tasks/m/score")
-    assert problems(finished) == [stale]
+    assert problems(finished) == [stale, ("wrong_score", "tasks/m/score", "tasks/m/scores.tsv")]
     assert verified(finished).digest != digest
 
 

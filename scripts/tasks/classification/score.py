@@ -1,16 +1,24 @@
 """Score the predicted labels."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from corpusmill.core.io.files import read_json_lines
-from corpusmill.core.scoring.scores import score_predictions
+from corpusmill.core.scoring.scorers import Facts, Scorer
+from corpusmill.core.scoring.scores import Measurement, Predictions
 from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.classification.scoring import commonest_label, measure
 
 
-def main(job: Job) -> None:
-    majority = commonest_label(read_json_lines(job.input("train"))) if job.inputs("train") else None
-    task, seq_length = job.setting("task"), job.setting("seq_length")
-    score_predictions(job, lambda rows: measure(rows, task, seq_length, majority), pool=True)
+def facts(job: Job) -> Facts:
+    return {"majority": commonest_label(read_json_lines(job.input("train"))) if job.inputs("train") else None}
 
+
+def measured(job: Job, rows: Predictions, majority: Any) -> Iterator[Measurement]:
+    return measure(rows, job.setting("task"), job.setting("seq_length"), majority)
+
+
+SCORER = Scorer(measured, facts, reads=("train",), pool=True)
 
 if __name__ == "__main__":
-    run(main)
+    run(SCORER.main)

@@ -1,13 +1,10 @@
 """Score a retriever, and BM25 beside it."""
 
-from corpusmill.core.scoring.scores import score_predictions
-from corpusmill.core.steps.job import Job, run
-from corpusmill.tasks.retrieval.scoring import measure
+from corpusmill.core.scoring.scorers import Scorer
+from corpusmill.core.steps.job import run
+from corpusmill.tasks.retrieval.scoring import described, measure
 
-
-def main(job: Job) -> None:
-    score_predictions(job, lambda rows: measure(job, rows))
-
+SCORER = Scorer(measure, lambda job: {"retriever": described(job)}, reads=("model",))
 
 if __name__ == "__main__":
-    run(main)
+    run(SCORER.main)

@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from importlib import metadata
 from pathlib import Path
@@ -13,14 +14,17 @@ from urllib.parse import quote
 from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
 
+from corpusmill.audit.inventory import INVENTORY, VERIFICATION, WORKFLOW_COPY, Inventory
+from corpusmill.audit.packing import own_code, packed, scorers_facts
 from corpusmill.audit.runs import Run
 from corpusmill.audit.verifying.verify import Verification
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import WORKFLOW
-from corpusmill.core.io.digests import digest_file
-from corpusmill.core.io.files import MODEL_CARD, json_text, remove
+from corpusmill.core.io.compression import BLOCK_BYTES
+from corpusmill.core.io.digests import digest_blocks, digest_file, digest_if_readable
+from corpusmill.core.io.files import json_text, remove
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
-from corpusmill.core.provenance.receipts import Receipt, raw_files, source_digest, written_files
+from corpusmill.core.provenance.receipts import Receipt, raw_files, source_digest
 from corpusmill.core.provenance.redaction import redacted
 
 # Version 0.5 of these profiles builds on version 1.1 of RO-Crate.
@@ -32,9 +36,11 @@ PROFILES = {
 }
 RUN_TERMS = "https://w3id.org/ro/terms/workflow-run/context"
 NO_LICENSE = "No licence is given. The terms of the corpora and of any model started from apply."
-SMALL_RESULTS = ("scores.tsv", "ledger.json", f"/{MODEL_CARD}")
 MEDIA_TYPES = {
     ".json": "application/json",
+    ".jsonl": "application/jsonl",
+    ".tex": "application/x-tex",
+    ".py": "text/x-python",
     ".tsv": "text/tab-separated-values",
     ".yaml": "application/yaml",
     ".md": "text/markdown",
@@ -51,12 +57,22 @@ class Export:
     files: int
     warnings: list[str]
     verification: Verification
+    crate_digest: str
 
 
 def export(
-    run: Run, verified: Verification, destination: Path, terms: str | None, with_models: bool
+    run: Run,
+    verified: Verification,
+    destination: Path,
+    terms: str | None,
+    with_models: bool,
+    withheld: Sequence[str] = (),
+    report: Path | None = None,
 ) -> Export:
-    """A zip file if `destination` is named as one, else a folder."""
+    """A zip file if `destination` is named as one, else a folder.
+
+    `withheld` are files of predictions. `report` is a fresh one: no receipt vouches for that in the results.
+    """
     if destination.resolve().is_relative_to(run.root.resolve()):
         raise UserError(f"{destination} is in the results, where no receipt would name it. Choose another.")
     is_zip = destination.suffix == ".zip"
@@ -64,46 +80,90 @@ def export(
         destination.is_dir() == is_zip or (not is_zip and any(destination.iterdir()))
     ):
         raise UserError(f"{destination} exists already. Remove it, or give another --output.")
-    crate = _Crate(run, verified, terms, with_models)
+    chosen = Inventory(with_models, list(withheld))
+    crate = _Crate(run, verified, terms, chosen, report)
     destination.parent.mkdir(parents=True, exist_ok=True)
     partial = destination.absolute().with_name(f".{destination.name}.{os.getpid()}")
     try:
         (crate.crate.write_zip if is_zip else crate.crate.write)(partial)
+        inventory = _add_inventory(partial, chosen)
         partial.replace(destination)
     finally:
         remove(partial)
-    return Export(verified.agrees, str(destination), len(crate.crate.data_entities), crate.warnings, verified)
+    files = len(inventory.files) + 1
+    return Export(verified.agrees, str(destination), files, crate.warnings, verified, inventory.digest)
+
+
+def _add_inventory(crate: Path, chosen: Inventory) -> Inventory:
+    """It comes last, since it covers the RO-Crate's metadata too."""
+    if crate.is_dir():
+        inside = (file for file in crate.rglob("*") if file.is_file())
+        inventory = replace(
+            chosen, files={file.relative_to(crate).as_posix(): digest_file(file) for file in inside}
+        )
+        (crate / INVENTORY).write_bytes(inventory.text.encode())
+        return inventory
+    with zipfile.ZipFile(crate, "a", zipfile.ZIP_DEFLATED) as archive:
+        files = {}
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                files[name] = digest_blocks(iter(lambda: member.read(BLOCK_BYTES), b""))
+        archive.writestr(INVENTORY, (inventory := replace(chosen, files=files)).text)
+    return inventory
 
 
 class _Crate:
-    def __init__(self, run: Run, verified: Verification, terms: str | None, with_models: bool) -> None:
+    def __init__(
+        self, run: Run, verified: Verification, terms: str | None, chosen: Inventory, report: Path | None
+    ) -> None:
         self._run, self.warnings = run, list[str]()
         self._entities: dict[str, Any] = {}
         self.crate = crate = ROCrate(version=CRATE_VERSION)
         crate.metadata.extra_contexts.append(RUN_TERMS)
         crate.name = f"corpusmill results {verified.digest[:12]}"
-        crate.description = "The config, locks, receipts and scores of a run, and its other files by SHA-256."
+        crate.description = (
+            "The config, locks, receipts, predictions and scores of a run, and its other files by SHA-256."
+        )
         crate.license = terms or NO_LICENSE
         crate.root_dataset["conformsTo"] = [
             self._add(url, "CreativeWork", name=name, version=url.rpartition("/")[2])
             for url, name in PROFILES.items()
         ]
         workflow = self._workflow()
-        self._results(verified, with_models)
+        self._results(verified, chosen)
+        self._code()
+        if report:
+            self._file(report, report.name)
         steps = [self._step(step, receipt) for step, receipt in run.receipts.items()]
-        crate.root_dataset["mentions"] = [self._whole_run(workflow), *steps]
+        inventory = self._add(
+            f"#{INVENTORY}", "CreativeWork", name=f"{INVENTORY} has the digest of every file"
+        )
+        crate.root_dataset["mentions"] = [self._whole_run(workflow), *steps, inventory]
 
-    def _results(self, verified: Verification, with_models: bool) -> None:
-        run, receipts = self._run, self._run.receipts
-        kept = [RESOLVED, OUTLINE, "report.html", *(f"receipts/{step}.json" for step in receipts)]
-        for path in (path for receipt in receipts.values() for path in written_files(receipt)):
-            if path.endswith(SMALL_RESULTS) or (with_models and "/best/" in path):
-                kept.append(path)
-        for path in kept:
+    def _results(self, verified: Verification, chosen: Inventory) -> None:
+        run = self._run
+        for path in (
+            RESOLVED,
+            OUTLINE,
+            *(f"receipts/{step}.json" for step in run.receipts),
+            *packed(run, chosen),
+        ):
             if (run.root / path).is_file():
                 self._entities[path] = self._file(run.root / path, path)
-        report = io.BytesIO(json_text(redacted(asdict(verified))).encode(errors="backslashreplace"))
-        self.crate.add_file(report, "verification.json", properties={"name": "What `audit verify` found"})
+        for path, facts in scorers_facts(run, chosen).items():
+            self._json(facts, path, "What a scorer took from training data or a model")
+        self._json(redacted(asdict(verified)), VERIFICATION, "What `audit verify` found")
+
+    def _json(self, value: Any, path: str, name: str) -> None:
+        content = io.BytesIO(json_text(value).encode(errors="backslashreplace"))
+        self.crate.add_file(content, path, properties={"name": name, "encodingFormat": MEDIA_TYPES[".json"]})
+
+    def _code(self) -> None:
+        for path, file in own_code(self._run).items():
+            if digest_if_readable(source := self._run.place(file["path"])) == file["sha256"]:
+                self._file(source, path)
+            else:
+                self.warnings.append(f"Your code {file['path']} is gone or has changed, and is left out.")
 
     def _whole_run(self, workflow: Any) -> Any:
         receipts = self._run.receipts
@@ -140,7 +200,11 @@ class _Crate:
     def _workflow(self) -> Any:
         about = {"name": "corpusmill", "version": metadata.version("corpusmill")}
         workflow = self.crate.add_workflow(
-            WORKFLOW / "Snakefile", "workflow/Snakefile", main=True, lang="snakemake", properties=about
+            WORKFLOW / "Snakefile",
+            f"{WORKFLOW_COPY}/Snakefile",
+            main=True,
+            lang="snakemake",
+            properties=about,
         )
         records = [
             each["ran_on"]
@@ -150,7 +214,7 @@ class _Crate:
         if {each.get("source") for each in records} - {source_digest()}:
             self.warnings.append("Some steps ran on other source code than this installation's workflow/.")
         for file in (*sorted((WORKFLOW / "rules").glob("[!.]*.*")), *self._locks(records)):
-            self._file(file, f"workflow/{file.relative_to(WORKFLOW).as_posix()}")
+            self._file(file, f"{WORKFLOW_COPY}/{file.relative_to(WORKFLOW).as_posix()}")
         return workflow
 
     def _locks(self, records: list[dict[str, Any]]) -> Iterator[Path]:

@@ -1,8 +1,10 @@
 """What `verify` has to say about one file or step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+NAMED = 3
 
 
 class Claim(NamedTuple):
@@ -28,6 +30,10 @@ class Finding:
 
 def note(kind: str, step: str | None, path: str | None, message: str) -> Finding:
     return Finding(kind, step, path, message, is_problem=False)
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:NAMED]) + (f", and {len(names) - NAMED:,} more" if names[NAMED:] else "")
 
 
 def mismatch(claim: Claim, found: str | None, verb: str) -> Iterator[Finding]:

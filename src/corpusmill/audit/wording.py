@@ -8,9 +8,10 @@ from typing import Any
 
 from corpusmill.audit.comparing.diff import DIFFERENT, EQUIVALENT, IDENTICAL, Comparison, StepDifference
 from corpusmill.audit.comparing.paired import ScoreDifference
-from corpusmill.audit.findings import Finding
+from corpusmill.audit.findings import Finding, some_of
 from corpusmill.audit.tracing.line_trace import Journey
 from corpusmill.audit.tracing.trace import Origin
+from corpusmill.audit.verifying.figures import NOT_RECOMPUTED
 from corpusmill.audit.verifying.verify import Verification
 from corpusmill.core.errors import counted
 from corpusmill.core.provenance.causes import OF_THE_PLAN
@@ -22,13 +23,18 @@ RECORD_CHARACTERS = 300
 
 def verification(found: Verification) -> Iterator[str]:
     handed_alone = any(each.kind == "no_raw_files" for each in found.problems)
-    for _, group in groupby((*found.notes, *found.problems), lambda each: (each.kind, each.step)):
+    for _, group in groupby((*found.notes, *found.problems), _topic):
         yield from _few([_finding(each) for each in group], "", 5 * SHOWN)
-    steps, files, raw, ledgers, searched = (
+    steps, files, raw, ledgers, searched, scores, tables = (
         counted(count, name.replace("_", " ").removesuffix("s")) for name, count in found.checked.items()
     )
     yield f"Checked {steps} of {found.results}: {files}, {raw}, {ledgers}, and {searched} for leaks."
+    passed_over = {each.step for each in (*found.notes, *found.problems) if each.kind == NOT_RECOMPUTED}
+    but = f", but not those of {counted(len(passed_over), 'step')} named above" if passed_over else ""
+    yield f"Recomputed {scores} from predictions, and {tables} from scores{but}."
     if found.agrees:
+        if found.crate_digest:
+            yield f"The digest of this crate is {found.crate_digest}."
         yield f"All agrees. The digest of these results is {found.digest}."
     elif handed_alone:
         others = len(found.problems) - 1
@@ -36,6 +42,10 @@ def verification(found: Verification) -> Iterator[str]:
         yield f"NOT VERIFIED: the raw files are not here. {rest}."
     else:
         yield f"NOT VERIFIED: {counted(len(found.problems), 'problem')}."
+
+
+def _topic(finding: Finding) -> tuple[str, str | None]:
+    return finding.kind, None if finding.kind == NOT_RECOMPUTED else finding.step
 
 
 def _finding(finding: Finding) -> str:
@@ -61,6 +71,7 @@ def comparison(found: Comparison, every_step: bool) -> Iterator[str]:
             )
             yield f"{step.status.replace('_', ' '):<13}{step.step}{follows}"
             yield from (f"{'':<15}{line}" for text in _details(step) for line in text.splitlines())
+    yield from found.notes
     counts = Counter(step.status for step in found.steps)
     tally = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in counts.items())
     verdict = f"The runs first part at {found.first}." if found.first else "All agrees."
@@ -106,7 +117,8 @@ def _score(score: ScoreDifference) -> str:
     if score.refused:
         return f"{text}; paired test refused: {score.refused}"
     interval = f"95% interval {score.low:+.4f} to {score.high:+.4f}"
-    return f"{text} ({score.difference:+.4f}; {interval}; paired bootstrap p = {score.p_value:.3f})"
+    test = f"paired bootstrap p = {score.p_value:.3f}, seeds not counted"
+    return f"{text} ({score.difference:+.4f}; {interval}; {test})"
 
 
 def origin(found: Origin) -> Iterator[str]:
@@ -116,6 +128,7 @@ def origin(found: Origin) -> Iterator[str]:
     for step in reversed(found.steps):
         yield f"{step['step']}  ({step['script']}, revision {step['revision']})"
         yield from (f"    {line}" for line in _account(step))
+    yield from (f"note: {each}" for each in found.notes)
     yield from (f"GAP: {gap}" for gap in found.gaps)
     raw = counted(len({file["path"] for step in found.steps for file in step["raw"]}), "raw file")
     yield f"{found.subject} comes from {counted(len(found.steps), 'step')} and {raw}."
@@ -127,7 +140,7 @@ def _account(step: dict[str, Any]) -> Iterator[str]:
     if referenced := step.get("referenced"):
         yield f"raw       {counted(referenced['files'], 'reference')} to others  {referenced['sha256'][:12]}"
     if step["parents"]:
-        yield f"from      {', '.join(step['parents'])}"
+        yield f"{'links to' if step['is_link'] else 'from':<10}{', '.join(step['parents'])}"
     chosen = {key: step[key] for key in ("best_by", "best_step") if key in step}
     facts = {
         "settings": step["settings"],
@@ -141,6 +154,7 @@ def _account(step: dict[str, Any]) -> Iterator[str]:
             yield f"{title:<10}" + " ".join(f"{key}={_compact(value)}" for key, value in values.items())
     ran_on = step["ran_on"]
     lock = f"lock {ran_on['lock']['name']} {ran_on['lock']['sha256'][:12]}, " if "lock" in ran_on else ""
+    lock += "".join(f"{name} {version}, " for name, version in ran_on.get("framework", {}).items())
     hardware = f"{ran_on.get('device')}, threads {ran_on.get('threads')}"
     yield f"ran on    corpusmill {ran_on.get('corpusmill')}, {lock}{hardware}"
 
@@ -149,7 +163,8 @@ def journey(found: Journey) -> Iterator[str]:
     yield found.subject + (f"  {_compact(found.text)}" if found.text is not None else "")
     for fate in found.fates:
         reasons = f" ({', '.join(fate.reasons)})" if fate.reasons else ""
-        yield f"{fate.step}: {fate.state.replace('_', ' ')}{reasons}" + (
+        shared = f" (also for {some_of(fate.shared_by)})" if fate.shared_by else ""
+        yield f"{fate.step}{shared}: {fate.state.replace('_', ' ')}{reasons}" + (
             f"; {fate.remark}" if fate.remark else ""
         )
         if fate.record is not None:

@@ -7,29 +7,31 @@ import sys
 import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from corpusmill.audit import wording
 from corpusmill.audit.comparing.diff import diff
-from corpusmill.audit.runs import DEFAULT_CONFIG, Run, find_run, holds_results
+from corpusmill.audit.opening import opened
+from corpusmill.audit.packing import predictions, quoting
+from corpusmill.audit.runs import DEFAULT_CONFIG, Run, holds_results
 from corpusmill.audit.tracing.line_trace import SOURCE, trace_line
 from corpusmill.audit.tracing.trace import trace_result
 from corpusmill.audit.verifying.verify import verify
 from corpusmill.cli.options import add_configfile
-from corpusmill.core.errors import UserError
+from corpusmill.core.errors import UserError, counted
 from corpusmill.core.provenance.redaction import redact, redacted, redactor
 
 OUTPUT_VERSION = 1
-FOLDER = "a results or project folder (default: the config's results)"
+FOLDER = "a results or project folder, or a crate (default: the config's results)"
 COMMANDS = {
-    "verify": "check every file, the chain of receipts, the ledgers, and that no test record was trained on",
+    "verify": "check every file, receipt and ledger, look for leaks, and recompute the scores",
     "replay": "run again in a clean folder, and compare step by step",
     "diff": "find the first step at which two runs part, and why",
     "trace": "show all that a model or score came from, or what became of a corpus line",
-    "export": "write a Workflow Run RO-Crate with the config, locks, receipts and scores",
+    "export": "write a Workflow Run RO-Crate with the config, locks, receipts, predictions and scores",
 }
 
 Outcome = tuple[Any, Iterable[str]]
@@ -51,7 +53,7 @@ def _cores(text: str) -> int:
 def _add_arguments(name: str, own: ArgumentParser) -> None:
     own.add_argument("--json", action="store_true", help="print one JSON object instead")
     if name == "diff":
-        own.add_argument("a", type=Path, metavar="A", help="a results or project folder")
+        own.add_argument("a", type=Path, metavar="A", help="a results or project folder, or a crate")
         own.add_argument("b", type=Path, metavar="B", help="another")
         return
     if name == "replay":
@@ -78,6 +80,16 @@ def _add_arguments(name: str, own: ArgumentParser) -> None:
         )
         own.add_argument("--license", help="of the results, best as a URL")
         own.add_argument("--with-models", action="store_true", help="put each best/ in too")
+        own.add_argument(
+            "--without-predictions", action="store_true", help="leave out all that quotes a corpus"
+        )
+        own.add_argument(
+            "--withhold",
+            action="append",
+            default=[],
+            metavar="CORPUS",
+            help="the same for this corpus; repeatable",
+        )
     if name in ("verify", "export"):
         own.add_argument(
             "--without-raw", action="store_true", help="for results that came without their corpora"
@@ -87,12 +99,13 @@ def _add_arguments(name: str, own: ArgumentParser) -> None:
     add_configfile(own)
 
 
-def _run(given: Namespace) -> Run:
-    return find_run(given.folder, given.configfile, given.project)
+def _run(given: Namespace) -> AbstractContextManager[Run]:
+    return opened(given.folder, given.configfile, given.project)
 
 
 def _verify(given: Namespace) -> Outcome:
-    found = verify(_run(given), raw=not given.without_raw)
+    with _run(given) as run:
+        found = verify(run, raw=not given.without_raw)
     return found, wording.verification(found)
 
 
@@ -100,13 +113,10 @@ def _replay(given: Namespace) -> Outcome:
     from corpusmill.audit.replaying.replay import Request, replay  # It alone loads every family's settings.
 
     alone = Path(given.target) if given.target and not given.folder else None
-    if alone and (holds_results(alone) or holds_results(alone / "results") or _is_project(alone)):
+    if alone and (
+        holds_results(alone) or holds_results(alone / "results") or _is_project(alone) or _is_zip(alone)
+    ):
         given.target, given.folder = None, alone
-    run, into = _run(given), given.into
-    if into and into.resolve().is_relative_to(run.root.resolve()):
-        raise UserError(f"--into {into} is inside the results, which a replay never touches. Choose another.")
-    if into and into.exists() and (not into.is_dir() or any(into.iterdir())):
-        raise UserError(f"--into {into} is not an empty folder. A replay reuses nothing, so name a new one.")
     # One's own project is trusted, as `corpusmill run` would trust it.
     trusted = given.trust or not (given.folder or given.project or holds_results(Path()))
     request = Request(given.target or "all", given.data_only, given.legs, given.cores, given.threads, trusted)
@@ -115,9 +125,22 @@ def _replay(given: Namespace) -> Outcome:
         held.callback(
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
+        run, into = held.enter_context(_run(given)), given.into
+        if into and into.resolve().is_relative_to(run.root.resolve()):
+            raise UserError(
+                f"--into {into} is inside the results, which a replay never touches. Choose another."
+            )
+        if into and into.exists() and (not into.is_dir() or any(into.iterdir())):
+            raise UserError(
+                f"--into {into} is not an empty folder. A replay reuses nothing, so name a new one."
+            )
         folder = into or held.enter_context(tempfile.TemporaryDirectory(prefix="corpusmill-replay-"))
         found = replay(run, request, Path(folder).absolute())
     return found, wording.comparison(found, every_step=True)
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix == ".zip" and path.is_file()
 
 
 def _is_project(folder: Path) -> bool:
@@ -126,25 +149,39 @@ def _is_project(folder: Path) -> bool:
 
 
 def _diff(given: Namespace) -> Outcome:
-    found = diff(find_run(given.a), find_run(given.b))
+    with opened(given.a) as a, opened(given.b) as b:
+        found = diff(a, b)
     return found, wording.comparison(found, every_step=False)
 
 
 def _trace(given: Namespace) -> Outcome:
-    if SOURCE.fullmatch(given.subject):
-        journey = trace_line(_run(given), given.subject)
-        return journey, wording.journey(journey)
-    origin = trace_result(_run(given), given.subject, given.metric, given.corpus)
+    with _run(given) as run:
+        if SOURCE.fullmatch(given.subject):
+            journey = trace_line(run, given.subject)
+            return journey, wording.journey(journey)
+        origin = trace_result(run, given.subject, given.metric, given.corpus)
     return origin, wording.origin(origin)
 
 
 def _export(given: Namespace) -> Outcome:
     from corpusmill.audit.crate import export  # rocrate takes a while to import.
+    from corpusmill.report.upkeep import REPORT, write_report
 
-    run = _run(given)
-    verified = verify(run, not given.without_raw, up_to_date=True)  # Else its config would not replay it.
-    found = export(run, verified, given.output, given.license, given.with_models)
-    last = f"Wrote {found.crate}: {found.files:,} files, this verification among them."
+    with _run(given) as run, tempfile.TemporaryDirectory(prefix="corpusmill-report-") as folder:
+        if run.is_crate:
+            raise UserError(f"{run.name} is a crate already. Name the results that it was exported from.")
+        named = quoting(run, given.withhold)
+        withheld = list(predictions(run)) if given.without_predictions else named
+        verified = verify(run, not given.without_raw, up_to_date=True)  # Else its config would not replay it.
+        may_quote = not (given.without_predictions or given.withhold)
+        report = write_report(run.lineage.results, Path(folder) / REPORT) if may_quote else None
+        found = export(run, verified, given.output, given.license, given.with_models, withheld, report)
+    if not may_quote:
+        left_out = counted(len(withheld), "file")
+        found.warnings.append(
+            f"Left out: {left_out} of predictions, and the report, which quotes the corpora."
+        )
+    last = f"Wrote {found.crate}: {found.files:,} files. The digest of this crate is {found.crate_digest}."
     return found, [*wording.verification(found.verification), *found.warnings, last]
 
 

@@ -57,9 +57,11 @@ def first_leg(a: Receipt, b: Receipt) -> LegDifference | None:
     return None
 
 
-def first_tensor_of_leg(a: Run, b: Run, step: str, leg: LegDifference) -> TensorDifference | None:
+def first_tensor_of_leg(
+    a: Run, b: Run, step: str, leg: LegDifference, in_b: str | None = None
+) -> TensorDifference | None:
     """Only a job's last two checkpoints are kept, so an early leg's are usually gone."""
-    one, other = _state(a, step, leg.state_a), _state(b, step, leg.state_b)
+    one, other = _state(a, step, leg.state_a), _state(b, in_b or step, leg.state_b)
     if one is None or other is None:
         return None
     names = sorted(file.name for file in one.iterdir() if file.name.endswith(TENSOR_FORMS))

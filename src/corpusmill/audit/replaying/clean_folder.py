@@ -4,7 +4,8 @@ Raw files then have the paths that they had, so even the sources in a ledger com
 """
 
 import os
-from collections.abc import Iterable, Sequence
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -33,6 +34,25 @@ def link(original: Path, place: Path) -> None:
     place.parent.mkdir(parents=True, exist_ok=True)
     if not os.path.lexists(place):
         place.symlink_to(original.absolute())
+
+
+def put_in(folder: Path, work: Path, files: Mapping[str, Path]) -> None:
+    """Copy files to their paths from `work`. No link is written through, and nothing outside `folder`."""
+    folder = Path(os.path.normpath(folder))
+    for path, source in files.items():
+        place = Path(os.path.normpath(work / path))
+        if folder not in place.parents:
+            continue
+        for above in (
+            each for each in reversed(place.parents) if folder in each.parents and each.is_symlink()
+        ):
+            original = above.resolve()
+            above.unlink()
+            _link_all_but(original, above, [""], folder)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        place.unlink(missing_ok=True)
+        shutil.copyfile(source, place)
+        place.chmod(0o755)  # A zip file keeps no mode, and `run` may name the file itself.
 
 
 def _link_all_but(source: Path, destination: Path, way: Sequence[str], own: Path) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from corpusmill.audit.comparing.diff import DIFFERENT, EQUIVALENT, IDENTICAL, StepDifference
 from corpusmill.audit.comparing.paired import scores_table
 from corpusmill.audit.runs import Run
+from corpusmill.audit.verifying.figures import is_experiment
 from corpusmill.core.provenance.causes import OF_THE_PLAN
+from corpusmill.core.steps.step import is_link
 
 LOSS_TOLERANCE = 0.02
 NUMBER_TOLERANCE = 1e-3
@@ -15,6 +17,10 @@ def mark_equivalent(original: Run, replayed: Run, steps: Mapping[str, StepDiffer
     """Parents come first in `steps`."""
     for step, found in steps.items():
         if found.status != DIFFERENT or not _is_explained(original, found, steps):
+            continue
+        plan = replayed.lineage.plan(step)
+        if found.follows and (is_link(plan) or is_experiment(plan)):  # They only restate what they read.
+            found.status, found.remark = EQUIVALENT, "as far as the steps that it read from do"
             continue
         later = [steps[name] for name in replayed.lineage.with_descendants([step]) if name in steps]
         for within, agree in _measures(original, replayed, found, later):

@@ -1,9 +1,10 @@
 """`audit replay`: the run again in a clean folder, and each step against its receipt."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusmill.audit.comparing.diff import (
@@ -16,16 +17,18 @@ from corpusmill.audit.comparing.diff import (
     outputs_now,
 )
 from corpusmill.audit.comparing.tensors import first_leg, first_tensor_of_leg
-from corpusmill.audit.replaying.clean_folder import lay_out, link
+from corpusmill.audit.packing import own_code
+from corpusmill.audit.replaying.clean_folder import lay_out, link, put_in
 from corpusmill.audit.replaying.equivalence import mark_equivalent
 from corpusmill.audit.replaying.rerunning import Rerun, first_ran_on, run_all
 from corpusmill.audit.replaying.selection import Selection, select
 from corpusmill.audit.runs import Run
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.digests import describe
+from corpusmill.core.io.digests import describe, digest_if_readable
 from corpusmill.core.io.files import write_text
 from corpusmill.core.provenance.causes import Cause, causes, plan_causes
 from corpusmill.core.provenance.lineage import RESOLVED, Lineage, write_outline
+from corpusmill.core.provenance.receipts import raw_files
 from corpusmill.core.steps.step import Plan, Results
 
 # With these a config names programs to run.
@@ -45,15 +48,21 @@ class Request:
 
 def replay(run: Run, request: Request, folder: Path) -> Comparison:
     """`folder` is empty, and outside the original's results."""
-    root = run.root.absolute()
-    with chdir(project := run.project.absolute()):
-        chosen = select(
-            Run(root, project, run.lineage),
-            request.target,
-            request.data_only,
-            request.legs is not None,
-            folder,
+    if run.is_crate and request.legs:
+        raise UserError(
+            f"--legs starts from a model's recorded data, which {run.name} does not hold. Leave it out."
         )
+    code = _code_of_crate(run, request)
+    fixed = replace(run, root=run.root.absolute(), project=run.project.absolute(), shown=Path(run.name))
+    with tempfile.TemporaryDirectory(prefix="corpusmill-project-") as stand_in:
+        project = fixed.project
+        if code:  # The config is loaded where the crate's code lies among the reviewer's files.
+            raw = (file["path"] for receipt in run.receipts.values() for file in raw_files(receipt))
+            project, _ = lay_out(Path(stand_in), project, run.results_name, raw)
+            put_in(Path(stand_in), project, code)
+        with chdir(project):
+            by_legs = request.legs is not None
+            chosen = select(fixed, request.target, request.data_only, by_legs, folder)
     for plan in () if request.trusted else (*chosen.whole.values(), *chosen.trainers.values()):
         if keys := [key for key in RUNS_PROGRAMS if plan["settings"].get(key)]:
             raise UserError(
@@ -61,11 +70,28 @@ def replay(run: Run, request: Request, folder: Path) -> Comparison:
                 "If you trust it, add --trust."
             )
     work, results = lay_out(folder, run.project, run.results_name, chosen.raw)
+    put_in(folder, work, code)
     steps = [
         *_whole_steps(run, request, chosen, work, results),
         *_first_legs(run, request, chosen, work, results),
     ]
-    return Comparison.of(str(run.root), str(results), steps)
+    return Comparison.of(run.name, str(results), steps)
+
+
+def _code_of_crate(run: Run, request: Request) -> dict[str, Path]:
+    """The crate's copy of each file that the project lacks or has otherwise, by its path in the config."""
+    code = {
+        file["path"]: run.root.absolute() / path
+        for path, file in (own_code(run) if run.is_crate else {}).items()
+        if digest_if_readable(run.root / path)
+        == file["sha256"]
+        != digest_if_readable(run.place(file["path"]))
+    }
+    if code and not request.trusted:
+        raise UserError(
+            f"A replay would run the code in {run.name}, such as {min(code)}. If you trust it, add --trust."
+        )
+    return code
 
 
 def _rerun(run: Run, request: Request, plan: Plan, results: Results, chosen: Selection) -> Rerun:

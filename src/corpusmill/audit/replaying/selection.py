@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from corpusmill.audit.missing_runs import as_gathered
 from corpusmill.audit.runs import Run
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.provenance.lineage import RESOLVED, intact_outline
 from corpusmill.core.provenance.receipts import raw_files
-from corpusmill.core.steps.step import Plan, Step
+from corpusmill.core.steps.step import Plan, Results, Step
 from corpusmill.workflow.config.loading import load_config, resolved_text
 from corpusmill.workflow.graph import TARGETS, Graph
 
@@ -28,21 +29,22 @@ class Selection:
 
 
 def select(run: Run, target: str, data_only: bool, by_legs: bool, folder: Path) -> Selection:
-    """To be called in the project's folder. `folder` is the replay's own."""
+    """To be called in the project's folder, or one that stands in for it. `folder` is the replay's own."""
     if not (run.root / RESOLVED).is_file():
-        raise UserError(f"{run.root} has no {RESOLVED}, which a replay starts from. Restore it.")
+        raise UserError(f"{run.name} has no {RESOLVED}, which a replay starts from. Restore it.")
     try:
         # A replay must not log to the author's account.
         config = load_config([run.root / RESOLVED], {"wandb": None})
-        graph = Graph(config, built=run.lineage.results)
+        graph = Graph(config, built=Results(run.root))
     except UserError as error:
-        if by_legs and not data_only and intact_outline(run.lineage.results):
+        if by_legs and not data_only and intact_outline(Results(run.root)):
             return _recorded_trainers(run, target)
         raise UserError(
             f"{error}\nA replay needs the raw files. If they are not in {run.project}, give --project."
         ) from None
 
-    wanted = graph.with_ancestors(_named(run, graph, target))
+    graph.steps |= {name: as_gathered(run, step, config.runs) for name, step in graph.steps.items()}
+    wanted = graph.with_ancestors(graph.steps[step.name] for step in _named(run, graph, target))
     steps = graph.with_ancestors(step for step in wanted if _was_built(run, step))
     whole = [step for step in steps if step.stage == "data"] if data_only else [] if by_legs else steps
     whole = graph.with_ancestors(whole)
@@ -92,4 +94,4 @@ def _recorded_trainers(run: Run, target: str) -> Selection:
 
 
 def _nothing(run: Run, target: str) -> UserError:
-    return UserError(f"{run.root} has no finished step of `{target}` to replay in this way. Build it first.")
+    return UserError(f"{run.name} has no finished step of `{target}` to replay in this way. Build it first.")

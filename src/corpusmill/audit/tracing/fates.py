@@ -1,7 +1,7 @@
 """What became of a record that its corpus kept: in each derived corpus, and in each model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from corpusmill.audit.identities import is_pair
@@ -25,6 +25,8 @@ class Fate:
     """Where the record starts."""
     record: Any = None
     remark: str | None = None
+    shared_by: list[str] = field(default_factory=list)
+    """The other entries for which the step did this work."""
 
 
 def onward(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
@@ -65,7 +67,7 @@ def _in_models(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
         plan = receipt["plan"]
         for corpus, split in dict.fromkeys(map(tuple, plan["settings"].get("splits", ()))):
             if f"corpora/{corpus}" == kept.step:
-                pairs = run.receipts.get(f"{home_of(step)}/eval/{corpus}", {})
+                pairs = run.receipts.get(run.keeper(f"{home_of(step)}/eval/{corpus}"), {})
                 sides = (
                     map(pairs["plan"]["settings"].get, ("src", "trg"))
                     if "empty" in pairs.get("counts", ())
@@ -76,7 +78,8 @@ def _in_models(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
                     step, SCORED if is_whole else DROPPED, [split if is_whole else "empty"], kept.source
                 )
         if records in plan["inputs"].get("train", ()) and "ledger" in plan["outputs"]:
-            yield _in_model(run, receipt, kept, sources)
+            others = sorted(home_of(each) for each, keeper in run.lineage.keepers.items() if keeper == step)
+            yield replace(_in_model(run, receipt, kept, sources), shared_by=others)
 
 
 def _in_model(run: Run, receipt: Receipt, kept: Fate, sources: set[str]) -> Fate:

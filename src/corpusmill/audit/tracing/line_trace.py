@@ -37,6 +37,10 @@ class Journey:
 def trace_line(run: Run, subject: str) -> Journey:
     given = SOURCE.fullmatch(subject)
     assert given is not None
+    if run.is_crate:
+        raise UserError(
+            f"{run.name} holds no records. Replay it with `--data-only --into FOLDER`, and name that."
+        )
     line, text, fates = int(given["line"]), None, list[Fate]()
     for step, file in _corpora_with(run, given["file"]):
         is_here = digests_of([run.project / file["path"]])[run.project / file["path"]] == file["sha256"]

@@ -1,14 +1,21 @@
 """`audit trace` of a model, a score or any other result: everything that it came from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from corpusmill.audit.comparing.paired import scores_table
-from corpusmill.audit.runs import Run
+from corpusmill.audit.findings import Claim, Finding, mismatch
+from corpusmill.audit.packing import chosen_contents, packed
+from corpusmill.audit.runs import Run, digests_of
 from corpusmill.audit.stored import UNREADABLE
+from corpusmill.audit.verifying.chain import receipt_fault
+from corpusmill.audit.verifying.figures import Figures
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.provenance.receipts import raw_files
+from corpusmill.core.provenance.receipts import raw_files, written_files
 from corpusmill.core.scoring.scores import POOLED, Score, read_scores
+from corpusmill.core.steps.step import is_link
 
 # Of a receipt, what says how a step went. The rest is in `plan`, or is too long to show.
 ACCOUNT = ("ran_on", "counts", "best_by", "best_step", "hub", "download", "ended", "seconds")
@@ -17,12 +24,17 @@ ACCOUNT = ("ran_on", "counts", "best_by", "best_step", "hub", "download", "ended
 @dataclass(frozen=True)
 class Origin:
     agrees: bool
-    """Whether every step on the way has a receipt, and read what the one before it wrote."""
+    """Whether every step on the way has a receipt, and read what the one before it wrote.
+
+    The subject's own files must be as recorded too, and any score must follow from its predictions.
+    """
     subject: str
     scores: list[Score]
     steps: list[dict[str, Any]]
     """Parents first."""
     gaps: list[str]
+    notes: list[str] = field(default_factory=list)
+    """The scores that could not be recomputed."""
 
 
 def trace_result(run: Run, subject: str, metric: str | None = None, corpus: str | None = None) -> Origin:
@@ -38,6 +50,8 @@ def trace_result(run: Run, subject: str, metric: str | None = None, corpus: str 
     accounts = []
     for receipt in receipts:
         plan, step = receipt["plan"], receipt["plan"]["step"]
+        if fault := receipt_fault(receipt):
+            gaps.append(f"the receipt of {step} {fault}")
         for file in (file for files in receipt["inputs"].values() for file in files):
             if lineage.producer(file["path"]) is None:
                 gaps.append(f"{step} read {file['path']}, which no step wrote")
@@ -50,10 +64,37 @@ def trace_result(run: Run, subject: str, metric: str | None = None, corpus: str 
                 if key in plan
             }
             | {"parents": [parent for parent in lineage.parents(step) if parent in steps]}
+            | {"is_link": is_link(plan)}
             | {"raw": raw_files(receipt), "outputs": list(receipt["outputs"].values())}
             | {key: receipt[key] for key in ACCOUNT if key in receipt}
         )
-    return Origin(not gaps, subject, scores, accounts, gaps)
+    # A chosen score leaves the table of all scores out of the account, yet that is where it was read.
+    beside = [step for step in finished if step not in steps]
+    gaps += [
+        f"the receipt of {step} {fault}"
+        for step in beside
+        if (fault := receipt_fault(lineage.receipts[step]))
+    ]
+    known: dict[Path, str | None] = {}
+    findings = [*_own_files(run, finished, known), *Figures(run, [*steps, *beside], known).findings]
+    told = [(each.is_problem, f"{each.path or each.step}: {each.message}") for each in findings]
+    gaps += [text for is_problem, text in told if is_problem]
+    return Origin(
+        not gaps, subject, scores, accounts, gaps, [text for is_problem, text in told if not is_problem]
+    )
+
+
+def _own_files(run: Run, steps: list[str], known: dict[Path, str | None]) -> Iterator[Finding]:
+    """It adds their digests to `known`. Hashing all the data behind them is left to `verify`."""
+    due = {*packed(run, chosen_contents(run))} if run.is_crate else None
+    claims = [
+        Claim(step, path, digest)
+        for step in steps
+        for path, digest in written_files({"outputs": run.lineage.receipts[step]["outputs"]}).items()
+        if due is None or path in due or (run.root / path).exists()
+    ]
+    known |= digests_of(run.root / claim.path for claim in claims)
+    return (each for claim in claims for each in mismatch(claim, known[run.root / claim.path], "wrote"))
 
 
 def _scores(run: Run, steps: list[str], metric: str | None, corpus: str | None) -> list[Score]:

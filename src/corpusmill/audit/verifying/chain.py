@@ -4,10 +4,11 @@ from collections.abc import Container, Iterator
 
 from corpusmill.audit.findings import Finding, note
 from corpusmill.audit.runs import Run, digests_of
-from corpusmill.core.errors import counted
+from corpusmill.core.io.digests import digest_value
 from corpusmill.core.provenance.causes import plan_causes
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
-from corpusmill.core.provenance.receipts import is_edited
+from corpusmill.core.provenance.receipts import Receipt, is_edited
+from corpusmill.core.steps.step import LINKED, is_link
 
 
 def check_receipts(run: Run) -> Iterator[Finding]:
@@ -15,15 +16,26 @@ def check_receipts(run: Run) -> Iterator[Finding]:
     for step in lineage.damaged:
         message = "This receipt cannot be read: it was edited or cut short."
         yield Finding("damaged_receipt", step, _receipt(step), message, step not in lineage.left_over)
-    unsealed = []
     for step, receipt in lineage.receipts.items():
-        if not {"seal", "ended"} & receipt.keys():
-            unsealed.append(step)
-        elif is_edited(receipt):
-            yield Finding("edited_receipt", step, _receipt(step), "This receipt no longer matches its seal.")
-    if unsealed:
-        message = f"An edit would not show in {counted(len(unsealed), 'receipt')} without a seal."
-        yield note("unsealed", None, None, message)
+        if fault := receipt_fault(receipt):
+            yield Finding("edited_receipt", step, _receipt(step), f"This receipt {fault}.")
+
+
+def receipt_fault(receipt: Receipt) -> str | None:
+    """Anyone can seal a receipt again, so it must also agree with itself."""
+    plan, read, written = receipt["plan"], receipt["inputs"], receipt["outputs"]
+    if is_edited(receipt):
+        return "no longer matches its seal" if "seal" in receipt else "has lost its seal"
+    if {key: [file["path"] for file in files] for key, files in read.items()} != plan["inputs"]:
+        return "has other inputs than its plan"
+    folders = (each for each in written.values() if "files" in each)
+    if any(each["sha256"] != digest_value(each["files"]) for each in folders):
+        return "gives a folder another digest than that of its files"
+    if is_link(plan) and [written[key]["sha256"] for key in sorted(written)] != [
+        f["sha256"] for f in read[LINKED]
+    ]:
+        return "is of a link, yet has other outputs than the step that it links to"
+    return None
 
 
 def check_links(run: Run, running: Container[str]) -> Iterator[Finding]:

@@ -8,13 +8,15 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpusmill.audit.findings import Finding, note
+from corpusmill.audit.findings import Finding, note, some_of
 from corpusmill.audit.identities import HeldOut, Split, sentence_kind
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
 from corpusmill.audit.verifying.ledgers import kept_file
 from corpusmill.audit.verifying.screening import Screen
 from corpusmill.core.errors import counted
+from corpusmill.core.io.digests import digest_value
+from corpusmill.core.steps.step import home_of, is_link
 from corpusmill.corpora.identities import Identity
 from corpusmill.corpora.steps import records_of
 
@@ -40,28 +42,43 @@ class Search:
     """The training files that were read."""
 
 
-def scored_entries(run: Run) -> list[str]:
-    """Their scoring steps, finished or not, so that a leak is found before the training."""
-    steps = (step for step in run.lineage.order if step not in run.lineage.left_over)
-    return [step for step in steps if "splits" in run.lineage.plan(step)["settings"]]
+def scored_entries(run: Run) -> list[list[str]]:
+    """Their scoring steps, finished or not, so that a leak is found before the training.
+
+    Those with the same data and corpora, as an experiment's seeds are, stand together for one search.
+    """
+    alike: dict[str, list[str]] = {}
+    for step in (step for step in run.lineage.order if step not in run.lineage.left_over):
+        if "splits" in (settings := run.lineage.plan(step)["settings"]):
+            targets = [system.get("trg") for system in settings.get("systems", ())]
+            alike.setdefault(digest_value([_sifted(run, step), settings["splits"], targets]), []).append(step)
+    return list(alike.values())
 
 
-def search_for_leaks(run: Run, scoring: str, intact: Container[str]) -> Search:
+def _sifted(run: Run, scoring: str) -> list[tuple[str, bool]]:
+    """The steps that chose training data, each with whether that is this entry's own work."""
+    lineage = run.lineage
+    own = {*lineage.work_of(home_of(scoring))}
+    behind = (step for step in lineage.with_ancestors([scoring]) if not step.startswith("corpora/"))
+    plans = (lineage.plan(step) for step in behind if step in run.receipts)
+    return [(p["step"], p["step"] in own) for p in plans if "ledger" in p["outputs"] and not is_link(p)]
+
+
+def search_for_leaks(run: Run, scorings: Sequence[str], intact: Container[str]) -> Search:
+    scoring = scorings[0]
     try:
-        return _search(run, scoring, intact)
+        return _search(run, scoring, some_of(list(map(home_of, scorings))), intact)
     except UNREADABLE as error:
         message = f"Its data fits the receipts, yet cannot be read ({type(error).__name__}: {error})."
         return Search([Finding("leaks_unchecked", scoring, None, message)])
 
 
-def _search(run: Run, scoring: str, intact: Container[str]) -> Search:
-    home, search, lineage = scoring.rpartition("/")[0], Search(), run.lineage
-    behind = (step for step in lineage.with_ancestors([scoring]) if not step.startswith("corpora/"))
-    sifted = [step for step in behind if step in run.receipts and "ledger" in lineage.plan(step)["outputs"]]
+def _search(run: Run, scoring: str, home: str, intact: Container[str]) -> Search:
+    search, lineage, sifted = Search(), run.lineage, _sifted(run, scoring)
     held_out = _held_out(run, scoring, intact) if sifted else HeldOut()
     searched: set[str] = set()
-    for step in sifted if held_out.places else ():
-        file, is_own = kept_file(run.receipts[step]), step.startswith(f"{home}/")
+    for step, is_own in sifted if held_out.places else ():
+        file = kept_file(run.receipts[step])
         if file and file not in intact:  # It has been reported.
             searched.add(step)
             continue
@@ -70,7 +87,9 @@ def _search(run: Run, scoring: str, intact: Container[str]) -> Search:
         if file and kinds & held_out.places.keys():
             searched.add(step)
             search.files.add(file)
-            search.findings += (_finding(home, step, file, *found, rows) for found, rows in hits.items())
+            search.findings += (
+                _finding(home, step, is_own, file, *found, rows) for found, rows in hits.items()
+            )
         if file and is_own:
             search.findings += _backward_leaks(run, scoring, step, file, held_out)
         # Text that was only aligned holds nothing new.
@@ -134,11 +153,13 @@ def _hits(
     return kinds, hits
 
 
-def _finding(home: str, step: str, file: str, split: Split, kind: str, hits: dict[str, int]) -> Finding:
+def _finding(
+    home: str, step: str, is_own: bool, file: str, split: Split, kind: str, hits: dict[str, int]
+) -> Finding:
     examples = ", ".join(f"{source} is row {row:,}" for source, row in islice(hits.items(), EXAMPLES_SHOWN))
     remedy = (
         "Set `drop_leaks: true` on the model and its corpora."
-        if step.startswith(f"{home}/")
+        if is_own
         else f"{home} starts from the model that learnt from it. Add the corpus to that model's `test`."
     )
     message = (

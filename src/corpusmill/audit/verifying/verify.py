@@ -1,4 +1,4 @@
-"""`audit verify`: every file against its receipt, then the chain, the ledgers and the leaks."""
+"""`audit verify`: every file against its receipt, then the chain, the ledgers, the leaks and the figures."""
 
 import os
 from collections import defaultdict
@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpusmill.audit.findings import Claim, Finding, mismatch, note
+from corpusmill.audit.findings import Claim, Finding, mismatch, note, some_of
+from corpusmill.audit.packing import chosen_contents, own_code, packed
 from corpusmill.audit.runs import READERS, Run, digests_of
 from corpusmill.audit.verifying.chain import check_config, check_links, check_receipts
+from corpusmill.audit.verifying.crates import check_files, check_verification
+from corpusmill.audit.verifying.figures import NOT_RECOMPUTED, Figures
 from corpusmill.audit.verifying.leaks import scored_entries, search_for_leaks
 from corpusmill.audit.verifying.ledgers import check_ledger
 from corpusmill.audit.verifying.sources import check_sources, claimed_sources
@@ -19,6 +22,7 @@ from corpusmill.core.machine import keep_freed_memory
 from corpusmill.core.provenance.foreign_files import foreign_files
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
 from corpusmill.core.provenance.receipts import written_files
+from corpusmill.core.steps.step import is_link
 
 # No step writes these, and no result depends on them. Nor does any on a name that begins with a dot.
 BOOKKEEPING = ("checkpoints", "logs", "plans", "receipts", "report.html", OUTLINE, RESOLVED)
@@ -35,11 +39,14 @@ class Verification:
     checked: dict[str, int]
     problems: list[Finding]
     notes: list[Finding]
+    crate_digest: str | None = None
+    """Of every file in a crate, its report among them."""
 
 
 def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification:
     """Without `raw`, only the results folder is looked at. With `up_to_date`, no step may be outdated."""
     keep_freed_memory()
+    raw = raw and (run.names_project or not run.is_crate)
     running = {step for step in run.lineage.order if run.is_running(step)}
     settled = [step for step in run.receipts if step not in running]
     written = list(_written(run, running))
@@ -54,13 +61,20 @@ def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification
     intact -= {claim.path for claim in written if f"receipts/{claim.step}.json" in faulty}
 
     sources = claimed_sources(run, settled, intact)
-    ledgers = [step for step in settled if "ledger" in run.receipts[step]["outputs"]]
+    if run.is_crate:  # It has the code itself, and none of the downloads.
+        code = {file["path"] for path, file in own_code(run).items() if (run.root / path).exists()}
+        sources = [each for each in sources if each.path not in code and not run.is_in_results(each.path)]
+    plans = (run.receipts[step]["plan"] for step in settled)
+    ledgers = [plan["step"] for plan in plans if "ledger" in plan["outputs"] and not is_link(plan)]
     fixed = replace(run, root=run.root.absolute(), project=run.project.absolute())  # See `check_sources`.
     with ThreadPoolExecutor(READERS) as pool:
-        leaks = pool.map(lambda step: search_for_leaks(fixed, step, intact), scored_entries(run))
+        leaks = pool.map(
+            lambda steps: search_for_leaks(fixed, steps, intact), [] if run.is_crate else scored_entries(run)
+        )
         sums = pool.map(lambda step: check_ledger(fixed, step, intact), ledgers)
         findings = [*(check_sources(fixed, sources) if raw else ()), *findings]
-        findings += [*_without_receipt(run, written, sources, running), *check_links(run, running)]
+        findings += () if run.is_crate else _without_receipt(run, written, sources, running)
+        findings += check_links(run, running)
         searches = list(leaks)
         findings += [finding for each in (*sums, *(each.findings for each in searches)) for finding in each]
     findings += [*check_config(run), *_state(run, running)]
@@ -72,30 +86,60 @@ def verify(run: Run, raw: bool = True, up_to_date: bool = False) -> Verification
         findings = [each for each in findings if each.kind != "outdated" or each.step not in told]
         findings = [replace(each, is_problem=True) if each.kind == "outdated" else each for each in findings]
         findings += found_now
-    if not raw:
-        findings.append(note("raw_unchecked", None, None, "The raw files were not checked."))
 
     outputs = {
         step: {key: output["sha256"] for key, output in receipt["outputs"].items()}
         for step, receipt in run.receipts.items()
     }
+    digest = digest_value(outputs)
+    if run.is_crate:
+        findings += _of_crate(run, digest, found, {finding.path for finding in findings}, raw)
+    elif not raw:
+        findings.append(note("raw_unchecked", None, None, "The raw files were not checked."))
+    figures = Figures(run, (step for step in run.lineage.receipts if step not in running), found)
+    # What could not be recomputed is a fault of its own only where no other explains it.
+    is_explained = any(finding.is_problem for finding in findings)
+    findings += (
+        replace(each, is_problem=False) if is_explained and each.kind == NOT_RECOMPUTED else each
+        for each in figures.findings
+    )
     checked = {
         "steps": len(settled),
         "files": len(written),
         "raw_files": len({claim.path for claim in sources}) if raw else 0,
         "ledgers": len(ledgers),
         "training_files": len({file for search in searches for file in search.files}),
+        "scores": figures.scores,
+        "tables": figures.tables,
     }
     problems = [finding for finding in findings if finding.is_problem]
     notes = [finding for finding in findings if not finding.is_problem]
-    return Verification(not problems, str(run.root), digest_value(outputs), checked, problems, notes)
+    of_crate = run.inventory.digest if run.inventory else None
+    return Verification(not problems, run.name, digest, checked, problems, notes, of_crate)
+
+
+def _of_crate(
+    run: Run, digest: str, known: dict[Path, str | None], told: set[str | None], raw: bool
+) -> Iterator[Finding]:
+    """`told` are the files of which a receipt has said more already."""
+    for each in (*check_files(run, known), *check_verification(run, digest)):
+        if each.path not in told or each.kind not in ("changed", "missing"):
+            told.add(each.path)
+            yield each
+    unchecked = "Leaks" if raw else "The raw files and leaks"
+    yield note(
+        "crate", None, None, f"A crate holds no corpus. {unchecked} are as its author's export found them."
+    )
 
 
 def _written(run: Run, running: set[str]) -> Iterator[Claim]:
     """Where a step of an earlier config wrote the same path, the later step answers for it."""
+    due = {*packed(run, chosen_contents(run))} if run.is_crate else None
     for step, receipt in run.lineage.receipts.items():
         for path, digest in written_files(receipt).items() if step not in running else ():
-            if run.lineage.producer(path) == step:
+            if run.lineage.producer(path) == step and (
+                due is None or path in due or (run.root / path).exists()
+            ):
                 yield Claim(step, path, digest)
 
 
@@ -152,5 +196,4 @@ def _state(run: Run, running: set[str]) -> Iterator[Finding]:
     }
     for (kind, title), steps in groups.items():
         if named := [step for step in lineage.order if step in steps]:
-            more = f", and {len(named) - 3:,} more" if len(named) > 3 else ""
-            yield note(kind, None, None, f"{title}: {', '.join(named[:3])}{more}.")
+            yield note(kind, None, None, f"{title}: {some_of(named)}.")

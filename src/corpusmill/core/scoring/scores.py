@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
@@ -93,10 +94,16 @@ def read_resampled(receipt: Mapping[str, Any], score: Score) -> NDArray[np.float
 def score_predictions(
     job: Job, measure: Callable[[Predictions], Iterable[Measurement]], pool: bool = False
 ) -> None:
-    """Write a model's scores.tsv from its predictions on each scored corpus.
+    """Write a model's scores.tsv from its predictions on each scored corpus."""
+    scores = scores_of(job, measure, pool)
+    write_scores(job.output("scores"), scores)
+    job.count(scores=len(scores))
 
-    With `pool`, a split that has several scored corpora is also scored as one.
-    """
+
+def scores_of(
+    job: Job, measure: Callable[[Predictions], Iterable[Measurement]], pool: bool = False
+) -> list[Score]:
+    """Their resamplings go to the job's report. With `pool`, a split's corpora are also scored as one."""
     family, name = job.name.split("/")[:2]
 
     def score(corpus: str, split: str, paths: Sequence[Path]) -> Iterator[Score]:
@@ -118,16 +125,19 @@ def score_predictions(
     for split, paths in scored.items():
         if pool and len(paths) > 1:
             scores += score(POOLED, split, paths)
-    write_scores(job.output("scores"), scores)
-    job.count(scores=len(scores))
+    return scores
 
 
 def write_scores(path: Path, scores: Iterable[Score]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        table.writerow(column.name for column in fields(Score))
-        for score in scores:
-            table.writerow(f"{cell:.4f}" if isinstance(cell, float) else cell for cell in astuple(score))
+    path.write_bytes(scores_text(scores).encode())
+
+
+def scores_text(scores: Iterable[Score]) -> str:
+    table = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    table.writerow(column.name for column in fields(Score))
+    for score in scores:
+        table.writerow(f"{cell:.4f}" if isinstance(cell, float) else cell for cell in astuple(score))
+    return text.getvalue()
 
 
 def read_scores(path: Path) -> list[Score]:

@@ -15,11 +15,16 @@ DEPTHS = (1, 5, 10, 20, 50, 100)
 POOL_DEPTHS = (1, 5, 20)
 
 
-def measure(job: Job, rows: Predictions) -> Iterator[Measurement]:
+def described(job: Job) -> str:
+    """The retriever's part of a signature."""
     encoding = job.settings(Encoding)
     pooling, similarity, _ = describe(model_folder(job), encoding)
+    return f"pooling:{pooling}|similarity:{similarity}|length:{encoding.seq_length}"
+
+
+def measure(job: Job, rows: Predictions, retriever: str | None = None) -> Iterator[Measurement]:
     retrievers = {
-        "dense": ("retriever", f"pooling:{pooling}|similarity:{similarity}|length:{encoding.seq_length}"),
+        "dense": ("retriever", retriever or described(job)),
         "bm25": ("baseline-bm25", bm25.SIGNATURE),
     }
     for key, (model, signature) in retrievers.items():

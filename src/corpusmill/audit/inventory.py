@@ -1,0 +1,46 @@
+"""A crate's own list of its files, and of what its author chose to put in. It is sealed as a receipt is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+from corpusmill.core.io.files import json_text, read_versioned
+from corpusmill.core.provenance.receipts import DAMAGE, require_texts, seal
+
+INVENTORY, METADATA, VERIFICATION = "inventory.json", "ro-crate-metadata.json", "verification.json"
+CODE, FACTS, WORKFLOW_COPY = "code", "scoring", "workflow"
+INVENTORY_VERSION = 1
+
+
+def is_crate(folder: Path) -> bool:
+    """A results folder has plans, and may have been described as an RO-Crate by its owner."""
+    return any((folder / name).exists() for name in (INVENTORY, METADATA)) and not (folder / "plans").is_dir()
+
+
+@dataclass(frozen=True)
+class Inventory:
+    with_models: bool = False
+    withheld: Sequence[str] = ()
+    """The files of predictions that were left out."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The digest of every other file in the crate."""
+
+    @property
+    def digest(self) -> str:
+        return seal({"format_version": INVENTORY_VERSION, **asdict(self)})
+
+    @property
+    def text(self) -> str:
+        return json_text({"format_version": INVENTORY_VERSION, **asdict(self), "seal": self.digest})
+
+    @classmethod
+    def read(cls, crate: Path) -> Self | None:
+        """None if there is none, as in the first release's crates, or if it is not as it was written."""
+        try:
+            stored = read_versioned(crate / INVENTORY, INVENTORY_VERSION)
+            found = cls(bool(stored["with_models"]), list(stored["withheld"]), dict(stored["files"]))
+            require_texts(*found.withheld, *found.files.values())
+            return found if found.text.encode() == (crate / INVENTORY).read_bytes() else None
+        except DAMAGE:
+            return None
