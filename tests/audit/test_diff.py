@@ -68,6 +68,12 @@ def test_another_seed_is_traced_to_the_first_leg_and_tensor(trained, reseeded):
     assert all(each.follows for each in later)
 
 
+def test_a_p_value_is_said_to_count_no_seeds(trained, reseeded):
+    text = said(reseeded, "diff", trained.folder, ".", succeeds=False)
+    assert "seeds not counted)" in text
+    assert "several seeds under `experiments`" in text
+
+
 def test_the_paired_test_agrees_with_resampling_the_translations_through_sacrebleu(trained, reseeded):
     scores = differing(trained, reseeded)["translation/m/score"].scores
     assert {each.model for each in scores} == {"teacher-0"}

@@ -91,6 +91,12 @@ def test_a_forger_who_mends_every_digest_is_still_caught(sharing, reviewer):
     ]
 
 
+def test_a_table_cannot_be_unhooked_from_its_receipt(sharing, reviewer):
+    crate = exported(sharing, reviewer)
+    (crate / "receipts/experiments/rate.json").unlink()
+    assert ("no_receipt", "experiments/rate/table.md") in faults(crate)
+
+
 def test_the_report_is_made_afresh_and_a_crate_of_faulty_results_never_agrees(sharing, reviewer):
     sharing.write("results/report.html", "<p>BLEU 99</p>")
     page = (exported(sharing, reviewer) / "report.html").read_text()

@@ -2,9 +2,8 @@
 
 import io
 import os
-import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from importlib import metadata
 from pathlib import Path
@@ -20,8 +19,7 @@ from corpusmill.audit.runs import Run
 from corpusmill.audit.verifying.verify import Verification
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import WORKFLOW
-from corpusmill.core.io.compression import BLOCK_BYTES
-from corpusmill.core.io.digests import digest_blocks, digest_file, digest_if_readable
+from corpusmill.core.io.digests import digest_file, digest_if_readable
 from corpusmill.core.io.files import json_text, remove
 from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
 from corpusmill.core.provenance.receipts import Receipt, raw_files, source_digest
@@ -86,30 +84,12 @@ def export(
     partial = destination.absolute().with_name(f".{destination.name}.{os.getpid()}")
     try:
         (crate.crate.write_zip if is_zip else crate.crate.write)(partial)
-        inventory = _add_inventory(partial, chosen)
+        inventory = chosen.add_to(partial)
         partial.replace(destination)
     finally:
         remove(partial)
     files = len(inventory.files) + 1
     return Export(verified.agrees, str(destination), files, crate.warnings, verified, inventory.digest)
-
-
-def _add_inventory(crate: Path, chosen: Inventory) -> Inventory:
-    """It comes last, since it covers the RO-Crate's metadata too."""
-    if crate.is_dir():
-        inside = (file for file in crate.rglob("*") if file.is_file())
-        inventory = replace(
-            chosen, files={file.relative_to(crate).as_posix(): digest_file(file) for file in inside}
-        )
-        (crate / INVENTORY).write_bytes(inventory.text.encode())
-        return inventory
-    with zipfile.ZipFile(crate, "a", zipfile.ZIP_DEFLATED) as archive:
-        files = {}
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                files[name] = digest_blocks(iter(lambda: member.read(BLOCK_BYTES), b""))
-        archive.writestr(INVENTORY, (inventory := replace(chosen, files=files)).text)
-    return inventory
 
 
 class _Crate:

@@ -1,6 +1,6 @@
 """Which of a run's files a crate holds. The export packs by these rules, and verify holds a crate to them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -45,6 +45,14 @@ def packed(run: Run, chosen: Inventory) -> Iterator[str]:
             is_small = PurePosixPath(path).name in SMALL_RESULTS or path.startswith("experiments/")
             if is_small or path in shown or (chosen.with_models and path.endswith("/best")):
                 yield from files_of(output)
+
+
+def is_due(run: Run) -> Callable[[str], bool]:
+    """Whether an output is to be checked. A crate may lack those that an export leaves out."""
+    if not run.is_crate:
+        return lambda path: True
+    inside = {*packed(run, chosen_contents(run))}
+    return lambda path: path in inside or (run.root / path).exists()
 
 
 def scorers_facts(run: Run, chosen: Inventory) -> dict[str, Facts]:

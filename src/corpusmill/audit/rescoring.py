@@ -31,6 +31,11 @@ def is_scoring(script: str) -> bool:
     return bool(kind and kind.output.get("scores", "").endswith("/scores.tsv"))
 
 
+def is_of_earlier_release(plan: Plan) -> bool:
+    kind = by_script().get(plan["script"])
+    return kind is not None and plan["revision"] in range(1, kind.revision)
+
+
 @cache
 def scorer_of(script: str) -> Scorer | None:
     """A receipt may be a stranger's, so only the scripts that our own rules score with are loaded."""
@@ -40,14 +45,9 @@ def scorer_of(script: str) -> Scorer | None:
 def facts_file(receipt: Receipt, scorer: Scorer) -> str:
     """Its place in a crate. Entries whose facts come from the same files share it."""
     plan = receipt["plan"]
-    read = [
-        [file["sha256"] for key in scorer.reads for file in side.get(key, ())] for side in _sides(receipt)
-    ]
+    sides = receipt["inputs"], plan["raw"]
+    read = [file["sha256"] for side in sides for key in scorer.reads for file in side.get(key, ())]
     return f"{FACTS}/{digest_value([plan['script'], plan['settings'], read])[:16]}.json"
-
-
-def _sides(receipt: Receipt) -> tuple[Plan, Plan]:
-    return receipt["inputs"], receipt["plan"]["raw"]
 
 
 def read_facts(run: Run, receipt: Receipt, scorer: Scorer) -> Facts | None:
@@ -87,7 +87,7 @@ class Rescoring:
             if None in self.predictions:  # A pool then lacks some of its examples.
                 corpora = {corpus for corpus, _ in job.setting("splits")}
                 recorded, found = ([s for s in scores if s.corpus in corpora] for scores in (recorded, found))
-            if self.receipt["plan"]["revision"] < by_script()[job.plan["script"]].revision:
+            if is_of_earlier_release(job.plan):
                 keys = {score.key for score in recorded}  # A later revision may have more metrics.
                 found = [score for score in found if score.key in keys]
             faults = [fault for pair in zip_longest(recorded, found) for fault in self._faults(job, *pair)]
@@ -115,26 +115,17 @@ class Rescoring:
             rows = (f"`{each.key}`" if each else "no row" for each in (recorded, found))
             yield "It has {} where its predictions give {}.".format(*rows)
             return
-        signature = found.signature
         for _, its, ours in self._others():
-            signature = signature.replace(f":{ours}|", f":{its}|")
+            found = replace(found, signature=found.signature.replace(f":{ours}|", f":{its}|"))
         figures = [[each.value, each.low, each.high] for each in (recorded, found)]
-        draws = read_resampled(self.receipt, recorded), read_resampled(job.report, found)
+        about = [f"{each.family}/{each.name}, n = {each.n}, {each.signature}" for each in (recorded, found)]
+        one, other = read_resampled(self.receipt, recorded), read_resampled(job.report, found)
         if not np.allclose(figures[0], figures[1], LAST_BITS, ROUNDING, equal_nan=True):
             told = ("{:.4f} ({:.4f} to {:.4f})".format(*each) for each in figures)
             yield "`{}` is {}, and its predictions give {}.".format(found.key, *told)
-        elif replace(recorded, value=0, low=0, high=0) != replace(
-            found, value=0, low=0, high=0, signature=signature
-        ):
-            told = (
-                f"{each.family}/{each.name}, n = {each.n}, {each.signature}" for each in (recorded, found)
-            )
-            yield "`{}` is of {}, and its predictions give {}.".format(found.key, *told)
-        elif (
-            draws[0] is None
-            or draws[1] is None
-            or not np.allclose(draws[0], draws[1], LAST_BITS, equal_nan=True)
-        ):
+        elif about[0] != about[1]:
+            yield f"`{found.key}` is of {about[0]}, and its predictions give {about[1]}."
+        elif one is None or other is None or not np.allclose(one, other, LAST_BITS, equal_nan=True):
             yield f"The resamplings of `{found.key}` in its receipt are not those that its predictions give."
 
     def _others(self) -> list[tuple[str, str, str]]:

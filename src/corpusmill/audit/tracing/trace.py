@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusmill.audit.comparing.paired import scores_table
 from corpusmill.audit.findings import Claim, Finding, mismatch
-from corpusmill.audit.packing import chosen_contents, packed
+from corpusmill.audit.packing import is_due
 from corpusmill.audit.runs import Run, digests_of
 from corpusmill.audit.stored import UNREADABLE
 from corpusmill.audit.verifying.chain import receipt_fault
@@ -86,12 +86,12 @@ def trace_result(run: Run, subject: str, metric: str | None = None, corpus: str 
 
 def _own_files(run: Run, steps: list[str], known: dict[Path, str | None]) -> Iterator[Finding]:
     """It adds their digests to `known`. Hashing all the data behind them is left to `verify`."""
-    due = {*packed(run, chosen_contents(run))} if run.is_crate else None
+    due = is_due(run)
     claims = [
         Claim(step, path, digest)
         for step in steps
         for path, digest in written_files({"outputs": run.lineage.receipts[step]["outputs"]}).items()
-        if due is None or path in due or (run.root / path).exists()
+        if due(path)
     ]
     known |= digests_of(run.root / claim.path for claim in claims)
     return (each for claim in claims for each in mismatch(claim, known[run.root / claim.path], "wrote"))

@@ -7,19 +7,25 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from corpusmill.audit.findings import Finding, note
-from corpusmill.audit.inventory import INVENTORY, METADATA, VERIFICATION
+from corpusmill.audit.inventory import CODE, FACTS, INVENTORY, METADATA, VERIFICATION, WORKFLOW_COPY
 from corpusmill.audit.packing import own_code
 from corpusmill.audit.runs import Run, digests_of
 from corpusmill.core.errors import counted
 from corpusmill.core.io.files import read_json
+from corpusmill.core.provenance.lineage import OUTLINE, RESOLVED
 from corpusmill.core.provenance.receipts import DAMAGE
 
+# All else in a crate is a step's output.
+NO_OUTPUTS = (CODE, FACTS, WORKFLOW_COPY, "receipts", "report.html", OUTLINE, RESOLVED, VERIFICATION)
 # Only the results folder could show these.
 RETOLD = ("leak", "leaks_unchecked", "unfinished", "running", "outdated", "raw_unchecked", "config_unchecked")
 
 
 def check_files(run: Run, known: Mapping[Path, str | None]) -> Iterator[Finding]:
-    """Against the inventory, the RO-Crate's metadata, and for the user's code the receipts."""
+    """Against the inventory, the RO-Crate's metadata, and for the user's code the receipts.
+
+    `known` has the digest of each file that a receipt names as an output.
+    """
     present = {path: run.root / path for path in _files(run.root)}
     links = {path for path, place in present.items() if place.is_symlink()}
     digests = {
@@ -40,8 +46,11 @@ def check_files(run: Run, known: Mapping[Path, str | None]) -> Iterator[Finding]
     claims = (claim for each in (listed, described, code) for claim in (each or {}).items())
     wrong = (path for path, digest in claims if not found.get(path) or digest not in (None, found[path]))
     yield from (_fault(path, found) for path in dict.fromkeys(wrong))
-    for path in sorted(found.keys() - {*listed, INVENTORY, METADATA}) if listed else ():
-        yield Finding("added", None, path, "This file was not in the crate when it was exported.")
+    for path in sorted(found.keys() - {INVENTORY, METADATA}):
+        if listed and path not in listed:
+            yield Finding("added", None, path, "This file was not in the crate when it was exported.")
+        elif present[path] not in known and path.partition("/")[0] not in NO_OUTPUTS:
+            yield Finding("no_receipt", None, path, "No receipt names this file.")
 
 
 def _fault(path: str, found: Mapping[str, str | None]) -> Finding:

@@ -2,14 +2,23 @@
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
 from corpusmill.audit.findings import Finding, note, some_of
 from corpusmill.audit.packing import chosen_contents
-from corpusmill.audit.rescoring import Rescoring, facts_file, is_scoring, read_facts, scorer_of
+from corpusmill.audit.rescoring import (
+    Rescoring,
+    facts_file,
+    is_of_earlier_release,
+    is_scoring,
+    read_facts,
+    scorer_of,
+)
 from corpusmill.audit.runs import Run, digests_of
 from corpusmill.audit.stored import UNREADABLE
 from corpusmill.core.io.digests import files_of
@@ -21,7 +30,7 @@ from corpusmill.core.steps.processes import die_with_parent
 from corpusmill.core.steps.step import Plan
 
 JOINED, NOT_RECOMPUTED = "scores.tsv", "not_recomputed"
-# Starting a process costs as much as scoring a few small entries.
+# Each process loads the scorers and counts the baselines for itself.
 ENTRIES_FOR_A_PROCESS, MOST_PROCESSES = 8, 16
 ALTERED = "a file or receipt that they come from is not as recorded"
 
@@ -58,7 +67,8 @@ class Figures:
                 self.findings.append(Finding("wrong_score", step, entry.table, " ".join(faults)))
 
     def _pass_over(self, receipt: Receipt, why: str, is_problem: bool = False, what: str = "figures") -> None:
-        if (step := receipt["plan"]["step"]) not in self._run.lineage.left_over:
+        step, outputs = receipt["plan"]["step"], receipt["plan"]["outputs"].values()
+        if step not in self._run.lineage.left_over or JOINED in outputs:  # Every config calls for that one.
             message = f"Its {what} were not recomputed: {why}."
             self.findings.append(Finding(NOT_RECOMPUTED, step, None, message, is_problem))
 
@@ -121,6 +131,9 @@ class Figures:
         read = plan["inputs"]["scores"]
         if others := [path for path in read if not path.endswith(f"/{JOINED}")]:
             raise ValueError(f"{others[0]} is no entry's {JOINED}")
+        if is_of_earlier_release(plan):
+            self._pass_over(receipt, "an earlier release wrote them in another form", what="tables")
+            return
         if is_experiment(plan):
             from corpusmill.workflow.experiments.files import experiment_files  # pandas is slow to import.
 
@@ -140,12 +153,13 @@ class Figures:
 
 
 def _check_all(entries: Sequence[Rescoring]) -> list[tuple[int, list[str]]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Side by side where forking is safe. Any other way to start a process would run the caller's script."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     if (processes := min(cores, MOST_PROCESSES, len(entries) // ENTRIES_FOR_A_PROCESS)) > 1:
-        try:
-            pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), die_with_parent)
-        except OSError:  # Some sandboxes have no semaphores.
-            return list(map(Rescoring.check, entries))
-        with pool:
+        # A sandbox may have no semaphores, and a login node may end a busy process.
+        with (
+            suppress(OSError, BrokenExecutor),
+            ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), die_with_parent) as pool,
+        ):
             return list(pool.map(Rescoring.check, entries))
     return list(map(Rescoring.check, entries))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusmill.audit.findings import Claim, Finding, mismatch, note, some_of
-from corpusmill.audit.packing import chosen_contents, own_code, packed
+from corpusmill.audit.packing import is_due, own_code
 from corpusmill.audit.runs import READERS, Run, digests_of
 from corpusmill.audit.verifying.chain import check_config, check_links, check_receipts
 from corpusmill.audit.verifying.crates import check_files, check_verification
@@ -134,12 +134,10 @@ def _of_crate(
 
 def _written(run: Run, running: set[str]) -> Iterator[Claim]:
     """Where a step of an earlier config wrote the same path, the later step answers for it."""
-    due = {*packed(run, chosen_contents(run))} if run.is_crate else None
+    due = is_due(run)
     for step, receipt in run.lineage.receipts.items():
         for path, digest in written_files(receipt).items() if step not in running else ():
-            if run.lineage.producer(path) == step and (
-                due is None or path in due or (run.root / path).exists()
-            ):
+            if run.lineage.producer(path) == step and due(path):
                 yield Claim(step, path, digest)
 
 

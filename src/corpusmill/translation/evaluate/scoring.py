@@ -1,7 +1,7 @@
 """chrF and BLEU by sacrebleu, beside those of copying the source."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,20 +18,27 @@ BLEU_TOKENIZERS = {"zh": "zh", "ja": "char", "ko": "char", "th": "char"}
 def measure(
     predictions: Predictions, model: str, trg: str, beam_size: int, baseline: bool
 ) -> Iterator[Measurement]:
-    references = [row["reference"] for row in predictions]
+    references = tuple(row["reference"] for row in predictions)
     data = data_signature((row["source"], row["reference"]) for row in predictions)
-    metrics = {"chrf": CHRF(), "bleu": BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(trg), "13a"))}
     systems = [(model, "hypothesis", f"|beam:{beam_size}")]
     if baseline:
         systems.append(("baseline-copy", "source", ""))
     for system, column, decoding in systems:
-        for name, metric in metrics.items():
-            # sacrebleu keeps per-segment statistics private; the tests compare with its public score.
-            statistics = metric._extract_corpus_statistics([row[column] for row in predictions], [references])
+        for name, metric, statistics in _counted(tuple(row[column] for row in predictions), references, trg):
             signature = f"{metric.get_signature()}{decoding}|{data}"
-            yield Measurement(
-                system, name, signature, np.array(statistics, np.float64), partial(_aggregate, metric)
-            )
+            yield Measurement(system, name, signature, statistics, partial(_aggregate, metric))
+
+
+@lru_cache(maxsize=16)  # An audit meets the same baseline in each run of an experiment.
+def _counted(
+    hypotheses: tuple[str, ...], references: tuple[str, ...], trg: str
+) -> list[tuple[str, Any, NDArray[np.float64]]]:
+    metrics = {"chrf": CHRF(), "bleu": BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(trg), "13a"))}
+    # sacrebleu keeps per-segment statistics private; the tests compare with its public score.
+    return [
+        (name, metric, np.array(metric._extract_corpus_statistics(hypotheses, [references]), np.float64))
+        for name, metric in metrics.items()
+    ]
 
 
 def _aggregate(metric: Any, sums: NDArray[np.float64]) -> float:
