@@ -7,6 +7,7 @@ from statistics import fmean
 
 Point = tuple[float, float]
 MOST_POINTS = 200
+POINTS_OF_A_SEED = 40
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,10 @@ class Axis:
 
     def place(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+    def depth(self, value: float) -> float:
+        """From the top. What lies far outside is brought nearer, and stays outside."""
+        return round(min(max(100 - self.place(value), -100), 200), 2)
 
 
 @dataclass(frozen=True)
@@ -29,24 +34,69 @@ class Chart:
 
     @property
     def line(self) -> str:
-        return " ".join(f"{self.x.place(x):g},{100 - self.y.place(y):g}" for x, y in self.points)
+        return _line(self.x, self.y, self.points)
+
+
+@dataclass(frozen=True)
+class Series:
+    """One variant's curves."""
+
+    name: str
+    seeds: Sequence[Sequence[Point]]
+    is_whole: bool
+    """Whether all its runs have finished training."""
+
+    @property
+    def mean(self) -> list[Point]:
+        """Only as far as every seed has come, so that one which stopped makes no jump."""
+        first, *others = map(dict, self.seeds or [[]])
+        steps = (step for step in first if all(step in other for other in others))
+        return [(step, fmean(each[step] for each in (first, *others))) for step in steps]
+
+
+@dataclass(frozen=True)
+class Overlay:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+
+    def line(self, points: Sequence[Point]) -> str:
+        return _line(self.x, self.y, _thinned(points, POINTS_OF_A_SEED))
 
 
 def chart(title: str, points: Sequence[Point], last_step: int, best_step: int | None = None) -> Chart:
     values = [value for _, value in _thinned(points)]
-    gap = max(_round_gap(last_step / 4), 1)
-    steps = Axis(0, last_step, [gap * tick for tick in range(int(last_step / gap) + 1)])
     best = next((point for point in points if point[0] == best_step), None)
-    return Chart(title, steps, _around([*values, best[1]] if best else values), _thinned(points), best)
+    return Chart(
+        title, _steps(last_step), around([*values, best[1]] if best else values), _thinned(points), best
+    )
 
 
-def _thinned(points: Sequence[Point]) -> Sequence[Point]:
-    size = math.ceil(len(points) / MOST_POINTS)
+def overlay(title: str, series: Sequence[Series], last_step: int) -> Overlay | None:
+    """The finished variants set the scale: beside a run that diverged, they would all be one flat line."""
+    drawn = [each for each in series if any(each.seeds)]
+    seeds = (seed for each in [each for each in drawn if each.is_whole] or drawn for seed in each.seeds)
+    values = [value for seed in seeds for _, value in _thinned(seed, POINTS_OF_A_SEED)]
+    return Overlay(title, _steps(last_step), around(values), series) if values else None
+
+
+def _line(x: Axis, y: Axis, points: Sequence[Point]) -> str:
+    return " ".join(f"{x.place(step):g},{y.depth(value):g}" for step, value in points)
+
+
+def _steps(last: int) -> Axis:
+    gap = max(_round_gap(last / 4), 1)
+    return Axis(0, last, [gap * tick for tick in range(int(last / gap) + 1)])
+
+
+def _thinned(points: Sequence[Point], most: int = MOST_POINTS) -> Sequence[Point]:
+    size = math.ceil(len(points) / most) or 1
     runs = (points[start : start + size] for start in range(0, len(points), size))
     return [(run[-1][0], fmean(value for _, value in run)) for run in runs]
 
 
-def _around(values: Sequence[float]) -> Axis:
+def around(values: Sequence[float]) -> Axis:
     low, high = min(values), max(values)
     if math.isclose(low, high, rel_tol=1e-4, abs_tol=1e-6):
         low, high = min(low, 0), max(high, 0) or 1

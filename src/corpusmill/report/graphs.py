@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from corpusmill.core.steps.step import home_of
 from corpusmill.report.groups import Group, groups, siblings
 from corpusmill.report.layout import Drawing, draw
 from corpusmill.report.run import Node, Run
@@ -13,18 +14,32 @@ CHARACTER_WIDTH, LINE_HEIGHT = 6.65, 13
 PADDING_X, PADDING_Y = 14, 9
 LONGEST_LABEL = 22
 CORPORA_NAMED = 3
+SHARED = " *"
 
 
 @dataclass(frozen=True)
 class Graph:
-    home: str
+    title: str
     drawing: Drawing[Group]
     labels: dict[Group, list[str]]
+    alike: list[str]
+    """The other variants that have the same steps."""
 
 
 def graphs(run: Run) -> list[Graph]:
-    grouped = groups(run, _kind)
-    return [_graph(run, home, grouped) for home in run.models]
+    """Of an experiment, only the first run of each variant that has steps or corpora of its own."""
+    found = [_graph(home, *_boxes(run, home)) for home in run.models]
+    for experiment in run.experiments:
+        shapes: dict[Hashable, Graph] = {}
+        for variant, (home, *_) in run.names.variants(experiment).items():
+            parents, labels = _boxes(run, home)
+            shape = frozenset(line.removesuffix(SHARED) for lines in labels.values() for line in lines)
+            if shape in shapes:
+                shapes[shape].alike.append(variant)
+            elif parents:
+                shapes[shape] = _graph(run.names.of([home]), parents, labels)
+        found += shapes.values()
+    return found
 
 
 def _kind(step: Node) -> Hashable:
@@ -32,14 +47,40 @@ def _kind(step: Node) -> Hashable:
     return step.home if "predictions" in step.plan["outputs"] else siblings(step)
 
 
-def _graph(run: Run, home: str, grouped: list[Group]) -> Graph:
+def _as_asked(run: Run, home: str) -> list[Node]:
+    """An entry's work under its own names, whichever entry did it, and what that reads. Parents first."""
+    own = {step.name: name for name, step in run.work_of(home).items()}
+
+    def called(name: str) -> str:
+        return own.get(keeper.name, name) if (keeper := run.keeper(name)) else name
+
+    steps = (
+        step
+        for step in run.upstream(run.work_of(home).values())
+        if step.name in own or called(step.name) == step.name
+    )
+    return [replace(step, name=called(step.name), sources=tuple(map(called, step.sources))) for step in steps]
+
+
+def _boxes(run: Run, home: str) -> tuple[dict[Group, list[Group]], dict[Group, list[str]]]:
+    """The parents and the label of each."""
     parents: dict[Group, list[Group]] = {}
-    waiting = [group for group in grouped if group.home == home]
+    waiting = [group for group in groups(_as_asked(run, home), _kind) if group.home == home]
     while waiting:
         if (group := waiting.pop()) not in parents:
-            parents[group] = [] if group.home != home and group.home in run.models else group.parents
+            is_another_entrys = group.home != home and (
+                group.home in run.models or group.home in run.names.runs
+            )
+            parents[group] = [] if is_another_entrys else group.parents
             waiting += parents[group]
     labels = {group: list(map(_shortened, _label(group, home))) for group in parents}
+    shared = {name for name, step in run.work_of(home).items() if {*map(home_of, run.askers(step))} != {home}}
+    for group in parents:
+        labels[group][-1] += SHARED * any(step.name in shared for step in group.steps)
+    return parents, labels
+
+
+def _graph(title: str, parents: dict[Group, list[Group]], labels: dict[Group, list[str]]) -> Graph:
     sizes = {
         group: (
             round(max(map(_columns, lines)) * CHARACTER_WIDTH) + PADDING_X,
@@ -47,7 +88,7 @@ def _graph(run: Run, home: str, grouped: list[Group]) -> Graph:
         )
         for group, lines in labels.items()
     }
-    return Graph(home, draw(parents, sizes), labels)
+    return Graph(title, draw(parents, sizes), labels, [])
 
 
 def _label(group: Group, home: str) -> list[str]:

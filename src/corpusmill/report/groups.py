@@ -1,14 +1,11 @@
 """Steps that are alike, such as shards, taken as one; and what each group cost."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from os.path import commonpath
 
-from corpusmill.report.run import Node, Run, State, figure, most_pressing
-
-# A model's data step reads the dev and test corpora only to drop their copies.
-LEAK_CHECK = "held_out"
+from corpusmill.report.run import Node, State, figure, most_pressing
 
 
 @dataclass(eq=False)
@@ -62,7 +59,7 @@ def siblings(step: Node) -> Hashable:
     return (step.plan["script"], *parts[:2], *(part for part in parts[2:] if not part.isdigit()))
 
 
-def groups(run: Run, kind: Callable[[Node], Hashable] = siblings) -> list[Group]:
+def groups(steps: Sequence[Node], kind: Callable[[Node], Hashable] = siblings) -> list[Group]:
     """Parents first. Steps are alike if they are of one kind and feed the same groups.
 
     So shards merge, a dev set stays apart from the test sets, and the groups can form no cycle.
@@ -70,19 +67,14 @@ def groups(run: Run, kind: Callable[[Node], Hashable] = siblings) -> list[Group]
     found: dict[Hashable, Group] = {}
     feeds: defaultdict[str, set[Group]] = defaultdict(set)
     group_of: dict[str, Group] = {}
-    for step in reversed(run.steps.values()):
+    for step in reversed(steps):
         key = (kind(step), frozenset(feeds[step.name]))
         group = group_of[step.name] = found.setdefault(key, Group())
         group.steps.insert(0, step)
-        for parent in _sources(run, step):
+        for parent in step.sources:
             feeds[parent].add(group)
     ordered = list(reversed(found.values()))
     for group in ordered:
-        parents = (group_of[parent] for step in group.steps for parent in _sources(run, step))
-        group.parents = list(dict.fromkeys(parents))
+        parents = (group_of.get(parent) for step in group.steps for parent in step.sources)
+        group.parents = list(dict.fromkeys(filter(None, parents)))
     return ordered
-
-
-def _sources(run: Run, step: Node) -> list[str]:
-    read = {run.lineage.producer(path) for key, path in step.input_paths() if key != LEAK_CHECK}
-    return [parent for parent in step.parents if parent in read]

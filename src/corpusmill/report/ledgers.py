@@ -7,17 +7,22 @@ from typing import Any
 from corpusmill.core.io.files import read_json
 from corpusmill.core.provenance.receipts import raw_files
 from corpusmill.report.drops import Drops, Summary
+from corpusmill.report.reasons import in_words
 from corpusmill.report.run import Node, Run
 
 
 @dataclass(frozen=True)
 class Stage:
     step: Node
+    name: str
+    """Of all who ask for it."""
     read: int
     kept: int
     dropped: dict[str, int]
     repaired: dict[str, int]
     examples: dict[str, list[Any]]
+    words: dict[str, str]
+    """Each reason, with its limits."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +41,15 @@ class Ledgers:
         self._ways: dict[str, Way] = {}
         self.stages: list[Stage] = []
         """Each ledger once, and whole."""
-        for step in run.writing("ledger"):
+        places = {home: place for place, home in enumerate([*run.models, *run.names.runs])}
+        for step in sorted(run.writing("ledger"), key=lambda step: places.get(step.home, -1)):
             if step.receipt:
                 with run.reading(run.path(step, "ledger")):
                     self._add(step, read_json(run.path(step, "ledger")))
         self._drops.save()
         self.ways = list(self._ways.values())
+        self.quoted = [each for each in self.stages if each.dropped and not run.is_for_runs(each.step)]
+        self.quoted_of_runs = [each for each in self.stages if each.dropped and run.is_for_runs(each.step)]
 
     def _add(self, step: Node, ledger: dict[str, Any]) -> None:
         assert step.receipt
@@ -51,16 +59,26 @@ class Ledgers:
         with self._run.reading(path := self._run.path(step, "dropped")):
             digest = step.receipt["outputs"]["dropped"]["sha256"]
             summary = self._drops.summary(path, digest, dropped, by_file=len(sources) > 1)
-        stage = Stage(step, ledger["read"], ledger["kept"], dropped, ledger["repaired"], summary["examples"])
+        corpora = [way.first.step for way in sources]
+        name = step.name.removeprefix("corpora/") if step.is_corpus else self._name(step)
+        words = {
+            reason: in_words(self._run, reason, step, corpora) for reason in {*dropped, *ledger["repaired"]}
+        }
+        counts = ledger["read"], ledger["kept"], dropped, ledger["repaired"]
+        stage = Stage(step, name, *counts, summary["examples"], words)
         self.stages.append(stage)
         shares = [stage] if len(sources) == 1 else _shares(stage, sources, summary["counts"])
         for way, share in zip(sources, shares, strict=False):
-            way.later.append(share)
+            own = {reason: in_words(self._run, reason, step, [way.first.step]) for reason in words}
+            way.later.append(replace(share, words=own))
         if len(sources) != 1:
             names = [way.first.step.name for way in sources] or list(step.parents)
             self._ways[step.name] = Way(
                 stage, [name for name in names if not step.is_corpus or name in self._ways]
             )
+
+    def _name(self, step: Node) -> str:
+        return self._run.names.of(name.removesuffix("/data") for name in self._run.askers(step))
 
     def _corpora_of(self, step: Node, read: int) -> list[Way]:
         """Those whose kept records are exactly what the step read."""

@@ -9,31 +9,35 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from corpusmill.core.provenance.lineage import RESOLVED
-from corpusmill.core.provenance.redaction import redactor
+from corpusmill.core.io.own_yaml import yaml_text
+from corpusmill.core.provenance.redaction import redacted, redactor
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.progress import format_duration
+from corpusmill.report.costs import costs
 from corpusmill.report.curves import curves
 from corpusmill.report.graphs import graphs
-from corpusmill.report.groups import Group, groups, siblings
+from corpusmill.report.groups import Group
 from corpusmill.report.ledgers import Ledgers
+from corpusmill.report.makings import making, settings, software
 from corpusmill.report.run import Run
 from corpusmill.report.samples import samples
 from corpusmill.report.scores import models
 from corpusmill.report.text import visible
 
 REPORT_VERSION = 1
-SHARED = "corpora and shared steps"
 
 
 def render(results: Results, state: str) -> str:
     run = Run(results)
+    entries = models(run)
     sections = {
-        "models": models(run),
-        "curves": curves(run),
+        "experiments": _experiments(run),
+        "models": entries,
+        "curves": curves(run, entries),
+        "makings": {home: (making(run, [home]), settings(run, home)) for home in run.models},
         "ledgers": Ledgers(run),
         "samples": samples(run),
-        "costs": _costs(run),
+        "costs": costs(run),
         "graphs": graphs(run),
         "failures": run.failures(),
         "ran_on": _ran_on(run),
@@ -74,24 +78,27 @@ def _environment() -> Environment:
         "share": _share,
         "tick": _tick,
         "score": _score,
+        "figure": "{:.4g}".format,
     }
     return environment
 
 
-def _costs(run: Run) -> dict[str, list[Group]]:
-    """Unlike shards, each corpus has a row of its own."""
-    found: dict[str, list[Group]] = {home: [] for home in (*run.models, SHARED)}
-    for group in groups(run, lambda step: step.name if step.is_corpus else siblings(step)):
-        found.get(group.home, found[SHARED]).append(group)
-    places = {name: place for place, name in enumerate(run.steps)}
-    return {
-        home: sorted(rows, key=lambda row: places[row.steps[0].name]) for home, rows in found.items() if rows
-    }
+def _experiments(run: Run) -> list[Any]:
+    if not run.experiments:
+        return []
+    from corpusmill.report.experiments import experiments  # It loads pandas and scipy.
+
+    return experiments(run)
 
 
 def _ran_on(run: Run) -> dict[str, list[str]]:
     """Without host names: the report is for sending."""
-    found: dict[str, set[str]] = {"Machines": set(), "Locks": set(), "corpusmill": set()}
+    found: dict[str, set[str]] = {
+        "Machines": set(),
+        "Frameworks": set(),
+        "Libraries": set(),
+        "corpusmill": set(),
+    }
     for name, step in run.steps.items():
         with run.reading(run.results.receipt(name)):
             for each in [step.receipt, *step.receipt.get("legs", ())] if step.receipt else ():
@@ -102,14 +109,16 @@ def _ran_on(run: Run) -> dict[str, list[str]]:
                     )
                 )
                 found["corpusmill"].add(f"{ran_on['corpusmill']}, source {ran_on['source'][:12]}")
-                if lock := ran_on.get("lock"):
-                    found["Locks"].add(f"{lock['name']} {lock['sha256'][:12]}")
+                found["Frameworks"].update(filter(None, [software(ran_on)]))
+                found["Libraries"].update(map(" ".join, ran_on.get("packages", {}).items()))
     return {kind: sorted(values) for kind, values in found.items() if values}
 
 
 def _config(run: Run) -> str:
-    path = run.results.root / RESOLVED
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    """What stands with no entry or experiment."""
+    shown = {home.partition("/")[0] for home in (*run.models, *run.names.runs)} | {"experiments"}
+    rest = {key: value for key, value in run.config.items() if key not in shown}
+    return yaml_text(redacted(rest)) if rest else ""
 
 
 def _duration(seconds: float) -> str:

@@ -1,48 +1,26 @@
-"""A few rows of each file of predictions. A row's kind is told from its keys."""
+"""The worst rows of each file of predictions."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import islice, zip_longest
-from typing import Any, NamedTuple
 
-from corpusmill.core.provenance.redaction import redact
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusmill.report.masked import Sentences
+from corpusmill.report.predictions import Sample, faults, is_masked, rows_at, sample
 from corpusmill.report.run import Node, Run
-from corpusmill.report.text import bounded_lines, excerpt, fields
 
-ROWS_READ = 500
-BYTES_READ = 1 << 22
 ROWS_SHOWN = 4
-MOST_WORDS = 80
-
-Row = dict[str, Any]
-
-
-class Word(NamedTuple):
-    """Either side is empty where the word was inserted or deleted."""
-
-    reference: str
-    output: str
-
-
-@dataclass(frozen=True)
-class Sample:
-    number: int
-    fields: list[tuple[str, str]]
-    words: Sequence[Word] = ()
-    words_label: str = "output"
-    is_wrong: bool | None = None
-    """None where an answer is not simply right or wrong."""
+RIGHT_ROWS_SHOWN = 2
 
 
 @dataclass(frozen=True)
 class Samples:
     step: Node
     corpus: str
-    read: int
+    judged: int
     wrong: int | None
+    """None where rows are not simply right or wrong."""
     rows: list[Sample]
 
     @property
@@ -52,96 +30,29 @@ class Samples:
 
 def samples(run: Run) -> list[Samples]:
     found = []
-    for step in (step for step in run.writing("predictions") if step.receipt):
-        with run.reading(path := run.path(step, "predictions")):
-            rows, size = {}, 0
-            for number, line in enumerate(islice(bounded_lines(path), ROWS_READ), 1):
-                if line.endswith(b"\n"):
-                    rows[number] = json.loads(line)
-                if (size := size + len(line)) > BYTES_READ:
-                    break
-            if rows:
-                found.append(_choose(run, step, path.stem, rows))
+    for step in (step for home in run.models for step in run.of_model(home)):
+        if step.receipt and "predictions" in step.plan["outputs"]:
+            with run.reading(path := run.path(step, "predictions")):
+                each = faults(path)
+                if rows := shown(run, step, greatest(each, ROWS_SHOWN) or range(1, RIGHT_ROWS_SHOWN + 1)):
+                    wrong = int(np.sum(each > 0)) if rows[0].is_wrong is not None else None
+                    found.append(Samples(step, path.stem, int(np.sum(~np.isnan(each))), wrong, rows))
     return found
 
 
-def _choose(run: Run, step: Node, corpus: str, rows: dict[int, Row]) -> Samples:
-    """Spread evenly. Where rows are right or wrong, half of those shown are wrong, if so many are."""
-    verdicts = {number: _is_wrong(row) for number, row in rows.items()}
-    wrong = [number for number in rows if verdicts[number]]
-    others = [number for number in rows if not verdicts[number]]
-    chosen = _spread(wrong, max(ROWS_SHOWN // 2, ROWS_SHOWN - len(others)))
-    chosen += _spread(others, ROWS_SHOWN - len(chosen))
-    pieces = _vocabulary(run, step) if "guesses" in rows[chosen[0]] else {}
-    shown = [_sample(number, rows[number], pieces) for number in sorted(chosen)]
-    return Samples(step, corpus, len(rows), None if None in verdicts.values() else len(wrong), shown)
+def greatest(values: NDArray[np.float64], count: int) -> list[int]:
+    """The numbers of the rows with the greatest values above zero. Equal ones are taken from all over."""
+    order = np.argsort(-values, kind="stable")[: min(count, int(np.sum(values > 0)))]
+    if not len(order):
+        return []
+    above = order[values[order] > values[order[-1]]].tolist()
+    tied, room = np.flatnonzero(values == values[order[-1]]), len(order) - len(above)
+    return [int(row) + 1 for row in (*above, *(tied[at * len(tied) // room] for at in range(room)))]
 
 
-def _spread(numbers: list[int], count: int) -> list[int]:
-    count = min(count, len(numbers))
-    return [numbers[index * len(numbers) // count] for index in range(count)]
-
-
-def _is_wrong(row: Row) -> bool | None:
-    if isinstance(row.get("right"), bool):
-        return not row["right"]
-    if row.get("label") is not None and "prediction" in row:
-        return bool(row["label"] != row["prediction"])
-    if {"reference", "hypothesis"} <= row.keys() and "source" not in row:
-        return bool(row["reference"].split() != row["hypothesis"].split())
-    return None
-
-
-def _sample(number: int, row: Row, pieces: dict[int, str]) -> Sample:
-    if {"source", "reference", "hypothesis"} <= row.keys():
-        return Sample(
-            number,
-            fields({"source": row["source"], "reference": row["reference"], "output": row["hypothesis"]}),
-        )
-    if {"reference", "hypothesis"} <= row.keys():
-        return Sample(
-            number, fields({"reference": row["reference"]}), _cut(_aligned(row)), is_wrong=_is_wrong(row)
-        )
-    if {"targets", "guesses"} <= row.keys():
-        pairs = zip(row["targets"], row["guesses"], strict=True)
-        return Sample(
-            number,
-            [],
-            _cut(Word(*(pieces.get(each, f"#{each}") for each in pair)) for pair in pairs),
-            "masked",
-        )
-    answer = {key: row[key] for key in ("label", "target", "prediction") if key in row}
-    rest = {key: _retrieved(value) for key, value in row.items() if key not in (*answer, "right", "passages")}
-    return Sample(number, fields(rest) + fields(answer), is_wrong=_is_wrong(row))
-
-
-def _retrieved(value: Any) -> Any:
-    if not isinstance(value, dict) or "has_answer" not in value:
-        return value
-    hits = value["has_answer"]
-    if not any(hits):
-        return f"no answer in the top {len(hits)}"
-    return f"first answer at rank {hits.index(True) + 1}, in passage {value['ids'][hits.index(True)]}"
-
-
-def _aligned(row: Row) -> Iterator[Word]:
-    """The scorer's own alignment, where the row has it."""
-    texts = row["reference"], row["hypothesis"]
-    if "alignment" in row and all(redact(text) == text for text in texts):
-        yield from (Word(*words) for _, *words in row["alignment"])
-        return
-    said, heard = (redact(text).split()[: 2 * MOST_WORDS] for text in texts)
-    for _, start, end, first, last in SequenceMatcher(None, said, heard, autojunk=False).get_opcodes():
-        yield from (Word(*pair) for pair in zip_longest(said[start:end], heard[first:last], fillvalue=""))
-
-
-def _cut(words: Iterator[Word]) -> list[Word]:
-    kept = [Word(excerpt(word.reference), excerpt(word.output)) for word in islice(words, MOST_WORDS)]
-    return [*kept, Word("…", "…")] if next(words, None) else kept
-
-
-def _vocabulary(run: Run, step: Node) -> dict[int, str]:
-    for _, path in step.input_paths():
-        with suppress(OSError):
-            return dict(enumerate((run.results.root / path / "vocab.txt").read_bytes().decode().split("\n")))
-    return {}
+def shown(run: Run, step: Node, numbers: Sequence[int]) -> list[Sample]:
+    """These rows of a step's predictions, in this order."""
+    rows = rows_at(run.path(step, "predictions"), numbers)
+    needs_sentences = any(map(is_masked, rows.values()))
+    sentences = Sentences(run, run.keeper(step.name) or step, rows) if needs_sentences else None
+    return [sample(number, rows[number], sentences) for number in numbers if number in rows]

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 
 from corpusmill.core.scoring.baselines import BASELINE, with_baselines
+from corpusmill.core.scoring.comparing import final_scores, lower_is_better
 from corpusmill.core.scoring.scores import Score, read_scores
 from corpusmill.report.run import Run, State, most_pressing
 
-LOWER_IS_BETTER = ("wer", "cer", "loss", "perplexity", "average_rank")
 PERCENTAGE = re.compile(r"(chrf|bleu|wer|cer|accuracy|f1|top_\d+)$")
 
 
@@ -25,7 +25,17 @@ class Row:
 
     @property
     def lower_is_better(self) -> bool:
-        return self.score.metric.endswith(LOWER_IS_BETTER)
+        return lower_is_better(self.score.metric)
+
+    @property
+    def is_worse(self) -> bool:
+        """Than its baseline."""
+        lead = self.score.value - self.baseline.value if self.baseline else 0
+        return lead > 0 if self.lower_is_better else lead < 0
+
+    @property
+    def beam(self) -> str | None:
+        return beam_of(self.score)
 
 
 @dataclass(frozen=True)
@@ -39,20 +49,20 @@ class Model:
     @property
     def headline(self) -> Row | None:
         """By position and never by value: the first metric and test corpus, of the chain's last model."""
-        rows = [row for row in self.rows if row.score.split == "test"] or self.rows
-        first = [
-            row
-            for row in rows
-            if (row.score.corpus, row.score.metric) == (rows[0].score.corpus, rows[0].score.metric)
-        ]
-        return first[-1] if first else None
+        final = final_scores([row.score for row in self.rows])
+        rows = [row for row in self.rows if row.score in final]
+        return next((row for row in rows if row.score.split == "test"), rows[0] if rows else None)
+
+
+def beam_of(score: Score) -> str | None:
+    return found[1] if (found := re.search(r"(?:^|\|)beam:(\d+)", score.signature)) else None
 
 
 def models(run: Run) -> list[Model]:
     found = []
     for home in run.models:
-        steps = run.of_model(home)
-        scorers = [step for step in steps if step.receipt and "scores" in step.plan["outputs"]]
+        steps = [*run.of_model(home), *run.work_of(home).values()]
+        scorers = [step for step in run.of_model(home) if step.receipt and "scores" in step.plan["outputs"]]
         scores: list[Score] = []
         for step in scorers:
             with run.reading(path := run.path(step, "scores")):

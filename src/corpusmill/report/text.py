@@ -1,5 +1,6 @@
 """Other people's text, made fit to show: in bounded pieces, without secrets, and with nothing hidden."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,3 +55,12 @@ def _leaves(value: Any, name: str) -> Iterator[tuple[str, str]]:
 
 def _scalar(value: Any) -> str:
     return "none" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def plain(value: Any) -> str:
+    """A setting on one line, much as a config has it."""
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {plain(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(plain, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, default=str)

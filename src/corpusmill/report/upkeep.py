@@ -52,10 +52,10 @@ def is_stale(results: Results) -> bool:
     return not any(state_of(results, form).encode() in head for form in (False, True))
 
 
-def refresh(results: Results) -> None:
-    """Called as a run starts and ends, neither of which it may hinder."""
+def refresh(results: Results, is_wanted: bool = False) -> None:
+    """Called as a run starts and ends, neither of which it may hinder. `is_wanted` writes a first one."""
     try:
-        if is_stale(results):
+        if is_wanted or is_stale(results):
             write_report(results)
     except (UserError, OSError) as error:
         print(f"Warning: {results.root / REPORT} is out of date: {error}", file=sys.stderr)

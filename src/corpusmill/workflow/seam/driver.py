@@ -57,7 +57,7 @@ class Driver(Project):
         self.explanations: list[str] = []
         self._held = ExitStack()
         self._announced: set[str] = set()
-        self._shown: dict[str, tuple[Callable[[Results], bool], Callable[[Results], None]]] = {}
+        self._shown: dict[str, tuple[Callable[[Results], bool], Callable[..., None]]] = {}
         self._absolute = Results(self._results.root.absolute())  # Snakemake leaves its --directory to exit.
         Driver.latest = self
 
@@ -75,7 +75,7 @@ class Driver(Project):
         return resolved_text(self.config)
 
     def keep_current(
-        self, path: str, is_stale: Callable[[Results], bool], refresh: Callable[[Results], None]
+        self, path: str, is_stale: Callable[[Results], bool], refresh: Callable[..., None]
     ) -> None:
         self._shown[path] = is_stale, refresh
         # Unlike `onsuccess` and `onerror`, this also follows an interrupt, and a run that had no job.
@@ -317,6 +317,11 @@ class Driver(Project):
         with plain_errors():
             tables = [step for step in self.graph.experiments if step in self._requested]
             print_experiments(tabulate_what_finished(self.graph, self._results, tables), self._results)
+        # The other runs have results to show, but the job that was to show them waits for the failed one.
+        for path in (path for job in self._workflow.dag.jobs for path in job.output if tables):
+            if path in self._shown:
+                self._shown[path][1](self._absolute, is_wanted=True)
+                print(f"Report: {path}", flush=True)
         for name in self.graph.steps:
             failure = self._results.failure(name)
             if failure.exists() and failure.stat().st_mtime >= self._started - 1:

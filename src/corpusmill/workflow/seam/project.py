@@ -139,7 +139,7 @@ class Project(ABC):
         return {key: one(key) for key in RESOURCES}
 
     def keep_current(  # noqa: B027
-        self, path: str, is_stale: Callable[[Results], bool], refresh: Callable[[Results], None]
+        self, path: str, is_stale: Callable[[Results], bool], refresh: Callable[..., None]
     ) -> None:
         """For a file that shows the results as they are, and is no step's output."""
 

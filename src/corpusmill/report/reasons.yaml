@@ -1,0 +1,70 @@
+# Each reason of a ledger in words. In a list, the words are followed by the settings that are its limits.
+
+# Filters
+above_max: [a value is over its limit, max]
+backward_score: [among the worst by the backward model's score, drop_worst]
+below_min: [a value is under its limit, min]
+duplicate: repeats an earlier record
+empty: a text is empty
+identical: both sides are the same
+in_no_part: [in no part of the split, split]
+leaked: also in a dev or test corpus
+length: [too short or too long, min_words, max_words]
+not_a_number: [no number where a limit needs one, min, max]
+not_returned: not returned by your command
+not_sampled: [not in the sample, sample]
+ratio: [one side is too many times as long as the other, max_ratio]
+too_long: [lasts too many seconds, max_duration]
+too_short_for_ctc: [too few frames for its text, stride, speeds]
+unknown_character: has a character that is not among the labels
+wrong_language: [in another language, languages, src, trg]
+
+# Files and their formats
+above_header: stands above the header
+alignment_empty: no word is aligned
+alignment_invalid: its alignment cannot be read
+alignment_out_of_range: its alignment points past the sentence
+ambiguous_side: two texts match one language
+duplicate_id: repeats an earlier id
+invalid_answers: its answers are not a list of texts
+invalid_context: one of its passages cannot be read
+invalid_json: is no JSON object
+invalid_label: its label is missing or unknown
+invalid_options: its options cannot be read
+invalid_quoting: its quotes break CSV's rules
+invalid_utf8: is not UTF-8
+missing_article: has no article
+missing_question: has no question
+missing_questions: has no questions
+missing_side: lacks one of the languages
+missing_text: has no text
+no_context: has only one word
+no_positive: has no positive passage
+not_text: a cell holds something other than text
+repeated_header: repeats the header
+unequal_lists: its questions, options and answers differ in number
+wrong_width: has too many or too few columns
+
+# Audio
+audio_empty: its file holds no audio
+audio_missing: its audio file is missing
+audio_truncated: its audio is cut short
+audio_unreadable: its audio cannot be decoded
+command_failed: the command that makes its audio failed
+invalid_segment: its start or end is impossible
+missing_audio_filepath: names no audio
+missing_segment: has no segment
+repeated_caption: repeats the caption before it
+transcript_missing: its transcript file is missing
+transcript_unreadable: its transcript file cannot be read
+
+# Repairs
+carriage_return: carriage return replaced
+control_character: control character replaced
+edited: edited by your code
+line_separator: line break replaced
+markup: markup removed
+normalised: text normalised
+split_long_document: long document split
+tab: tab replaced
+wrong_duration: duration corrected
