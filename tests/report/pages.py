@@ -1,5 +1,7 @@
 """A report as a browser would parse it."""
 
+import re
+
 from lxml import html
 
 from corpusmill.core.steps.step import Results
@@ -8,6 +10,15 @@ from corpusmill.report.page import render
 
 def text(element):
     return " ".join(element.text_content().split())
+
+
+def fields(element):
+    return {text(name): text(name.getnext()) for name in element.xpath(".//dt")}
+
+
+def cpu_seconds(cost):
+    minutes, seconds = re.search(r"(?:(\d+)m)?([\d.]+)s (?:of )?CPU", cost).groups()
+    return 60 * int(minutes or 0) + float(seconds)
 
 
 def has_class(name):

@@ -1,18 +1,17 @@
 """What the report of a real run of all four families shows, set against the results themselves."""
 
 import json
-import os
 import platform
 import re
 import shutil
-import subprocess
-from html import escape
+from dataclasses import replace
 
 import pytest
 
-from corpusmill.core.io.files import write_json_lines
-from tests.project import TRAINERS
-from tests.report.pages import Page, has_class, text
+from corpusmill.core.io.files import write_json
+from corpusmill.core.scoring.scores import write_scores
+from tests.project import CHECKOUT, TRAINERS
+from tests.report.pages import Page, cpu_seconds, fields, has_class, text
 
 
 @pytest.fixture(scope="module")
@@ -35,16 +34,24 @@ def test_every_score_stands_with_its_interval_baseline_and_signature(trained, pa
     scores = trained.scores()
     baselines = {(s.family, s.corpus, s.metric): s for s in scores if s.model.startswith("baseline-")}
     own = [s for s in scores if not s.model.startswith("baseline-")]
-    assert [[*row[2:5], row[6], row[8]] for row in page.rows("scores")] == [
-        [
-            s.metric + " ↓" * (s.metric in ("wer", "cer", "loss", "perplexity")),
-            f"{s.value:,.2f}",
-            f"{s.low:,.2f} – {s.high:,.2f}",
-            f"{baselines[s.family, s.corpus, s.metric].value:,.2f}",
-            str(s.n),
-        ]
-        for s in own
-    ]
+    expected = []
+    for s in own:
+        baseline, is_lower = (
+            baselines[s.family, s.corpus, s.metric],
+            s.metric in ("wer", "cer", "loss", "perplexity"),
+        )
+        is_worse = s.value > baseline.value if is_lower else s.value < baseline.value
+        expected.append(
+            [
+                s.metric + " ↓" * is_lower,
+                "✗ " * is_worse + f"{s.value:,.2f}",
+                f"{s.low:,.2f} – {s.high:,.2f}",
+                f"{baseline.value:,.2f} {baseline.model.removeprefix('baseline-')}",
+                str(s.n),
+            ]
+        )
+    assert [[*row[2:5], *row[6:]] for row in page.rows("scores")] == expected
+    assert {row[1].startswith("✗") for row in expected} == {True, False}
     assert page.texts("//section[@id='scores']//dd") == [s.signature for s in own]
 
 
@@ -58,6 +65,53 @@ def test_the_ring_is_on_the_leg_that_was_published(trained, page):
         value = receipt["legs"][best]["metrics"][receipt["best_by"]]
         assert text(dev[0]) == f"dev {receipt['best_by']} {value:.4g} at {receipt['best_step']}"
         assert len(loss.xpath(".//polyline/@points")[0].split()) > len(points)
+        listed = [list(map(text, row))[:3] for row in card.xpath(".//table/tbody/tr")]
+        assert listed == [
+            [str(leg["step"]), f"{leg['loss']:.4g}", f"{leg['metrics'][receipt['best_by']]:.4g}"]
+            for leg in receipt["legs"]
+        ]
+
+
+def test_two_dev_scores_of_one_checkpoint_are_explained(trained, page):
+    receipt = trained.receipt("translation/m/teacher-0/train")
+    by_trainer = next(leg for leg in receipt["legs"] if leg["step"] == receipt["best_step"])["metrics"][
+        "chrf"
+    ]
+    scored = trained.scores("translation/m/scores.tsv")[0].value
+    (note,) = page.texts(f"//p[{has_class('rescored')}]")
+    assert f"chrf {by_trainer:.2f} here and {scored:.2f} under Scores" in note
+    assert "beam 1 (valid_beam_size), and the score with beam 4" in note
+
+
+def test_each_model_has_its_own_software_settings_and_cost(finished):
+    def change(step, **ran_on):
+        receipt = finished.receipt(step)
+        for leg in receipt["legs"]:
+            leg["ran_on"] = {
+                key: value for key, value in leg["ran_on"].items() if key != "framework"
+            } | ran_on
+        write_json(finished.results / f"receipts/{step}.json", receipt)
+
+    change("translation/m/teacher-0/train")
+    change("speech/m/train", framework={"mindspore": "9.9"})
+    change("tasks/m/train", lock={"name": "torch", "sha256": "0" * 64})
+    translation, speech, _, tasks = Page.of(finished.results).find("//section[@id='models']//article")
+    pinned = re.search(r"pymarian==(\S+)", (CHECKOUT / "envs/marian.in").read_text())[1]
+    assert fields(translation)["Trained with"].startswith(f"pymarian {pinned} (lock marian ")
+    assert fields(speech)["Trained with"].startswith("mindspore 9.9 (lock mindspore ")
+    assert fields(tasks)["Trained with"] == "lock torch 000000000000"
+    assert {"vocab_size: 100", "max_ratio: 3.0", "min_words: 1"} <= set(map(text, translation.xpath(".//li")))
+    assert "mels: 16" in map(text, speech.xpath(".//li"))
+    receipts = finished.results.glob("receipts/translation/m/**/*.json")
+    cpu = sum(json.loads(path.read_text())["cpu_seconds"] for path in receipts)
+    assert cpu_seconds(fields(translation)["Cost"]) == pytest.approx(cpu, abs=0.5)
+
+
+def test_the_headline_is_of_the_model_that_a_chain_ends_with(finished):
+    scores = finished.scores("translation/m/scores.tsv")
+    given = [replace(s, model="teacher-0-given", value=99) for s in scores if s.model == "teacher-0"]
+    write_scores(finished.results / "translation/m/scores.tsv", scores + given)
+    assert Page.of(finished.results).texts("//main/div/article")[0].endswith("teacher-0 on pairs-test")
 
 
 def test_curves_outlive_the_checkpoints(finished):
@@ -65,38 +119,12 @@ def test_curves_outlive_the_checkpoints(finished):
     assert len(Page.of(finished.results).find("//article/div/figure//circle[@class='best']")) == len(TRAINERS)
 
 
-def test_every_step_is_timed_and_every_family_has_samples_and_a_graph(trained, page):
+def test_every_step_is_timed_and_every_family_has_a_graph(trained, page):
     counted = sum(int((re.findall(r"×(\d+)", row[0]) or [1])[0]) for row in page.rows("time"))
     assert counted == len(list(trained.results.glob("receipts/**/*.json")))
     memory = trained.receipt("translation/m/teacher-0/train")["peak_memory_mb"]
     assert [row[4] for row in page.rows("time") if row[0] == "teacher-0/train"] == [f"{memory} MB"]
     assert page.texts("//section[@id='lineage']//h3") == [f"{family}/m" for family in TRAINERS]
-
-    translations, _, masked, labels = map(text, page.find("//details[@open]"))
-    first = trained.rows("translation/m/teacher-0/predictions/pairs-test.jsonl")[0]
-    assert all(first[key] in translations for key in ("source", "reference"))
-    vocab = (trained.results / "pretraining/m/best/vocab.txt").read_text().split("\n")
-    target = trained.rows("pretraining/m/predictions/stories-test.jsonl")[0]["targets"][0]
-    assert f"masked {vocab[target]}" in masked
-    rows = trained.rows("tasks/m/predictions/nli-test.jsonl")
-    assert (
-        f"{sum(row['label'] != row['prediction'] for row in rows)} wrong of the first {len(rows)}" in labels
-    )
-
-
-def test_a_transcripts_errors_are_marked_and_rare_ones_are_shown(finished):
-    right = {"reference": "a b", "hypothesis": "a b"}
-    alignment = [["delete", "a", ""], ["equal", "b", "b"], ["substitute", "c", "x"], ["insert", "", "d"]]
-    aligned = {"reference": "a b c", "hypothesis": "b x d", "alignment": alignment}
-    plain = {"reference": "one two three", "hypothesis": "one too"}
-    write_json_lines(
-        finished.results / "speech/m/predictions/digits-test.jsonl", [right] * 97 + [aligned, plain]
-    )
-    page = Page.of(finished.results)
-    shown = "//details[@open][contains(summary, 'speech/m')]"
-    assert "2 wrong of the first 99" in page.texts(f"{shown}/summary")[0]
-    assert page.texts(f"{shown}//del") == ["a", "c", "two", "three"]
-    assert page.texts(f"{shown}//ins") == ["x", "d", "too"]
 
 
 def test_damaged_files_are_named_and_the_rest_is_shown(finished):
@@ -107,31 +135,3 @@ def test_damaged_files_are_named_and_the_rest_is_shown(finished):
     page = Page.of(finished.results)
     assert all(path in page.texts("//p[@class='notice']")[-1] for path in damaged)
     assert "chrf" in (row[2] for row in page.rows("scores"))
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_nothing_overflows_a_phone_or_a_desktop(page, tmp_path):
-    frames = "".join(
-        f'<iframe width="{width}" srcdoc="{escape(page.source)}"></iframe>' for width in (360, 1280)
-    )
-    measure = """
-        const overflows = box => box.scrollWidth > box.clientWidth + 1;
-        const wide = frame => [...frame.contentDocument.querySelectorAll("html, .card")].filter(overflows);
-        const views = () => [...document.querySelectorAll("iframe")];
-        onload = () => document.title = JSON.stringify(views().map(frame => wide(frame).length));
-    """
-    harness = tmp_path / "frames.html"
-    harness.write_text(f'<meta charset="utf-8">{frames}<script>{measure}</script>', encoding="utf-8")
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-    ]
-    flags += ["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
-    shown = subprocess.run(
-        ["chromium", *flags, "--dump-dom", harness.as_uri()], capture_output=True, text=True, timeout=300
-    )
-    assert json.loads(Page(shown.stdout).texts("/html/head/title")[0]) == [0, 0]

@@ -44,9 +44,10 @@ def test_each_corpus_is_followed_through_the_models_ledger(mixed):
     crawl, pairs = (
         next(n for n, row in enumerate(rows) if row[0] == name) for name in ("crawl tsv", "pairs parallel")
     )
-    assert rows[crawl] == ["crawl tsv", 48, 45, "empty 2 invalid_utf8 1"]
+    assert rows[crawl] == ["crawl tsv", 48, 45, "2 a text is empty 1 is not UTF-8"]
     assert rows[crawl + 1][:3] == ["translation/m", 45, 40]
-    assert rows[crawl + 1][3].startswith("duplicate 3 ")
+    assert rows[crawl + 1][3].startswith("3 repeats an earlier record ")
+    assert "1 one side is too many times as long as the other (max_ratio: 3.0)" in rows[crawl + 1][3]
     assert rows[pairs + 1][:2] == ["translation/m", 200]
     assert rows[crawl + 1][2] + rows[pairs + 1][2] == project.json("translation/m/data/ledger.json")["kept"]
 
@@ -54,16 +55,33 @@ def test_each_corpus_is_followed_through_the_models_ledger(mixed):
 def test_every_reason_has_an_example_with_its_source(mixed):
     project, page = mixed
     shown = {
-        (each[0][0].text.strip(), each[0][-1].text): each.xpath("div/code")
+        tuple(each.xpath("div/p/code/text() | div/p/code/../span/text()")): each.xpath("div/code")
         for each in page.find("//div[@class='drop']")
     }
-    ledgers = {step: project.json(f"{step}/ledger.json") for step in ("corpora/crawl", "translation/m/data")}
+    steps = {"crawl": "corpora/crawl", "translation/m": "translation/m/data"}
+    ledgers = {name: project.json(f"{step}/ledger.json") for name, step in steps.items()}
     counts = {(reason, step): count for step in ledgers for reason, count in ledgers[step]["dropped"].items()}
     assert len(counts) >= 5
     assert {key: len(sources) for key, sources in shown.items()} == {
         key: min(n, 2) for key, n in counts.items()
     }
-    assert shown["invalid_utf8", "corpora/crawl"][0].text == "<b>'\"{{x}} é\\u202e.tsv:48"
+    assert shown["invalid_utf8", "crawl"][0].text == "<b>'\"{{x}} é\\u202e.tsv:48"
+
+
+def test_a_reason_has_the_limit_that_was_in_force(project):
+    project.write("a.tsv", "One two three.\tEins zwei drei.\nYes.\tJa.\nNo.\tNein und nein und nein.\n")
+    table = {"format": "tsv", "languages": ["en", "de"], "path": "a.tsv", "max_dropped": 1}
+    project.config["corpora"] = {
+        "a": table | {"filters": {"min_words": 2}},
+        "b": table,
+        "c": {"from": "b", "sample": 2},
+    }
+    project.build("corpora/a", "corpora/c")
+    assert [row[4] for row in Page.of(project.results).rows("data")] == [
+        "2 too short or too long (min_words: 2)",
+        "",
+        "1 not in the sample (sample: 2)",
+    ]
 
 
 def test_markup_stays_text_and_secrets_are_hidden(mixed):

@@ -29,7 +29,7 @@ def test_a_trainer_is_shown_as_it_runs_and_after_a_kill(tmp_path):
         assert "25 of 30 updates, 2 legs" in card
         assert "dev score 0 at 20" in card
     training.plan("speech/train.py", steps=30, seed=2)
-    assert Page.of(root).find("//section/@id") == ["time", "lineage", "setup"]
+    assert Page.of(root).find("//section/@id") == ["models", "time", "lineage", "setup"]
 
 
 def test_beside_another_run_it_is_written_and_nothing_else_is(finished):

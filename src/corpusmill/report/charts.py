@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from statistics import fmean
 
 Point = tuple[float, float]
 MOST_POINTS = 200
-POINTS_OF_A_SEED = 40
+POINTS_OF_A_SEED = 50
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,11 @@ class Overlay:
     series: Sequence[Series]
 
     def line(self, points: Sequence[Point]) -> str:
-        return _line(self.x, self.y, _thinned(points, POINTS_OF_A_SEED))
+        return _line(self.x, self.y, _binned(points, self.x.high))
+
+    def end(self, points: Sequence[Point]) -> str:
+        """A line of no length, which is drawn as a dot."""
+        return _line(self.x, self.y, _binned(points, self.x.high)[-1:] * 2)
 
 
 def chart(title: str, points: Sequence[Point], last_step: int, best_step: int | None = None) -> Chart:
@@ -77,7 +82,7 @@ def overlay(title: str, series: Sequence[Series], last_step: int) -> Overlay | N
     """The finished variants set the scale: beside a run that diverged, they would all be one flat line."""
     drawn = [each for each in series if any(each.seeds)]
     seeds = (seed for each in [each for each in drawn if each.is_whole] or drawn for seed in each.seeds)
-    values = [value for seed in seeds for _, value in _thinned(seed, POINTS_OF_A_SEED)]
+    values = [value for seed in seeds for _, value in _binned(seed, last_step)]
     return Overlay(title, _steps(last_step), around(values), series) if values else None
 
 
@@ -90,8 +95,17 @@ def _steps(last: int) -> Axis:
     return Axis(0, last, [gap * tick for tick in range(int(last / gap) + 1)])
 
 
-def _thinned(points: Sequence[Point], most: int = MOST_POINTS) -> Sequence[Point]:
-    size = math.ceil(len(points) / most) or 1
+def _binned(points: Sequence[Point], last_step: float) -> list[Point]:
+    """In bins of one width, or a short run would look noisier than a long one."""
+    bins = (
+        list(own)
+        for _, own in groupby(points, lambda point: math.ceil(POINTS_OF_A_SEED * point[0] / last_step))
+    )
+    return [(own[-1][0], fmean(value for _, value in own)) for own in bins]
+
+
+def _thinned(points: Sequence[Point]) -> Sequence[Point]:
+    size = math.ceil(len(points) / MOST_POINTS)
     runs = (points[start : start + size] for start in range(0, len(points), size))
     return [(run[-1][0], fmean(value for _, value in run)) for run in runs]
 

@@ -1,6 +1,6 @@
 """The examples on which a variant and the baseline differ most, over all their seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
@@ -47,18 +47,17 @@ class _Side:
             _predictor(run, each.entry, column.corpus, scored.score.model)
             for each, scored in zip(variant.chosen, variant.scored(column), strict=True)
         ]
-        self._faults = np.array([faults(run.path(step, "predictions")) for step in self._steps])
-        self.mean = self._faults.mean(axis=0)
+        self.faults = np.array([faults(run.path(step, "predictions")) for step in self._steps])
+        """By seed and row."""
 
-    def answers(self, numbers: Sequence[int]) -> list[Answer]:
-        """Each of the seed that is nearest to the mean on that example."""
-        seeds = {at: int(np.abs(self._faults[:, at - 1] - self.mean[at - 1]).argmin()) for at in numbers}
+    def answers(self, seeds: Mapping[int, int]) -> list[Answer]:
+        """For each row's number, the place of the seed whose answer is wanted."""
         found = {}
         for place in set(seeds.values()):
             seed = self._variant.chosen[place].seed if self._steps[1:] else None
-            for each in shown(self._run, self._steps[place], [at for at in numbers if seeds[at] == place]):
+            for each in shown(self._run, self._steps[place], [at for at in seeds if seeds[at] == place]):
                 found[each.number] = Answer(self._variant.name, seed, each)
-        return [found[number] for number in numbers]
+        return [found[number] for number in seeds]
 
 
 def contrasts(run: Run, summary: Summary) -> list[Contrast]:
@@ -70,20 +69,27 @@ def contrasts(run: Run, summary: Summary) -> list[Contrast]:
         compared = [column for column, cell in cells if cell and cell.difference and column.corpus != POOLED]
         for column in compared[:1]:
             with run.reading(run.results.root / variant.chosen[0].entry):
-                sides = theirs(column), _Side(run, variant, column)
-                gain = np.round(sides[0].mean - sides[1].mean, DECIMALS)
-                counts = int(np.sum(gain > 0)), int(np.sum(gain < 0)), int(np.sum(gain == 0))
-                better, worse = greatest(gain, EACH_WAY), greatest(-gain, EACH_WAY)
-                pairs = list(
-                    zip(sides[0].answers(better + worse), sides[1].answers(better + worse), strict=True)
+                found.append(
+                    _contrast(variant.name, column.corpus, theirs(column), _Side(run, variant, column))
                 )
-                if any(counts):
-                    found.append(
-                        Contrast(
-                            variant.name, column.corpus, counts, pairs[: len(better)], pairs[len(better) :]
-                        )
-                    )
-    return found
+    return [each for each in found if any(each.counts)]
+
+
+def _contrast(variant: str, corpus: str, theirs: _Side, ours: _Side) -> Contrast:
+    gain = np.round(theirs.faults.mean(axis=0) - ours.faults.mean(axis=0), DECIMALS)
+    counts = int(np.sum(gain > 0)), int(np.sum(gain < 0)), int(np.sum(gain == 0))
+    better, worse = greatest(gain, EACH_WAY), greatest(-gain, EACH_WAY)
+    their_seeds, our_seeds = {}, {}
+    for number in (*better, *worse):
+        # Of the pairs of seeds that differ the way the means do, the one that is most like them.
+        gains, mean = (
+            np.subtract.outer(theirs.faults[:, number - 1], ours.faults[:, number - 1]),
+            gain[number - 1],
+        )
+        nearest = int(np.where(gains * mean > 0, np.abs(gains - mean), np.inf).argmin())
+        their_seeds[number], our_seeds[number] = divmod(nearest, len(ours.faults))
+    pairs = list(zip(theirs.answers(their_seeds), ours.answers(our_seeds), strict=True))
+    return Contrast(variant, corpus, counts, pairs[: len(better)], pairs[len(better) :])
 
 
 def _predictor(run: Run, entry: str, corpus: str, model: str) -> Node:

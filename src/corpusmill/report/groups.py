@@ -43,7 +43,7 @@ class Group:
 
     @property
     def memory_mb(self) -> float:
-        return float(max(figure(step, "peak_memory_mb") for step in self.steps))
+        return float(max((figure(step, "peak_memory_mb") for step in self.steps), default=0))
 
 
 def seconds(step: Node) -> float:

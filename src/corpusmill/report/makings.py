@@ -8,7 +8,7 @@ from typing import Any
 
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.io.digests import digest_file
-from corpusmill.core.steps.step import home_of
+from corpusmill.core.steps.step import home_of, is_link
 from corpusmill.report.groups import Group
 from corpusmill.report.run import Node, Run
 from corpusmill.report.text import plain
@@ -42,8 +42,8 @@ def making(run: Run, homes: Sequence[str]) -> Making:
         _software(run, work.values()),
         Group(list(work.values())),
         Group([step for name, step in work.items() if others[name]]),
-        run.names.of(dict.fromkeys(home for each in others.values() for home in each)),
-        Group([step for step in steps if step.name not in work]),
+        run.names.of(home for each in others.values() for home in each),
+        Group([step for step in steps if step.name not in work and not is_link(step.plan)]),
     )
 
 

@@ -29,20 +29,31 @@ class Sentences:
             records = islice(read(root / inputs["records"][0], "utf-8"), max(numbers))
             self._records = {at: each.data for at, each in enumerate(records, 1) if at in numbers}
 
-    def words(self, number: int, row: Mapping[str, Any]) -> list[Word]:
+    def words(self, number: int, row: Mapping[str, Any]) -> tuple[str, list[Word]]:
+        """The text as it was, and its pieces with the guesses in place."""
         record, targets = self._records.get(number, {}), row["targets"]
         real = record.get("input_mask") or record.get("attention_mask") or ()
         ids = [each for each, is_real in zip(record.get("input_ids", ()), real, strict=False) if is_real]
+        guesses = [
+            Word(self._piece(target), self._piece(guess), is_masked=True)
+            for target, guess in zip(targets, row["guesses"], strict=True)
+        ]
         if (places := _places(record, ids, targets)) is None:
-            ids, places = targets, range(len(targets))
-        pieces = map(self._piece, ids)
-        words = [Word(*[each.removeprefix(CONTINUES)] * 2, not each.startswith(CONTINUES)) for each in pieces]
-        for place, target, guess in zip(places, targets, row["guesses"], strict=True):
-            words[place] = Word(self._piece(target), self._piece(guess), is_masked=True)
-        return cut(words[1:-1] if len(ids) > len(targets) else words)  # Without [CLS] and the last [SEP].
+            return "", cut(guesses)
+        masked, pieces = dict(zip(places, guesses, strict=True)), list(map(self._piece, ids))
+        for place, word in masked.items():
+            pieces[place] = word.reference
+        inner = range(1, len(pieces) - 1)  # Without [CLS] and the last [SEP].
+        text = " ".join(pieces[at] for at in inner).replace(f" {CONTINUES}", "")
+        return text, cut(masked.get(at) or _unmasked(pieces[at], at - 1 in masked) for at in inner)
 
     def _piece(self, number: int) -> str:
         return self._pieces.get(number, f"#{number}")
+
+
+def _unmasked(piece: str, follows_a_guess: bool) -> Word:
+    text = piece if follows_a_guess else piece.removeprefix(CONTINUES)
+    return Word(text, text, after_space=text == piece)
 
 
 def _places(record: Mapping[str, Any], ids: Sequence[int], targets: Sequence[int]) -> Sequence[int] | None:

@@ -39,17 +39,26 @@ class Names:
     def of(self, names: Iterable[str]) -> str:
         """Several entries, or their steps, in few words. The runs of a variant are named as one."""
         said, alike = [], dict[tuple[str, str, str], list[Place]]()
-        for name in names:
+        for name in dict.fromkeys(names):
             if place := self.runs.get(home := home_of(name)):
                 alike.setdefault((place.experiment, place.variant, name[len(home) + 1 :]), []).append(place)
             else:
                 said.append(name)
         for (experiment, variant, step), places in alike.items():
-            words = ", ".join([f"{experiment}: {variant}", *self._narrowing(places)])
+            variants = self._variants[experiment]
+            if len(variants) > 1 and all(
+                len(alike.get((experiment, each, step), ())) == len(runs) for each, runs in variants.items()
+            ):
+                words = f"all runs of {experiment}"
+            else:
+                words = ", ".join([f"{experiment}: {variant}", *self._narrowing(places)])
             said.append(f"{words} ({step})" if step else words)
         said = list(dict.fromkeys(said))
         more = len(said) - MOST_NAMED
         return " · ".join([*said[: MOST_NAMED - 1], f"and {more + 1} more"] if more > 0 else said)
+
+    def within_experiment(self, entry: str) -> str:
+        return ", ".join([self.runs[entry].variant, *self._narrowing([self.runs[entry]])])
 
     def _narrowing(self, places: Sequence[Place]) -> list[str]:
         """What these runs of a variant have in common, and its others do not."""

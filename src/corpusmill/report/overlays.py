@@ -32,7 +32,7 @@ def overlays(run: Run, summary: Summary) -> Overlays:
         # Until dev has chosen a point of the grid, the first stands for the variant.
         runs = variant.chosen or [each for each in variant.runs if each.grid == variant.runs[0].grid]
         steps = {each.entry: run.steps.get(each.trainers[-1]) for each in runs if each.trainers}
-        trained[variant.name] = {entry: step and history(run, step) for entry, step in steps.items()}
+        trained[variant.name] = {entry: history(run, step) if step else None for entry, step in steps.items()}
     every = [each for own in trained.values() for each in own.values() if each]
     last = max((each.steps for each in every), default=0)
 
@@ -55,7 +55,7 @@ def overlays(run: Run, summary: Summary) -> Overlays:
             sorted(ends or {step for curve in curves.values() for step, _ in curve}), UPDATES_LISTED
         )
         values = [
-            (run.names.of([entry]).partition(": ")[2], list(map(dict(curve).get, updates)))
+            (run.names.within_experiment(entry), list(map(dict(curve).get, updates)))
             for entry, curve in curves.items()
             if curve
         ]

@@ -77,7 +77,8 @@ def sample(number: int, row: Row, sentences: Sentences | None) -> Sample:
     if sentences:
         wrong = sum(target != guess for target, guess in zip(row["targets"], row["guesses"], strict=True))
         verdict = f"{wrong} of {len(row['targets'])} wrong, loss {fault:.1f}"
-        return Sample(number, [], [Line("masked", words=sentences.words(number, row))], verdict)
+        text, words = sentences.words(number, row)
+        return Sample(number, _lines({"text": text} if text else {}), [Line("masked", words=words)], verdict)
     if {"reference", "hypothesis"} <= row.keys() and "prediction" not in row:
         if "source" in row:
             reference, output = both_sides(row["reference"], row["hypothesis"])
@@ -88,7 +89,7 @@ def sample(number: int, row: Row, sentences: Sentences | None) -> Sample:
             verdict = f"{fault:.0f} word error{'s' * (fault != 1)}"
         return Sample(number, given, [Line("output", words=output)], verdict if is_wrong else "", is_wrong)
     own = ("prediction", *[key for key in RETRIEVERS if isinstance(row.get(key), dict)][:1])
-    right = {key: row[key] for key in ("label", "target") if key in row}
+    right: Row = {key: row[key] for key in ("label", "target") if key in row}
     hidden = (*own, *right, "right", "passages", "loss", "tokens_cut")
     given = _lines({key: _retrieved(value) for key, value in row.items() if key not in hidden}) + _lines(
         right

@@ -65,11 +65,7 @@ class Run:
         self.experiments: dict[str, Plan] = {}
         """By name, each with the plan of its tables as the last config has it."""
         self.names = Names()
-        for name in sorted(name for name in self.steps if name.startswith(EXPERIMENTS)):
-            with self.reading(results.plan(name)):
-                plan = lineage.plans.get(name, self.steps[name].plan)
-                self.names.add(name.removeprefix(EXPERIMENTS), plan["settings"]["runs"])
-                self.experiments[name.removeprefix(EXPERIMENTS)] = plan
+        self._find_experiments()
         self._work: defaultdict[str, dict[str, Node]] = defaultdict(dict)
         self._askers: defaultdict[str, list[str]] = defaultdict(list)
         for name in dict.fromkeys([*self.steps, *lineage.keepers]):
@@ -91,6 +87,15 @@ class Run:
         sources = tuple(dict.fromkeys(parent for key, parent in read if key != LEAK_CHECK))
         return Node(name, self._state(name, receipt), plan, receipt, parents, sources)
 
+    def _find_experiments(self) -> None:
+        found = {name.removeprefix(EXPERIMENTS): name for name in self.steps if name.startswith(EXPERIMENTS)}
+        in_config_order = dict.fromkeys([*(self.config.get("experiments") or ()), *found])
+        for name in (name for name in in_config_order if name in found):
+            with self.reading(self.results.plan(found[name])):
+                plan = self.lineage.plans.get(found[name], self.steps[found[name]].plan)
+                self.names.add(name, plan["settings"]["runs"])
+                self.experiments[name] = plan
+
     def _models(self) -> list[str]:
         tables = self.lineage.plans.get("scores", {"inputs": {}})["inputs"].get("scores", [])
         homes = dict.fromkeys(
@@ -104,13 +109,16 @@ class Run:
     def _state(self, name: str, receipt: Receipt | None) -> State:
         if is_held(self.results.lock(name)):
             return "running"
+        has_results = receipt is not None
         if receipt and self._inputs_stand(receipt):
             plan = self.lineage.plans.get(name, receipt["plan"])
             if receipt["plan"] == plan:
                 return "done"
-            if name.startswith(EXPERIMENTS) and receipt["plan"]["settings"] == plan["settings"]:
-                receipt = None  # Its tables were made after a failure, and wait for the other runs.
-        return "failed" if self.results.failure(name).exists() else "outdated" if receipt else "waiting"
+            # Tables that were made after a failure only wait for the other runs.
+            has_results = not (
+                name.startswith(EXPERIMENTS) and receipt["plan"]["settings"] == plan["settings"]
+            )
+        return "failed" if self.results.failure(name).exists() else "outdated" if has_results else "waiting"
 
     def _inputs_stand(self, receipt: Receipt) -> bool:
         for read in (file for files in receipt["inputs"].values() for file in files):
