@@ -68,7 +68,13 @@ def page(compared):
 
 @pytest.fixture(scope="module")
 def articles(page):
-    return dict(zip(TRAINERS, page.find("//main/*[2][@id='experiments']/article"), strict=True))
+    return dict(
+        zip(
+            TRAINERS,
+            page.find("//main/section[1][@id='experiments'][not(preceding::article)]/article"),
+            strict=True,
+        )
+    )
 
 
 @pytest.mark.parametrize("family", TRAINERS)
@@ -168,6 +174,25 @@ def test_shared_work_is_shown_once_and_counted_once(compared, page):
     assert {"pairs", "data *", "teacher-0 train *", "score"} <= boxes[1]
 
 
+def test_a_grid_is_shown_before_any_run_and_then_hides_the_test_scores_that_dev_rejects(finished):
+    grid = {"learning_rate": [0.1, 0.2]}
+    finished.config["experiments"] = {"rate": {"of": "translation/m", "grid": grid}}
+    copy_runs(finished, lambda entry: 5 * ("0.2" in entry))
+    dev, _, _, _, test, *_ = (score.value + 5 for score in finished.scores("translation/m/scores.tsv"))
+
+    def runs():
+        rows = Page.of(finished.results).find(f"//table[{has_class('runs')}]/tbody/tr")
+        return [list(map(text, row[:-2])) for row in rows]
+
+    assert runs() == [
+        ["m", "0.1", "1", f"{dev - 5:.2f}", ""],
+        ["m chosen", "0.2", "1", f"{dev:.2f}", f"{test:.2f}"],
+    ]
+    for rate in grid["learning_rate"]:
+        undo(finished, f"translation/rate.m.learning_rate-{rate}.seed-1")
+    assert runs() == [["m waiting", "0.1", "1"], ["m waiting", "0.2", "1"]]
+
+
 def test_a_report_without_experiments_loads_neither_pandas_nor_scipy(trained):
     program = (
         "import sys; from pathlib import Path; from corpusmill.report.page import Results, render\n"
@@ -184,7 +209,7 @@ def test_a_run_that_fails_still_ends_with_the_report(finished):
     page = Page.written(finished.results)
     assert page.texts("//table[@class='paper']//tr[2]/td") == ["broken", "missing", "missing"]
     assert "Training diverged" in page.texts("//section[@id='experiments']//div[@class='notice failure']")[0]
-    assert "outdated" not in page.summary
+    assert "tables waiting" in (row[0] for row in page.rows("time"))
     assert not is_stale(Results(finished.results))
 
 

@@ -3,9 +3,11 @@
 import gzip
 import re
 
+import numpy as np
 import pytest
 
 from corpusmill.core.io.files import write_json_lines
+from corpusmill.pretraining.data.tfrecord import Feature, RecordEncoder
 from corpusmill.report.marking import both_sides
 from corpusmill.report.predictions import faults
 from tests.report.pages import Page, fields, text
@@ -67,6 +69,20 @@ def test_masked_words_stand_in_their_sentences(finished):
     records = finished.receipt("pretraining/m/predict/stories-test")["plan"]["inputs"]["records"][0]
     (finished.results / records).unlink()  # As in an export.
     assert list(fields(opened(finished, "pretraining/m")[1])) == ["masked"]
+
+
+def test_electras_masks_are_found_although_its_records_have_none(finished):
+    record = {"input_ids": [2, 10, 11, 12, 3, 0], "token_type_ids": [0] * 6, "attention_mask": [1] * 5 + [0]}
+    encoder = RecordEncoder(dict.fromkeys(record, Feature(6, 100)))
+    records = finished.receipt("pretraining/m/predict/stories-test")["plan"]["inputs"]["records"][0]
+    encoded = encoder.encode({name: np.array([values]) for name, values in record.items()})
+    (finished.results / records).write_bytes(encoded.tobytes())
+    (finished.results / "pretraining/m/best/vocab.txt").write_text("\n" * 10 + "the\ndog\n##s\ncat\n")
+    row = {"targets": [12, 11], "guesses": [12, 13], "losses": [0.5, 2]}
+    write_json_lines(finished.results / "pretraining/m/predictions/stories-test.jsonl", [row])
+    shown = opened(finished, "pretraining/m")
+    assert fields(shown)["text"] == "the dogs"
+    assert [marked(shown, tag) for tag in ("del", "ins", "mark")] == [["dog"], ["cat"], ["##s"]]
 
 
 @pytest.mark.parametrize(

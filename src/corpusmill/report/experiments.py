@@ -12,6 +12,7 @@ from corpusmill.report.makings import Making, making, settings
 from corpusmill.report.overlays import Overlays, overlays
 from corpusmill.report.run import EXPERIMENTS, Run, State, most_pressing
 from corpusmill.report.scores import beam_of
+from corpusmill.report.text import plain
 from corpusmill.workflow.experiments import runs
 from corpusmill.workflow.experiments.files import summary_of
 from corpusmill.workflow.experiments.significance import Difference
@@ -137,9 +138,17 @@ def _row(run: Run, one: runs.Run, state: State, columns: Sequence[runs.Column]) 
 
 
 def _settings(run: Run, variant: Variant) -> dict[str, str]:
-    """Where its runs differ, as in their seeds, each value."""
-    every = [settings(run, each.entry) for each in variant.chosen or variant.runs]
-    return {key: " | ".join(dict.fromkeys(each.get(key, "null") for each in every)) for key in every[0]}
+    """With those of its derived corpora, which it may have changed. Where its runs differ, each value."""
+    entries = [each.entry for each in variant.chosen or variant.runs]
+    every = [settings(run, entry) for entry in entries]
+    found = {key: " | ".join(dict.fromkeys(each.get(key, "null") for each in every)) for key in every[0]}
+    for step in run.upstream(run.work_of(entries[0]).values()):
+        if step.is_corpus and "from" in step.plan["inputs"]:
+            own = {
+                key: value for key, value in step.plan["settings"].items() if key not in ("kind", "languages")
+            }
+            found[step.name] = plain({"from": run.settings_of(step.name).get("from"), **own})
+    return found
 
 
 def _gaps(summary: Summary) -> list[Gaps]:

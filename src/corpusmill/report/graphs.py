@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from corpusmill.core.steps.step import home_of
+from corpusmill.core.steps.step import home_of, is_link
 from corpusmill.report.groups import Group, groups, siblings
 from corpusmill.report.layout import Drawing, draw
 from corpusmill.report.run import Node, Run
@@ -54,12 +54,11 @@ def _as_asked(run: Run, home: str) -> list[Node]:
     def called(name: str) -> str:
         return own.get(keeper.name, name) if (keeper := run.keeper(name)) else name
 
-    steps = (
-        step
+    return [
+        replace(step, name=called(step.name), sources=tuple(map(called, step.sources)))
         for step in run.upstream(run.work_of(home).values())
-        if step.name in own or called(step.name) == step.name
-    )
-    return [replace(step, name=called(step.name), sources=tuple(map(called, step.sources))) for step in steps]
+        if not (is_link(step.plan) and home_of(called(step.name)) == home)  # Its keeper stands for it.
+    ]
 
 
 def _boxes(run: Run, home: str) -> tuple[dict[Group, list[Group]], dict[Group, list[str]]]:

@@ -57,7 +57,7 @@ def overlays(run: Run, summary: Summary) -> Overlays:
         values = [
             (run.names.within_experiment(entry), list(map(dict(curve).get, updates)))
             for entry, curve in curves.items()
-            if curve
+            if dict(curve).keys() & updates
         ]
         return Plot(chart, updates, values)
 

@@ -55,8 +55,12 @@ def is_masked(row: Row) -> bool:
     return {"targets", "guesses", "losses"} <= row.keys()
 
 
+def _is_labelled(row: Row) -> bool:
+    return "label" in row and "prediction" in row
+
+
 def _fault(row: Row) -> float:
-    if "label" in row and "prediction" in row:  # First, since an example may carry columns of any name.
+    if _is_labelled(row):  # First, since an example may carry columns of any name.
         return math.nan if row["label"] is None else float(row["label"] != row["prediction"])
     if "reference" in row and "hypothesis" in row:
         if "source" in row:
@@ -79,7 +83,7 @@ def sample(number: int, row: Row, sentences: Sentences | None) -> Sample:
         verdict = f"{wrong} of {len(row['targets'])} wrong, loss {fault:.1f}"
         text, words = sentences.words(number, row)
         return Sample(number, _lines({"text": text} if text else {}), [Line("masked", words=words)], verdict)
-    if {"reference", "hypothesis"} <= row.keys() and "prediction" not in row:
+    if {"reference", "hypothesis"} <= row.keys() and not _is_labelled(row):
         if "source" in row:
             reference, output = both_sides(row["reference"], row["hypothesis"])
             given = [*_lines({"source": row["source"]}), Line("reference", words=reference)]
@@ -96,7 +100,13 @@ def sample(number: int, row: Row, sentences: Sentences | None) -> Sample:
     )
     answer = _lines({key: _retrieved(row[key]) for key in own if key in row})
     marked = [Line(each.label, words=[Word("", each.text)]) if is_wrong else each for each in answer]
-    return Sample(number, given, marked, f"loss {row['loss']:.1f}" if "tokens_cut" in row else "", is_wrong)
+    return Sample(
+        number,
+        given,
+        marked,
+        f"loss {row['loss']:.1f}" if {"tokens_cut", "loss"} <= row.keys() else "",
+        is_wrong,
+    )
 
 
 def _lines(record: Row) -> list[Line]:

@@ -111,7 +111,7 @@ class Run:
             return "running"
         has_results = receipt is not None
         if receipt and self._inputs_stand(receipt):
-            plan = self.lineage.plans.get(name, receipt["plan"])
+            plan: Plan = self.lineage.plans.get(name) or receipt["plan"]
             if receipt["plan"] == plan:
                 return "done"
             # Tables that were made after a failure only wait for the other runs.
