@@ -1,5 +1,6 @@
 """A project folder: its config, the command that runs it, and what each of its data steps costs."""
 
+import fnmatch
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -40,15 +41,16 @@ def write_config(folder: Path, config: Mapping[str, Any]) -> None:
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
 
-def run_data_steps(folder: Path, config: Mapping[str, Any]) -> dict[str, StepCost]:
-    """From no results, on one thread, each step launched as Snakemake would launch it."""
+def run_data_steps(folder: Path, config: Mapping[str, Any], also: str = "") -> dict[str, StepCost]:
+    """From no results, on one thread, each launched as Snakemake would. `also` is a pattern of further steps."""
     write_config(folder, config)
     remove(folder / "results")
     costs = {}
     with chdir(folder):
         loaded = load_config([])
         graph, results = Graph(loaded), loaded.folder
-        steps = graph.with_ancestors(graph.target("data"))
+        further = [graph.steps[name] for name in fnmatch.filter(graph.steps, also)]
+        steps = graph.with_ancestors([*graph.target("data"), *further])
         Plans(graph, results, steps).write(step.name for step in steps)
         for step in steps:
             launch = [sys.executable, "-P", "-m", "corpusmill.core.launch", str(results.plan(step.name))]

@@ -38,7 +38,7 @@ def test_each_kind_is_used_and_reads_only_from_those_that_it_names(graph):
 
 
 def test_each_kind_has_a_script_a_revision_and_known_resources(graph):
-    known = {"mem_mb", "mem_per_mb", "runtime", "minutes_per_gb", "gpu", "network"}
+    known = {"mem_mb", "mem_per_mb", "runtime", "minutes_per_gb", "sample", "gpu", "network"}
     for step in graph.steps.values():
         assert (CHECKOUT / "scripts" / step.script).is_file()
         assert step.revision > 0

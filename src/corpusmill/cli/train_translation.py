@@ -23,6 +23,8 @@ from corpusmill.translation.single import WORK, Single, preset_role
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.planning.building import build
 
+PAIRS_IF_EPOCHS = 512
+
 
 def _optional(word: str) -> str | None:
     return None if word in ("None", "") else word
@@ -103,8 +105,10 @@ def _role(given: Namespace, flags: Flags, sources: list[str]) -> Role:
         key = str(error["loc"][0] if error["loc"] else error["ctx"]["key"])
         raise UserError(f"--{names.get(key, key)}: {error['msg']}") from None
     if epochs:
+        if role.batch_size == "fit":  # How many of those make an epoch is not known beforehand.
+            role = role.model_copy(update={"batch_size": PAIRS_IF_EPOCHS})
         pairs = sum(1 for file in sources for _ in read_lines(Path(file)))
-        role = role.model_copy(update={"steps": min(role.steps, -(-epochs * pairs // role.batch_size))})
+        role = role.model_copy(update={"steps": min(role.steps, -(-epochs * pairs // int(role.batch_size)))})
     return role
 
 

@@ -32,13 +32,13 @@ def fill(preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     own = {key: value for key, value in preset.items() if key not in SECTIONS}
     common = {key: value for key, value in own.items() if key in Role.model_fields}
     wide = {key: given[key] for key in CHAIN_WIDE if key in given}
-    entry = own | given
+    entry = _over(own, given)
 
     backward = _section(given.get("backward"), "model")
     if backward is None and (given.get("mono_trg") or given.get("student") is not None):
         backward = {}
     if isinstance(backward, dict):
-        entry["backward"] = common | preset["backward"] | wide | backward
+        entry["backward"] = _over(common | preset["backward"] | wide, backward)
     if isinstance(student := _section(given.get("student"), "size"), dict):
         entry["student"] = _student(preset, common | preset["student"], wide, student)
     return entry
@@ -50,11 +50,16 @@ def _student(
     size, sizes = str(given.get("size", "tiny")), preset["sizes"]
     if size not in sizes:
         raise wrong_key("student", f"there is no student '{size}'. {suggest(size, sizes)}")
-    student: dict[str, Any] = base | sizes[size] | wide | given | {"size": size}
+    student: dict[str, Any] = _over(base | sizes[size] | wide, given) | {"size": size}
     if isinstance(quantization := given.get("quantization", {}), dict):
         length = {key: value for key, value in (wide | given).items() if key in ("steps", "leg_steps")}
         student["quantization"] = base["quantization"] | length | quantization
     return student
+
+
+def _over(preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A user's batches of sentences stand before the preset's batches of tokens."""
+    return preset | ({"decode_batch_tokens": None} if "decode_batch_size" in given else {}) | given
 
 
 def _section(given: Any, key: str) -> Any:

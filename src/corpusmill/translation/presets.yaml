@@ -54,7 +54,8 @@ laptop:
   cjk:
     vocab_size: 5000
 
-# The sizes that Mozilla trains; the teacher is Marian's transformer-big. Not yet run on a GPU.
+# Mozilla's configs (mozilla/translations, pipeline/train/configs); the teacher is Marian's transformer-big.
+# Its `optimizer-delay` is for four GPUs, and so a quarter of ours. Not yet run on a GPU.
 full:
   max_words: 150
   max_ratio: 3
@@ -69,19 +70,23 @@ full:
   dropout: 0.1
   label_smoothing: 0.1
   exponential_smoothing: 0.0001
-  max_length: 256
-  batch_size: 512
-  optimizer_delay: 2
+  max_length: 100
+  batch_size: fit
+  workspace: 12000
+  optimizer_delay: 8
+  optimizer_params: [0.9, 0.998, 1.0e-9]
   learning_rate: 0.0003
   warmup_steps: 8000
   inverse_sqrt_steps: 8000
   clip_norm: 0
-  valid_beam_size: 4
+  valid_beam_size: 8
+  valid_batch_size: 8
   beam_size: 8
   decode_batch_size: 64
-  workspace: 20000
+  decode_batch_tokens: 5000
+  decode_precision: auto
   steps: 2000000
-  leg_steps: 5000
+  leg_steps: 3000
   patience: 20
   threads: 4
   modifiers: {UpperCase: 0.07, TitleCase: 0.05, RemoveEndPunct: 0.2, Typos: 0.05, Noise: 0.0005, Tags: 0.005}
@@ -95,13 +100,22 @@ full:
     decoder_layers: 1
     dim: 512
     ffn_dim: 1024
-    batch_size: 256
-    optimizer_delay: 1
+    dropout: 0
+    label_smoothing: 0
+    optimizer_delay: 4
+    optimizer_params: [0.9, 0.999, 1.0e-8]
     learning_rate: 0.0001
+    warmup_steps: 1 # With the next, a constant rate.
+    inverse_sqrt_steps: 500000
     clip_norm: 1
     modifiers: {}
+    valid_beam_size: 12
+    valid_batch_size: 64
     beam_size: 12
+    decode_batch_tokens: 2000
+    decode_precision: float32
     steps: 500000
+    leg_steps: 10000
     patience: 5
   student:
     architecture: ssru
@@ -109,16 +123,21 @@ full:
     dropout: 0
     label_smoothing: 0
     guided_alignment: 0.1
-    batch_size: 2048
+    max_length: 200
+    maxi_batch: 250
+    optimizer_params: [0.9, 0.98, 1.0e-9]
     warmup_steps: 16000
     inverse_sqrt_steps: 32000
     valid_beam_size: 1
+    valid_batch_size: 64
     beam_size: 1
+    decode_precision: float32
+    leg_steps: 5000
     quantization:
       steps: 200000
-      leg_steps: 1000
-      batch_size: 4096
-      optimizer_delay: 4
+      leg_steps: 500
+      batch_size: fit
+      optimizer_delay: 16
       learning_rate: 0.0003
       warmup_steps: 16000
       inverse_sqrt_steps: 32000

@@ -7,7 +7,6 @@ train:
   save-freq: leg_steps
   early-stopping: patience
   mini-batch: batch_size
-  # These three make the number of updates in a leg depend on the text.
   mini-batch-fit: batch_size
   mini-batch-words: batch_size
   mini-batch-warmup: batch_size

@@ -11,6 +11,9 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
 )
 
@@ -26,6 +29,16 @@ Scalar = bool | int | float | str
 Modifier = Literal["UpperCase", "TitleCase", "RemoveEndPunct", "Typos", "Noise", "Tags"]
 Metric = Literal["chrf", "ce-mean-words", "bleu-detok"]
 Size = Literal["tiny", "base", "base-memory"]
+
+
+def _number_or_fit(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(given)
+    except ValidationError:  # It would be one error for each of the two forms.
+        raise ValueError("give a number of pairs that is greater than 0, or `fit`.") from None
+
+
+BatchSize = Annotated[PositiveInt | Literal["fit"], WrapValidator(_number_or_fit)]
 
 
 def reserved_options(command: str) -> dict[str, str | None]:
@@ -82,10 +95,14 @@ class Network(Settings):
     """The rate of the weights' running average, which is what is scored; 0 for none."""
     max_length: Annotated[int, Field(ge=2)]
     """In pieces. Longer sentences are cut for training."""
-    batch_size: PositiveInt
-    """Pairs per update, over all devices."""
+    batch_size: BatchSize
+    """Pairs per update, over all devices. `fit` batches by tokens: each part is as many as fill `workspace`."""
     optimizer_delay: PositiveInt = 1
-    """Each batch is computed in this many parts, which saves memory."""
+    """Each batch is computed in this many parts, which saves memory. With `fit`, the devices share them."""
+    maxi_batch: PositiveInt = 100
+    """Pairs are sorted by length within this many batches; with `fit`, within this many thousand pairs."""
+    optimizer_params: Annotated[list[NonNegativeFloat], Field(min_length=3, max_length=3)] = [0.9, 0.98, 1e-9]
+    """Adam's two betas and its epsilon."""
     learning_rate: PositiveFloat
     """At the end of the warm-up."""
     warmup_steps: PositiveInt
@@ -96,8 +113,10 @@ class Network(Settings):
     """The most that the gradients' norm may be; 0 for no limit."""
     valid_beam_size: PositiveInt
     """For the validation after each leg."""
+    valid_batch_size: PositiveInt = 32
+    """Sentences that are validated together."""
     workspace: PositiveInt
-    """Marian's working memory, in MB."""
+    """Marian's working memory on each device, in MB. With `batch_size: fit` it changes the model."""
     modifiers: dict[Modifier, Share] = Field(default_factory=dict)
     """OpusTrainer's modifiers, each with its probability."""
     marian_options: Annotated[dict[str, Scalar | list[Scalar]], _free_in("train")] = Field(
@@ -117,6 +136,10 @@ class Decoding(Settings):
     """For scoring, back-translation and `corpusmill translate`."""
     decode_batch_size: PositiveInt
     """Sentences that are translated together."""
+    decode_batch_tokens: PositiveInt | None = None
+    """In place of that number, as many sentences as have this many pieces. An ensemble divides it."""
+    decode_precision: Literal["float32", "auto"] = "float32"
+    """`auto` is float16 on GPUs with tensor cores."""
     decoder_options: Annotated[dict[str, Scalar | list[Scalar]], _free_in("decode")] = Field(
         default_factory=dict
     )
@@ -176,8 +199,8 @@ class Quantization(Settings):
     """The most updates."""
     leg_steps: PositiveInt
     """Updates between validations and checkpoints."""
-    batch_size: PositiveInt
-    """Pairs per update, over all devices."""
+    batch_size: BatchSize
+    """Pairs per update, over all devices; or `fit`."""
     optimizer_delay: PositiveInt = 1
     """Each batch is computed in this many parts."""
     learning_rate: PositiveFloat

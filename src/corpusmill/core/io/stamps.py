@@ -1,8 +1,10 @@
 """Knowing that a file is unchanged without reading it. A stamp only ever saves work, and decides nothing."""
 
+import fcntl
 import json
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
@@ -36,6 +38,12 @@ def is_settled(found: Stamp | None) -> bool:
     return found is not None and time.time_ns() - found[2] > SETTLED_AFTER_NS
 
 
+def wait_until_settled(stamps: Iterable[Stamp | None]) -> None:
+    """Never for longer than a new file takes, whatever another clock has written."""
+    youngest = max((found[2] for found in stamps if found), default=0)
+    time.sleep(max(0, min(youngest - time.time_ns(), 0) + SETTLED_AFTER_NS) / 1e9)
+
+
 def changed_since(path: str, nanoseconds: int) -> bool:
     """A time in the future comes from another clock, and says nothing."""
     return (found := stamp(path)) is not None and nanoseconds < found[2] <= time.time_ns()
@@ -51,6 +59,9 @@ class Cache:
 
     @cached_property
     def _stored(self) -> dict[str, Any]:
+        return self._read()
+
+    def _read(self) -> dict[str, Any]:
         try:
             stored = read_json(self._path)
             return dict(stored["files"]) if stored["format_version"] == CACHE_VERSION else {}
@@ -64,10 +75,16 @@ class Cache:
         self._kept[key] = value
 
     def save(self, prune: bool) -> None:
-        """With `prune`, all that was not kept since it was opened is forgotten."""
+        """With `prune`, what it held and was not kept is forgotten. What others have saved meanwhile stays."""
         if not (self._kept or prune) or not self._home.is_dir():
             return
-        if (entries := self._kept if prune else self._stored | self._kept) != self._stored:
-            table = {"format_version": CACHE_VERSION, "files": entries}
-            with suppress(OSError):  # The disk may be full, or read-only.
+        if (self._kept if prune else self._stored | self._kept) == self._stored:
+            return
+        with suppress(OSError):  # The disk may be full, or read-only.
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.with_suffix(".lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                now = self._read().items()
+                others = {key: value for key, value in now if not prune or self._stored.get(key) != value}
+                table = {"format_version": CACHE_VERSION, "files": others | self._kept}
                 write_text(self._path, json.dumps(table, separators=(",", ":")))

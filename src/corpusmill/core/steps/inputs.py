@@ -1,12 +1,14 @@
 """A step reads only what its plan and its makers' receipts say."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.digests import DigestCache, files_of
+from corpusmill.core.io.stamps import wait_until_settled
 from corpusmill.core.provenance.receipts import entry, read_receipt
-from corpusmill.core.steps.input_stamps import visible_files
+from corpusmill.core.steps.input_stamps import input_stamps, visible_files
 from corpusmill.core.steps.step import Plan, Results
 
 
@@ -37,6 +39,14 @@ def checked_inputs(plan: Plan, results: Results, makers: Iterable[str]) -> dict[
     inputs = {key: list(map(checked, paths)) for key, paths in plan["inputs"].items()}
     digests.save()
     return inputs
+
+
+def check_ahead(plan: Plan, results: Results, makers: Iterable[str]) -> None:
+    """Hash a job's inputs before it holds GPUs. The job then compares only stamps, and tells of any fault."""
+    with suppress(UserError, OSError):
+        # Snakemake has just touched the newest, and nothing is remembered of a file that young.
+        wait_until_settled(found for found, _ in input_stamps(plan, results).values())
+        checked_inputs(plan, results, makers)
 
 
 def changed_in_the_run(path: str) -> UserError:

@@ -44,6 +44,11 @@ def decode(
     options = read_decoder(models[0])
     options["models"] = [weights for model in models for weights in read_decoder(model)["models"]]
     options |= {"beam-size": settings.beam_size, "mini-batch": settings.decode_batch_size, "n-best": n_best}
+    if settings.decode_batch_tokens:
+        options["mini-batch-words"] = max(1, settings.decode_batch_tokens // len(models))
+    is_chosen = {"fp16", "precision"} & settings.decoder_options.keys()
+    if settings.decode_precision == "auto" and not is_chosen and marian.has_tensor_cores():
+        options["precision"] = ["float16"]
     options |= {
         "output": "hypotheses.txt",
         "quiet-translation": True,

@@ -5,10 +5,11 @@ import random
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import astuple, replace
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from opustrainer.modifiers.placeholders import PlaceholderTagModifier
 from opustrainer.trainer import CurriculumLoader, DatasetState, EpochTrackerState, Trainer, TrainerState
@@ -20,7 +21,7 @@ from corpusmill.core.training.mixture import ROUND
 from corpusmill.core.training.randomness import derive_seed
 from corpusmill.translation.data.tags import ALIGNED_SPACE, split_tag
 from corpusmill.translation.model.curriculum import curriculum
-from corpusmill.translation.model.options import Lesson
+from corpusmill.translation.model.options import POOL_UNIT, Lesson
 
 POSITION = "opustrainer.json"
 # OpusTrainer rounds each dataset's share of a batch down, which would distort the mix of a small one.
@@ -28,6 +29,13 @@ MIXED_BATCH = 100
 MOST_UNUSABLE_IN_A_ROW = 10_000
 
 Position = dict[str, Any]
+
+
+class Pool(NamedTuple):
+    lines: bytes
+    position: Position
+    """After them."""
+
 
 os.register_at_fork(after_in_child=die_with_parent)  # OpusTrainer's pool would outlive a killed trainer.
 
@@ -82,19 +90,22 @@ class Feeder:
         self._trainer = Trainer(loaded, tmpdir=str(folder))
         # Modifiers add and drop lines, so a leg seldom ends with one of OpusTrainer's batches.
         self._spare: deque[str] = deque()
+        self._pools_used = 0
         if state:
             self._restore(read_json(state / POSITION))
+        self._batch_size = POOL_UNIT if lesson.batch_size == "fit" else lesson.batch_size
         self._batches = self._trainer.run(
             batch_size=ROUND
             if lesson.shares
             else MIXED_BATCH
             if len(loaded.datasets) > 1
-            else lesson.batch_size,
+            else self._batch_size,
             processes=processes if loaded.modifiers else 0,
         )
         self._worker = ThreadPoolExecutor(1)
         self._closing = threading.Event()
         self._ahead: dict[tuple[int, int], Future[Position]] = {}
+        self._pools: dict[int, Future[Pool]] = {}
         self._position: Position = {}
 
     def prepare(self, start: int, end: int) -> None:
@@ -108,6 +119,16 @@ class Feeder:
         self._position = self._ahead.pop((start, end)).result()
         return (self._folder / "next.tsv").replace(self._folder / "leg.tsv")
 
+    def stream(self, size: int) -> Iterator[bytes]:
+        """Pools of `size` lines without end, from the first that is unused. For legs of unknown length."""
+        wait(self._pools.values())  # A process that was forked while Marian starts would hold its pipes open.
+        return self._stream(self._pools_used, size)
+
+    def use_pool(self) -> None:
+        """Marian has begun to train on the stream's next pool. What a leg leaves of it is passed over."""
+        self._position = self._pools.pop(self._pools_used).result().position
+        self._pools_used += 1
+
     def save(self, state: Path) -> None:
         """The position after the leg that was last taken, however far the next has come."""
         write_json(state / POSITION, self._position)
@@ -117,14 +138,28 @@ class Feeder:
         self._worker.submit(self._batches.close)  # Its pool's processes die with the thread that began them.
         self._worker.shutdown()
 
+    def _stream(self, first: int, size: int) -> Iterator[bytes]:
+        for number in count(first):
+            for each in (number, number + 1):
+                if each not in self._pools:
+                    self._pools[each] = self._worker.submit(self._make_pool, each, size)
+            yield self._pools[number].result().lines
+
+    def _make_pool(self, number: int, size: int) -> Pool:
+        lines = b"".join(map(str.encode, self._lines(size, "pool", number)))
+        return Pool(lines, self._where() | {"pools": number + 1})
+
     def _write_leg(self, start: int, end: int) -> Position:
-        random.seed(derive_seed(self._seed, "feed", start))  # OpusTrainer draws from the global generator.
         with (self._folder / "next.tsv").open("w", encoding="utf-8", newline="\n") as lines:
-            for _ in range((end - start) * self._lesson.batch_size):
-                if self._closing.is_set():
-                    break
-                lines.write(self._next_line())
+            lines.writelines(self._lines((end - start) * self._batch_size, "feed", start))
         return self._where()
+
+    def _lines(self, size: int, *name: str | int) -> Iterator[str]:
+        random.seed(derive_seed(self._seed, *name))  # OpusTrainer draws from the global generator.
+        for _ in range(size):
+            if self._closing.is_set():
+                break
+            yield self._next_line()
 
     def _next_line(self) -> str:
         for _ in range(MOST_UNUSABLE_IN_A_ROW):
@@ -164,3 +199,4 @@ class Feeder:
         tracker = EpochTrackerState(*position["tracker"])
         self._trainer.restore(TrainerState(position["stage"], random.getstate(), tracker, datasets))
         self._spare.extend(position["spare"])
+        self._pools_used = position.get("pools", 0)

@@ -1,6 +1,6 @@
 """A model's settings as Marian's training options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 from pydantic import Field, NonNegativeFloat
@@ -9,6 +9,11 @@ from corpusmill.translation.roles import Metric, Network
 
 METRICS: tuple[str, ...] = get_args(Metric)
 NEVER = "1000000000u"
+# Fitted batches take no notice of `mini-batch`, but for the pool: `maxi-batch` times this many pairs.
+POOL_UNIT = 1000
+# At each start Marian fills the workspace some hundred times to learn what fits. On a CPU a GPU's would take
+# hours, and a pool of the same number of batches is that much smaller.
+MOST_FITTED_ON_A_CPU = {"workspace": 512, "maxi-batch": 5}
 
 
 class Lesson(Network):
@@ -29,7 +34,9 @@ class Lesson(Network):
     """Those that a source may begin with."""
 
 
-def training_options(lesson: Lesson, vocabs: Sequence[str]) -> dict[str, Any]:
+def training_options(
+    lesson: Lesson, vocabs: Sequence[str], gpus: int = 0, threads: int = 1
+) -> dict[str, Any]:
     """An existing model.npz brings its own shape, which Marian puts before these options."""
     options = _shape(lesson) | _fitting(lesson) | _legs(lesson) | {"vocabs": list(vocabs)}
     options["tied-embeddings-all" if vocabs[0] == vocabs[1] else "tied-embeddings"] = True
@@ -41,7 +48,22 @@ def training_options(lesson: Lesson, vocabs: Sequence[str]) -> dict[str, Any]:
         }
     if lesson.quantize:
         options["quantize-bits"] = 8
-    return options | lesson.marian_options
+    if lesson.batch_size != "fit":
+        return options | lesson.marian_options
+    # Marian multiplies a fitted batch by its devices. Divided again, an update is the same on any number.
+    delay = lesson.optimizer_delay / (gpus or threads)
+    options |= {
+        "mini-batch-fit": True,
+        "mini-batch": POOL_UNIT,
+        "optimizer-delay": delay,
+    } | lesson.marian_options
+    most = {} if gpus else MOST_FITTED_ON_A_CPU
+    return options | {name: min(int(options[name]), limit) for name, limit in most.items()}
+
+
+def pool_size(options: Mapping[str, Any]) -> int:
+    """The pairs that Marian reads at once, to sort them by length and cut them into batches."""
+    return int(options["mini-batch"]) * int(options["maxi-batch"])
 
 
 def _shape(lesson: Lesson) -> dict[str, Any]:
@@ -64,14 +86,14 @@ def _shape(lesson: Lesson) -> dict[str, Any]:
 def _fitting(lesson: Lesson) -> dict[str, Any]:
     return {
         "mini-batch": lesson.batch_size,
-        "maxi-batch": 100,
+        "maxi-batch": lesson.maxi_batch,
         # With `sync-sgd`, devices and the delay divide a batch, and do not multiply it.
         "sync-sgd": True,
         "optimizer-delay": lesson.optimizer_delay,
         "cost-type": "ce-mean-words",
         "label-smoothing": lesson.label_smoothing,
         "exponential-smoothing": lesson.exponential_smoothing,
-        "optimizer-params": [0.9, 0.98, 1e-9],
+        "optimizer-params": lesson.optimizer_params,
         "learn-rate": lesson.learning_rate,
         "lr-warmup": str(lesson.warmup_steps),
         "lr-decay-inv-sqrt": [str(lesson.inverse_sqrt_steps)],
@@ -93,7 +115,7 @@ def _legs(lesson: Lesson) -> dict[str, Any]:
         "max-length-crop": True,
         "valid-sets": ["dev.tsv"],
         "valid-metrics": sorted(METRICS, key=lambda metric: metric != lesson.best_model_metric),
-        "valid-mini-batch": 32,
+        "valid-mini-batch": lesson.valid_batch_size,
         "valid-max-length": 2 * lesson.max_length,
         "beam-size": lesson.valid_beam_size,
         "normalize": 1,

@@ -39,6 +39,8 @@ def trial_steps(
 def train_step(home: str, role: Role, lesson: Mapping[str, Any], inputs: Inputs) -> Step:
     """`lesson` has the keys that `Lesson` adds to `Network`."""
     settings = role.part(Training, Network) | runtime(role) | dict(lesson)
+    if role.batch_size == "fit":  # `workspace` is in no key, but here it sets the batches.
+        settings["fitted_to"] = role.workspace
     threads = role.threads * role.workers  # One Marian process drives all its devices.
     return new_step("train_marian", home, settings=settings, inputs=inputs, threads=threads)
 

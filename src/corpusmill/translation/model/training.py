@@ -2,10 +2,11 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -15,6 +16,7 @@ from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Goal, Update, train_in_legs, training_key
 from corpusmill.core.training.randomness import derive_seed
 from corpusmill.translation.model.curriculum import originals, reversed_pair, unpack
+from corpusmill.translation.model.faults import NcclFault
 from corpusmill.translation.model.feeder import Feeder
 from corpusmill.translation.model.folders import (
     CURRICULUM,
@@ -25,13 +27,15 @@ from corpusmill.translation.model.folders import (
     weights_of,
     write_decoder,
 )
-from corpusmill.translation.model.marian import Marian
-from corpusmill.translation.model.options import METRICS, Lesson, training_options
+from corpusmill.translation.model.marian import Input, Marian
+from corpusmill.translation.model.options import METRICS, Lesson, pool_size, training_options
 
 STATE_FILES = ("model.npz", "model.npz.optimizer.npz", "model.npz.progress.yml")
-UPDATE = re.compile(r"Up\. (\d+) : Sen\. [\d,]+ : Cost (\S+) .* L\.r\. (\S+)")
+UPDATE = re.compile(r"Up\. (\d+) : Sen\. ([\d,]+) : Cost (\S+) .* L\.r\. (\S+)")
 VALIDATION = re.compile(r"\[valid\] Ep\. \S+ : Up\. \d+ : (\S+) : (\S+) :")
 UPDATES_BETWEEN_LOG_LINES = 100
+# Enough for a fitted batch of the longest pairs. A whole pool of them would take more memory than text does.
+MOST_REHEARSED_THOUSANDS = 20
 
 
 def train(job: Job) -> None:
@@ -52,12 +56,22 @@ def _sizes(job: Job) -> list[int]:
     return read_json(job.input("sizes")) if job.inputs("sizes") else []
 
 
+def longest_pair(lesson: Lesson) -> str:
+    """In any vocabulary each word is at least a piece, and Marian cuts off the rest."""
+    fields = [" ".join("a" * lesson.max_length)] * 2
+    if lesson.guided_alignment:
+        fields.append(" ".join(f"{place}-{place}" for place in range(lesson.max_length - 1)))
+    return "\t".join(fields) + "\n"
+
+
 class MarianTrainer:
     def __init__(self, job: Job, lesson: Lesson, state: Path | None) -> None:
         self._lesson, self._marian = lesson, Marian.of(job)
         self._seed, self._steps, self._leg_steps = map(job.setting, ("seed", "steps", "leg_steps"))
         self._folder = folder = fresh_folder(job.scratch / "marian")
         self._vocabs = copy_vocabs(vocabs_of(job.inputs("vocabs")), lesson.languages, folder)
+        self._options = training_options(lesson, self._vocabs, len(self._marian.gpus), self._marian.threads)
+        self._say, self._pairs = job.say, 0
         self._metrics: dict[str, float] = {}
         self._log: list[str] = []
 
@@ -77,17 +91,54 @@ class MarianTrainer:
         write_text(self._notes / CURRICULUM, yaml.safe_dump(self._feeder.curriculum, sort_keys=False))
 
     def train(self, start: int, end: int) -> Iterator[Update]:
+        return (self._train_fitted if self._lesson.batch_size == "fit" else self._train_counted)(start, end)
+
+    def rehearse(self, updates: int) -> Iterator[Update]:
+        """On pairs that have `max_length` pieces on both sides."""
+        options: dict[str, Any] = {
+            "after-batches": updates,
+            "shuffle": "none",
+        }  # A pool ends with a short batch.
+        most = MOST_REHEARSED_THOUSANDS if self._lesson.batch_size == "fit" else 1
+        options["maxi-batch"] = min(most, int(self._options["maxi-batch"]))
+        return self._run(0, updates, options, lambda: repeat(longest_pair(self._lesson).encode()))
+
+    def _train_counted(self, start: int, end: int) -> Iterator[Update]:
         lines = self._feeder.take(start, end)
-        options = training_options(self._lesson, self._vocabs)
-        options["seed"] = derive_seed(self._seed, "marian", start)
-        self._metrics, self._log, step = {}, [], start
-        for line in self._marian.run("train", options, self._folder, lines):
+        for update in self._run(start, end, {}, lambda: lines):
             # Not before Marian runs: a process that the feeder forked meanwhile would hold its pipes open.
             if end < self._steps:
                 self._feeder.prepare(end, min(end + self._leg_steps, self._steps))
+            yield update
+
+    def _train_fitted(self, start: int, end: int) -> Iterator[Update]:
+        """Only Marian knows how many pairs the leg takes, and its log tells which pools it has begun."""
+        size, begun = pool_size(self._options), 0
+        for update in self._run(start, end, {"after-batches": end}, lambda: self._feeder.stream(size)):
+            while begun * size < self._pairs:
+                self._feeder.use_pool()
+                begun += 1
+            yield update
+
+    def _run(
+        self, start: int, end: int, more: Mapping[str, Any], lines: Callable[[], Input]
+    ) -> Iterator[Update]:
+        try:
+            yield from self._run_once(start, end, more, lines())
+        except NcclFault as fault:
+            if self._pairs or self._options.get("no-nccl"):
+                raise
+            self._say(f"NCCL does not work here, so the GPUs do without it, which is slower. {fault.cause}")
+            self._options["no-nccl"] = True
+            yield from self._run_once(start, end, more, lines())
+
+    def _run_once(self, start: int, end: int, more: Mapping[str, Any], lines: Input) -> Iterator[Update]:
+        options = {**self._options, **more, "seed": derive_seed(self._seed, "marian", start)}
+        self._metrics, self._log, self._pairs, step = {}, [], 0, start
+        for line in self._marian.run("train", options, self._folder, lines):
             if update := UPDATE.search(line):
-                step = int(update[1])
-                yield Update(step, float(update[2]), float(update[3]))
+                step, self._pairs = int(update[1]), int(update[2].replace(",", ""))
+                yield Update(step, float(update[3]), float(update[4]))
             elif validation := VALIDATION.search(line):
                 self._metrics[validation[1]] = float(validation[2])
             if not update or step == end or step % UPDATES_BETWEEN_LOG_LINES == 0:

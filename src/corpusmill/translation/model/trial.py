@@ -19,7 +19,7 @@ SENTENCE = "a"
 def try_options(job: Job) -> None:
     lesson, marian, folder = job.settings(Lesson), Marian.of(job), job.scratch
     vocabs = copy_vocabs(vocabs_of(job.inputs("vocabs")), lesson.languages, folder)
-    options = training_options(lesson, vocabs)
+    options = training_options(lesson, vocabs, len(marian.gpus), marian.threads)
     pair = f"{SENTENCE}\t{SENTENCE}"
     write_text(folder / "dev.tsv", f"{pair}\n")
     write_text(folder / "leg.tsv", f"{pair}\t0-0\n" if lesson.guided_alignment else f"{pair}\n")

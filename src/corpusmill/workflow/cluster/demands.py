@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -9,15 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.io.files import files_under
+from corpusmill.core.io.files import files_under, read_json
 from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.models import Entry
 from corpusmill.core.steps.step import LINKED, Step
+from corpusmill.core.steps.kinds import kinds
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
 
 # Measuring a million audio files would take longer than it is worth.
 MB_PER_REFERENCED_FILE = 0.3
+MB_PER_UNCOUNTED_RECORD = 0.000125
 # A step within these is done sooner than a queue would start it, and is no burden on a login node.
 TINY_MINUTES, TINY_MEM_MB = 2, 3000
 
@@ -48,7 +51,7 @@ class Demands:
         self._raw_mb: dict[str, float] = {}
         for pattern in config.resources:
             if not any(fnmatchcase(name, pattern) for name in graph.steps):
-                hint = suggest(pattern, [name for name in graph.steps if not _is_shard(name)])
+                hint = suggest(pattern, [name for name, step in graph.steps.items() if _stem(step) == name])
                 raise UserError(f"resources.{pattern}: no step has such a name. {hint}")
 
     def nodes(self, step: Step) -> int:
@@ -57,17 +60,13 @@ class Demands:
         return owner.nodes if owner and step.workers % owner.nodes == 0 else 1
 
     def of(self, step: Step, nodes: int) -> Demand:
-        """Inputs that are not made yet count as empty, so ask again when the step is about to run."""
+        """Ask again when the step is about to run: until then its inputs' sizes are guessed."""
         owner = self._owners.get(step.name)
         row = row_of(step, owner.preset if owner else "laptop")
-        read = self._own_raw_mb(step) + sum(
-            self._result_mb(path) for paths in step.inputs.values() for path in paths
-        )
-        behind = (
-            sum(map(self._own_raw_mb, self._graph.with_ancestors([step]))) if row["minutes_per_gb"] else 0
-        )
-        minutes = row["minutes_per_gb"] * max(read, behind / self._shards.get(_stem(step.name), 1)) / 1000
-        memory = (row["mem_mb"] + row["mem_per_mb"] * read) * step.workers // nodes
+        taken = self._sampled(step, row["sample"])
+        minutes = taken * self._rated(step, row["minutes_per_gb"], is_shared_out=True) / 1000
+        growth = taken * self._rated(step, row["mem_per_mb"], is_shared_out=False)
+        memory = (row["mem_mb"] + growth) * step.workers // nodes
         given: dict[str, int] = {}
         for pattern, resources in self._config.resources.items():
             given |= (
@@ -76,12 +75,46 @@ class Demands:
                 else {}
             )
         is_light = step.environment is None and step.threads == 1 and not given
+        # Shards would share the driver's few cores, so they are tiny only if all of them together are.
+        is_short = minutes * self._readers[_stem(step), None] <= TINY_MINUTES
         return Demand(
             mem_mb=given.get("mem_mb", 100 * math.ceil(memory / 100)),
-            runtime=given.get("runtime", row["runtime"] + round(minutes)),
+            runtime=given.get("runtime", max(row["runtime"], math.ceil(minutes))),
             runtime_is_given="runtime" in given,
-            is_tiny=is_light and minutes <= TINY_MINUTES and memory <= TINY_MEM_MB,
+            is_tiny=is_light and is_short and memory <= TINY_MEM_MB,
         )
+
+    def _rated(self, step: Step, rates: float | Mapping[str, float], is_shared_out: bool) -> float:
+        """The megabytes that it reads, each times its rate."""
+        if not isinstance(rates, Mapping):
+            own = rates * self._own_raw_mb(step)
+            rates = dict.fromkeys(step.inputs, rates)
+        else:
+            own = rates["raw"] * self._behind(step) if "raw" in rates else 0
+        paths = [(path, rate) for name, rate in rates.items() if rate for path in step.inputs.get(name, ())]
+        made = own + sum(
+            rate * self._result_mb(path) / (self._readers[_stem(step), path] if is_shared_out else 1)
+            for path, rate in paths
+        )
+        unmade = [rate for path, rate in paths if not (self._config.folder.root / path).exists()]
+        return max(made, max(unmade) * self._behind(step)) if unmade and is_shared_out else made
+
+    def _behind(self, step: Step) -> float:
+        """Its share of the raw data that it comes from."""
+        return (
+            sum(map(self._own_raw_mb, self._graph.with_ancestors([step]))) / self._readers[_stem(step), None]
+        )
+
+    def _sampled(self, step: Step, setting: str | None) -> float:
+        """The part of its input that it takes."""
+        if not setting:
+            return 1
+        ledgers = filter(None, (parent.outputs.get("ledger") for parent in self._graph.parents(step)))
+        try:
+            records = sum(read_json(self._config.folder.root / path)["kept"] for path in ledgers)
+        except (OSError, ValueError, LookupError, TypeError):
+            records = self._behind(step) / MB_PER_UNCOUNTED_RECORD
+        return min(1.0, float(step.settings[setting] / max(records, 1)))
 
     def _result_mb(self, path: str) -> float:
         if path in self._graph.downloads.sources:
@@ -97,8 +130,13 @@ class Demands:
         return self._raw_mb[step.name]
 
     @cached_property
-    def _shards(self) -> Counter[str | None]:
-        return Counter(filter(None, map(_stem, self._graph.steps)))
+    def _readers(self) -> Counter[tuple[str, str | None]]:
+        """How many shards of each piece of work read each file; under None, how many there are."""
+        return Counter(
+            (_stem(step), path)
+            for step in self._graph.steps.values()
+            for path in {None, *(path for paths in step.inputs.values() for path in paths)}
+        )
 
     @cached_property
     def _owners(self) -> dict[str, Entry]:
@@ -111,13 +149,10 @@ class Demands:
         return owners
 
 
-def _is_shard(name: str) -> bool:
-    return name.rpartition("/")[2].isdigit()
-
-
-def _stem(name: str) -> str | None:
-    """What the shards of one piece of work share."""
-    return name.rpartition("/")[0] if _is_shard(name) else None
+def _stem(step: Step) -> str:
+    """What the shards of one piece of work share of their names. Any other step's is all of its name."""
+    is_shard = step.kind and kinds()[step.kind].step.endswith(("{shard}", "{part}"))
+    return step.name.rstrip("0123456789") if is_shard else step.name
 
 
 def _megabytes(paths: list[Path]) -> float:

@@ -9,6 +9,7 @@ from corpusmill.core.steps.attempts import Attempts
 from corpusmill.core.steps.step import Step
 from corpusmill.workflow.cluster import slurm
 from corpusmill.workflow.cluster.demands import Demands, row_of
+from corpusmill.workflow.cluster.slurm_limits import Limits, least, limits
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
 
@@ -80,14 +81,14 @@ class Placement:
 
     def _of_cluster(self, step: Step, asked: dict[str, int], nodes: int, gpus: int) -> dict[str, Any]:
         cluster, partition = self._cluster, self.partition(step)
-        limits = slurm.partition(partition) if self.scheduler == "slurm" else None
-        most_mb, most_minutes = (limits.mem_mb, limits.minutes) if limits else (None, None)
+        known = slurm.partition(partition) if self.scheduler == "slurm" else None
         model = (cluster.gpu_model or self._defaults.get("gpu_model")) if gpus else None
         account = cluster.account or self._defaults.get("slurm_account")
+        most = limits(known, account, self._defaults.get("qos"), nodes) if known else Limits(None, None)
         request = {
-            "mem_mb": min(filter(None, (asked["mem_mb"], cluster.max_mem_mb, most_mb))),
-            "runtime": min(filter(None, (asked["runtime"], cluster.max_runtime, most_minutes))),
-            "slurm_account": account if account and (not limits or slurm.keeps_accounts()) else None,
+            "mem_mb": least(asked["mem_mb"], cluster.max_mem_mb, most.mem_mb),
+            "runtime": least(asked["runtime"], cluster.max_runtime, most.minutes),
+            "slurm_account": account if account and (not known or slurm.keeps_accounts()) else None,
             "slurm_partition": partition,
             "nodes": nodes,
         }
@@ -108,13 +109,13 @@ class Placement:
 
     def misfit(self, step: Step) -> str | None:
         """Why Slurm could never start the step's job."""
-        if self.scheduler != "slurm" or not (limits := slurm.partition(self.partition(step))):
+        if self.scheduler != "slurm" or not (known := slurm.partition(self.partition(step))):
             return None
         for what, wanted, most, remedy in (
-            ("GPUs on a node", self.gpus(step), limits.gpus, "Set `cluster.gpu_partition`, or raise `nodes`"),
-            ("cores on a node", self.threads(step), limits.cpus, "Lower `threads`, or raise `nodes`"),
-            ("nodes", self.nodes(step), limits.nodes, "Lower `nodes`"),
+            ("GPUs on a node", self.gpus(step), known.gpus, "Set `cluster.gpu_partition`, or raise `nodes`"),
+            ("cores on a node", self.threads(step), known.cpus, "Lower `threads`, or raise `nodes`"),
+            ("nodes", self.nodes(step), known.nodes, "Lower `nodes`"),
         ):
             if wanted > most:
-                return f"{step.name} needs {wanted} {what}, and partition {limits.name} has {most}. {remedy}."
+                return f"{step.name} needs {wanted} {what}, and partition {known.name} has {most}. {remedy}."
         return None

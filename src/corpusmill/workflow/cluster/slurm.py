@@ -27,7 +27,7 @@ class Partition:
     nodes: int
 
 
-def _ask(*command: str) -> subprocess.CompletedProcess[str]:
+def ask(*command: str) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(command, capture_output=True, text=True, timeout=ANSWER_SECONDS, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -43,7 +43,7 @@ def partitions() -> dict[str | None, Partition]:
     """The default one is also under None. Empty where Slurm is not installed."""
     if not is_installed():
         return {}
-    answer = _ask("sinfo", "--noheader", "--all", "--exact", "--format=%P|%l|%m|%c|%G|%D")
+    answer = ask("sinfo", "--noheader", "--all", "--exact", "--format=%P|%l|%m|%c|%G|%D")
     if answer.returncode:
         raise UserError(f"Slurm does not answer here. Run this on a login node.\n{answer.stderr.strip()}")
     return parse_partitions(answer.stdout)
@@ -57,7 +57,7 @@ def parse_partitions(listing: str) -> dict[str | None, Partition]:
         known = found.get(name, Partition(name, None, 0, 0, 0, 0))
         found[name] = Partition(
             name,
-            _minutes(limit),
+            minutes(limit),
             max(known.mem_mb, int(memory.rstrip("+") or 0)),
             max(known.cpus, int(cpus.rstrip("+") or 0)),
             max(known.gpus, gpus),
@@ -68,7 +68,7 @@ def parse_partitions(listing: str) -> dict[str | None, Partition]:
     return found
 
 
-def _minutes(limit: str) -> int | None:
+def minutes(limit: str) -> int | None:
     """Of [days-][hours:]minutes:seconds."""
     if not (found := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
         return None
@@ -87,18 +87,21 @@ def partition(names: str | None) -> Partition | None:
 
 def job_states() -> dict[str, str] | None:
     """Of this user's jobs, by number. None while Slurm does not answer."""
-    answer = _ask(
+    answer = ask(
         "squeue", "--noheader", "--array", "--all", "--states=all", f"--user={os.getuid()}", "--format=%i %T"
     )
     return None if answer.returncode else dict(line.split() for line in answer.stdout.splitlines())
 
 
 @cache
+def setting(name: str) -> str | None:
+    found = re.search(rf"^{name}\s*=\s*(\S+)", ask("scontrol", "show", "config").stdout, re.MULTILINE)
+    return found[1] if found else None
+
+
 def keeps_accounts() -> bool:
     """Without them the plugin refuses any account, since it cannot look it up."""
-    return not re.search(
-        r"AccountingStorageType\s*=\s*(\S+/none|\(null\))", _ask("scontrol", "show", "config").stdout
-    )
+    return not (setting("AccountingStorageType") or "").endswith(("/none", "(null)"))
 
 
 def keep_configuration(folder: Path) -> None:

@@ -20,6 +20,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import write_json, write_text
 from corpusmill.core.io.locks import is_held
 from corpusmill.core.steps.attempts import Attempts
+from corpusmill.core.steps.inputs import check_ahead
 from corpusmill.core.steps.job_specs import RUN_VARIABLE, JobSpec, specs_folder, write_spec
 from corpusmill.core.steps.step import Step
 from corpusmill.workflow.cluster import slurm
@@ -83,7 +84,9 @@ class Dispatcher:
     @cached_property
     def placement(self) -> Placement:
         given = self._workflow.resource_settings.default_resources or {}
-        defaults = {key: str(given[key].raw).strip("'\"") for key in RESOURCES if key in given}
+        defaults = {key: str(given[key].raw).strip("'\"") for key in (*RESOURCES, "qos") if key in given}
+        if qos := getattr(self._workflow.executor_settings, "qos", None):
+            defaults["qos"] = qos
         if self.executor in ("local", "dryrun", "touch"):
             return Placement(self._config, self._graph, RUN, None, defaults)
         return Placement(
@@ -126,6 +129,8 @@ class Dispatcher:
         if not plans.begin(step, forced, may_skip):
             print(f"[{name}] kept, as it would read the same as before", file=sys.stderr)
             return "is_done"
+        if self.placement.gpus(step):
+            check_ahead(plans.plans[name], results, spec.makers)
         self.started[name] = spec
         if spec.queued:
             _ = self._ready_for_the_queue
