@@ -19,7 +19,13 @@ read_corpus:
     audio: corpora/{corpus}/audio/
   script: corpora/read.py
   settings: [corpora.settings.Reading]
-  resources: {mem_per_mb: 0.5, minutes_per_gb: 20}
+  resources:
+    minutes_per_gb: 10
+    by_setting:
+      format:
+        {parallel: &measured {mem_mb: 900, runtime: 10, minutes_per_gb: 3}, jsonl: *measured, wikitext: *measured,
+         mnli: *measured, qqp: *measured, race: *measured, dpr-passages: *measured, dpr-train: *measured,
+         librispeech: {<<: *measured, minutes_per_gb: 0.3}}
   variants:
     sentences: {revision: 3}
     utterances: {revision: 4}

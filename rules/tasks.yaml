@@ -32,7 +32,10 @@ select_examples:
     sizes: tasks/{name}/data/sizes.json
   variants:
     classification: {script: tasks/classification/data.py, revision: 2}
-    retrieval: {script: tasks/retrieval/data.py, revision: 2, resources: {mem_per_mb: 4}}
+    retrieval:
+      script: tasks/retrieval/data.py
+      revision: 2
+      resources: {mem_mb: 800, runtime: 10, minutes_per_gb: 3, by_setting: {task: {ICT: {mem_per_mb: 0.4, minutes_per_gb: 15}}}}
 
 write_evaluation_examples:
   does: A dev or test corpus to examples.
@@ -42,7 +45,7 @@ write_evaluation_examples:
     examples: tasks/{name}/data/eval/{corpus}.jsonl
   variants:
     classification: {script: tasks/classification/eval_set.py, revision: 2}
-    retrieval: {script: tasks/retrieval/eval_set.py, revision: 2}
+    retrieval: {script: tasks/retrieval/eval_set.py, revision: 2, resources: {mem_mb: 800, runtime: 10, minutes_per_gb: 6}}
     zero_shot: {script: tasks/zero_shot/eval_set.py, revision: 2}
 
 cut_blocks:
@@ -114,7 +117,7 @@ search_words:
   script: tasks/retrieval/bm25.py
   revision: 1
   stage: score
-  resources: {mem_per_mb: 4, minutes_per_gb: 120}
+  resources: {mem_mb: 1100, mem_per_mb: {questions: 500}, runtime: 10, minutes_per_gb: 30}
 
 predict:
   does: What the model makes of each example of a dev or test corpus.
@@ -130,7 +133,11 @@ predict:
     classification: {script: tasks/classification/predict.py, revision: 1}
     retrieval: {script: tasks/retrieval/predict.py, revision: 1}
     zero_shot: {script: tasks/zero_shot/predict.py, revision: 1}
-    answers: {script: tasks/retrieval/find_answers.py, revision: 1, environment: null, resources: {}}
+    answers:
+      script: tasks/retrieval/find_answers.py
+      revision: 1
+      environment: null
+      resources: {mem_mb: 800, mem_per_mb: {dense: 80, bm25: 80}, runtime: 10, minutes_per_gb: {passages: 2}}
 
 score_task:
   does: The task's metrics, from its predictions.

@@ -69,7 +69,7 @@ SlurmctldLogFile={folder}/slurmctld.log
 SlurmdSpoolDir={folder}/spool-%n
 SlurmdPidFile={folder}/slurmd-%n.pid
 SlurmdLogFile={folder}/slurmd-%n.log
-NodeName=DEFAULT CPUs=4 RealMemory=10000 Gres=gpu:toy:2
+NodeName=DEFAULT CPUs=4 RealMemory=10500 MemSpecLimit=500 Gres=gpu:toy:2
 {nodes}
 PartitionName=main Nodes=ALL Default=YES MaxTime=120
 PartitionName=cards Nodes=ALL MaxTime=120

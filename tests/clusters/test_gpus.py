@@ -9,6 +9,7 @@ from corpusmill.core.environments import venvs
 from corpusmill.core.errors import UserError
 from corpusmill.core.gpus import cards
 from corpusmill.core.machine import visible_gpus
+from tests.audit.tampering import with_hook
 from tests.clusters.cluster import TWO_CARDS, program
 from tests.project import Project
 
@@ -72,3 +73,23 @@ def test_a_card_that_the_framework_cannot_use_is_an_error(
     with pytest.raises(UserError, match=r"GPU|CUDA"):
         project.build(f"{family}/m/{step}")
     assert not list(project.results.glob("checkpoints/**/step-*"))
+
+
+# Each process tells which files it hashes, and the driver takes the vocabulary for a job with a GPU.
+HASHING = """
+import hashlib, sys
+digest, who = hashlib.file_digest, "job" if "corpusmill.core.launch" in sys.orig_argv else "driver"
+hashlib.file_digest = lambda file, name: print(who, file.name, file=open("hashed", "a")) or digest(file, name)
+if who == "driver" and "--cores" in sys.orig_argv:
+    from corpusmill.workflow.cluster.placement import Placement
+    Placement.gpus = lambda self, step: int(step.name.endswith("/vocab"))
+"""
+
+
+def test_a_job_with_gpus_hashes_no_input_even_if_that_was_just_written(tmp_path):
+    project = Project(tmp_path / "project", "translation")
+    project.run("results/translation/m/data/vocab.spm", env=with_hook(project, "", HASHING))
+    hashed = (project.folder / "hashed").read_text().splitlines()
+    text = " results/translation/m/data/train.tsv.zst"
+    assert [line.removesuffix(text) for line in hashed if line.endswith(text)] == ["driver"]
+    assert any(line.startswith("job ") for line in hashed)

@@ -73,7 +73,7 @@ def test_a_request_follows_the_preset_the_workers_and_the_user(project):
     assert asked() == [1500, 240]
 
 
-def test_a_large_corpus_is_queued_and_asks_for_more_and_a_small_one_stays_here(project):
+def test_a_large_corpus_is_queued_and_asks_for_longer_and_a_small_one_stays_here(project):
     placement, steps = placed(project)
     small = placement.resources(steps["corpora/stories"], 1)
     assert [placement.is_queued(steps["corpora/stories"], number) for number in (1, 2)] == [False, True]
@@ -81,7 +81,7 @@ def test_a_large_corpus_is_queued_and_asks_for_more_and_a_small_one_stays_here(p
         file.truncate(20_000_000_000)
     placement, steps = placed(project)
     large = placement.resources(steps["corpora/stories"], 1)
-    assert large["mem_mb"] > 3 * small["mem_mb"] and large["runtime"] > 10 * small["runtime"]
+    assert large["runtime"] >= 10 * small["runtime"]
     assert placement.is_queued(steps["corpora/stories"], 1)
     assert placement.is_queued(steps["pretraining/m/data"], 1)  # Although its own input is not made yet.
     assert not placement.is_queued(steps["corpora/stories-dev"], 1)

@@ -55,7 +55,7 @@ def test_a_trainer_that_never_ends_a_leg_gets_more_memory_and_is_then_given_up(c
     env = {"CORPUSMILL_PYTHON_MARIAN": str(killed)}
     output = project.run(f"results/{BEST}", *PROFILE, env=env, succeeds=False).stderr
     assert "2 attempts in a row finished no new leg. It was killed" in output
-    assert [job["MinMemoryNode"] for job in cluster.jobs()] == ["6000M", "10000M"]  # All that a node has.
+    assert [job["MinMemoryNode"] for job in cluster.jobs()] == ["6000M", "10000M"]  # All that a node gives.
 
 
 def test_a_job_on_two_gpus_starts_once_and_sees_both(cluster, prepared, tmp_path):

@@ -49,3 +49,21 @@ def test_an_intact_output_is_read_once_and_a_damaged_one_is_named(tmp_path, monk
         assert DigestCache(tmp_path).damaged(entry) == []
     (tmp_path / "best/b").write_text("other")
     assert DigestCache(tmp_path).damaged(entry) == ["best/b"]
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_what_another_process_has_saved_meanwhile_is_not_lost(tmp_path, monkeypatch, prune):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".snakemake").mkdir()
+
+    def save(cache, key, prune=False):
+        cache.keep(key, 1)
+        cache.save(prune)
+
+    save(stamps.Cache(tmp_path, "made"), "earlier")
+    slow = stamps.Cache(tmp_path, "made")
+    assert slow.get("earlier")
+    save(stamps.Cache(tmp_path, "made"), "meanwhile")
+    save(slow, "own", prune)
+    found = stamps.Cache(tmp_path, "made")
+    assert [bool(found.get(key)) for key in ("earlier", "meanwhile", "own")] == [not prune, True, True]

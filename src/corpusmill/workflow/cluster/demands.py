@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -42,6 +42,8 @@ def _defaults() -> dict[str, Any]:
 def row_of(step: Step, preset: str = "laptop") -> dict[str, Any]:
     row = {**_defaults(), **step.resources}
     changes = row.pop("presets", {})
+    for setting, by_value in row.pop("by_setting", {}).items():
+        row |= by_value.get(step.settings.get(setting), {})
     return row if preset == "laptop" else row | changes.get(preset, changes.get("full", {}))
 
 
@@ -90,7 +92,11 @@ class Demands:
             own = rates * self._own_raw_mb(step)
             rates = dict.fromkeys(step.inputs, rates)
         else:
-            own = rates["raw"] * self._behind(step) if "raw" in rates else 0
+            own = sum(
+                rate
+                * (self._behind(step) if name == "raw" else _megabytes(map(Path, step.raw.get(name, ()))))
+                for name, rate in rates.items()
+            )
         paths = [(path, rate) for name, rate in rates.items() if rate for path in step.inputs.get(name, ())]
         made = own + sum(
             rate * self._result_mb(path) / (self._readers[_stem(step), path] if is_shared_out else 1)
@@ -155,5 +161,5 @@ def _stem(step: Step) -> str:
     return step.name.rstrip("0123456789") if is_shard else step.name
 
 
-def _megabytes(paths: list[Path]) -> float:
+def _megabytes(paths: Iterable[Path]) -> float:
     return sum(file.stat().st_size for path in paths if path.exists() for file in files_under(path)) / 1e6
