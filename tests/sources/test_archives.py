@@ -158,6 +158,12 @@ def test_zip_names_as_macos_and_powershell_write_them(unpack):
     assert unpack(unflagged) == {"a/José.flac": b"1"}
 
 
+@pytest.mark.parametrize("pack", [zipped, tar])
+def test_a_folders_icon_from_macos_is_passed_over(unpack, pack):
+    icons = {"snli/Icon\r": b"", "__MACOSX/snli/._Icon\r": b"picture"}
+    assert unpack(pack(icons | {"snli/train.txt": b"text"})) == {"snli/train.txt": b"text"}
+
+
 def test_a_zip_name_in_another_encoding_is_refused(unpack):
     with pytest.raises(UserError, match="a name that is not UTF-8"):
         unpack(zipped({"Jos_.flac": b"1"}).replace(b"Jos_", "José".encode("cp437")))

@@ -17,7 +17,7 @@ from corpusmill.core.steps.step import Step
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 ORIGIN = "hub_origin.json"
-Revision = Annotated[str, Field(pattern=r"^[\w.-]+$")]
+Revision = Annotated[str, Field(pattern=r"^([\w.-]+|\w[\w.-]*(/\w[\w.-]*)+)$")]
 
 
 def require_hub_name(name: str, key: str, families: tuple[str, ...], models: Iterable[str]) -> None:
@@ -32,7 +32,7 @@ def require_hub_name(name: str, key: str, families: tuple[str, ...], models: Ite
 
 def fetch_step(name: str, revision: str | None) -> Step:
     """It is named after the folder that it writes."""
-    copy = name.replace("/", "--") + (f"@{revision}" if revision else "")
+    copy = (f"{name}@{revision}" if revision else name).replace("/", "--")
     return new_step("fetch_model", repository=copy, settings={"repository": name, "revision": revision})
 
 
@@ -62,10 +62,29 @@ def _download(name: str, revision: str | None, wanted: list[str], unwanted: list
             snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns=unwanted)
         )
     except Exception as error:  # Its errors share no base: HTTP, network, cache and naming.
-        raise UserError(
-            f"The model '{name}' is not in the config, is no folder, and could not be fetched from the "
-            f"Hugging Face hub. Check its spelling and the network. ({type(error).__name__})"
-        ) from error
+        raise UserError(_refusal(name, revision, error)) from error
+
+
+def _refusal(name: str, revision: str | None, error: Exception) -> str:
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, RevisionNotFoundError
+
+    log_in = "set HF_TOKEN to a token of that account, or run `hf auth login`"
+    if isinstance(error, GatedRepoError):
+        accept = f"Log in at https://huggingface.co/{name} and accept its terms"
+        return f"The model '{name}' is gated. {accept}. Then {log_in}."
+    if isinstance(error, RevisionNotFoundError):
+        return (
+            f"The model '{name}' has no branch, tag or commit '{revision or 'main'}'. Mend `model_revision`."
+        )
+    remedy = (
+        f"Check its spelling. If it is private to an account, {log_in}"
+        if isinstance(error, RepositoryNotFoundError)
+        else "Check its spelling and the network"
+    )
+    return (
+        f"The model '{name}' is not in the config, is no folder, and could not be fetched from the "
+        f"Hugging Face hub. {remedy}. ({type(error).__name__})"
+    )
 
 
 def model_folder(job: Job) -> Path:

@@ -22,6 +22,8 @@ MOST_GROWTH, ALLOWANCE_BYTES, BYTES_PER_MEMBER = 100, 200_000_000, 4096
 LONGEST_PATH_BYTES, LONGEST_NAME_BYTES, DEEPEST = 1024, 255, 64
 # tarfile reads a long name or an extended header into memory, whatever size it claims.
 LONGEST_HEADER_BYTES = 1 << 18
+# macOS keeps a folder's picture in a file whose name ends in a carriage return.
+FOLDER_ICONS = ("Icon\r", "._Icon\r")
 BY_HAND = "If you trust it, unpack it yourself, and name its files with `path` in place of `url`."
 # zipfile's NotImplementedError and tarfile's RecursionError are RuntimeErrors.
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, IndexError)
@@ -74,13 +76,17 @@ class _Destination:
         return self.refusal(f"unpacks to more than the limit of {limit}")
 
     def admit(self, name: str, size: int, oddity: str | None = None) -> str:
-        """A member's path in the folder. `oddity` says what it is, if no plain file or folder."""
+        """A member's path in the folder. `oddity` says what it is, if no plain file or folder.
+
+        The path is empty for a member to pass over.
+        """
         parts, quoted = [part for part in name.split("/") if part not in ("", ".")], ascii(name[:200])
         if re.match(r"[/\\]|[A-Za-z]:[/\\]", name) or ".." in re.split(r"[/\\]", name):
             raise self.refusal(f"holds {quoted}, which leads out of its folder")
         if oddity:
             raise self.refusal(f"holds {quoted}, which is {oddity}")
-        if is_garbled(name) or re.search(r"[\x00-\x1f]", name):
+        is_icon = bool(parts) and parts[-1] in FOLDER_ICONS
+        if is_garbled(name) or re.search(r"[\x00-\x1f]", name.removesuffix("\r") if is_icon else name):
             raise self.refusal(f"holds {quoted}, a name that is not UTF-8 or has a control character")
         longest = max((len(part.encode()) for part in parts), default=0)
         if len(name.encode()) > LONGEST_PATH_BYTES or longest > LONGEST_NAME_BYTES or len(parts) > DEEPEST:
@@ -89,7 +95,7 @@ class _Destination:
         # A name alone can call for many folders.
         if "/".join(parts[:-1]) not in self._folders:
             self._folders.update("/".join(parts[:depth]) for depth in range(len(parts)))
-        self._members, self.bytes = self._members + 1, self.bytes + max(size, 0)
+        self._members, self.bytes = self._members + 1, self.bytes + (0 if is_icon else max(size, 0))
         if self._members > MOST_MEMBERS:
             raise self.refusal(f"has more than the limit of {MOST_MEMBERS:,} members")
         if self.bytes + BYTES_PER_MEMBER * (self._members + len(self._folders)) > self.most_bytes:
@@ -99,7 +105,7 @@ class _Destination:
                 f"{self._shown} unpacks to more than the {self._free / 1e6:,.0f} MB that are free in the "
                 "results folder. Free some, or put `results` on a larger disk."
             )
-        return "/".join(parts)
+        return "" if is_icon else "/".join(parts)
 
     def write(self, path: str, content: IO[bytes]) -> None:
         file = self._folder / path
@@ -149,7 +155,7 @@ def _untar(stream: "_Forward", out: _Destination) -> None:
             archive.members.clear()  # type: ignore[attr-defined]  # It would keep them all.
             path = out.admit(member.name, member.size, _oddity_in_tar(member))
             stream.limit = archive.offset + LONGEST_HEADER_BYTES
-            if content := archive.extractfile(member):
+            if path and (content := archive.extractfile(member)):
                 out.write(path, content)
     # tarfile takes a damaged header, and the end of a file that is cut short, for the end of the archive.
     if stream.last != bytes(tarfile.BLOCKSIZE):
