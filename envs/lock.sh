@@ -20,8 +20,9 @@ lock tensorflow-cpu --universal "$@"
 lock tensorflow-gpu "${linux[@]}" "$@"
 lock torch --universal "$@"
 lock torch-cpu "${linux[@]}" --find-links "$CPU_WHEELS" "$@"
-# The same versions as without Horovod, so that `workers` changes nothing else.
+# The same versions in each pair of locks, so that neither the driver nor `workers` changes anything else.
 pins() { grep -E '^[a-z]' "$1.lock" | grep -v '^setuptools' | tr -d '\\'; }
+lock torch-cuda12 "${linux[@]}" --constraints <(pins torch | grep -vE '^(torch|triton|cuda-|nvidia-)') "$@"
 export HOROVOD_WITHOUT_PYTORCH=1
 lock horovod-cpu --universal --constraints <(pins tensorflow-cpu) "$@"
 lock horovod-gpu "${linux[@]}" --constraints <(pins tensorflow-gpu) "$@"

@@ -7,9 +7,9 @@ rule prepare:
 rule build_environment:
     """Only `prepare` asks for this. Otherwise environments are outside the DAG, and no result hangs on one."""
     output:
-        temp(touch(project.result(".prepared/{environment,[a-z]+}-{device,cpu|gpu}-{workers,[12]}"))),
+        temp(touch(project.result(".prepared/{environment,[a-z]+}-{device,cpu|gpu}-{workers,[12]}-{where}"))),
     log:
-        project.log("prepare/{environment}-{device}-{workers}"),
+        project.log("prepare/{environment}-{device}-{workers}-{where}"),
     retries: 0
     localrule: True
     conda:

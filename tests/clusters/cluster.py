@@ -83,7 +83,7 @@ class Cluster:
 
 
 def program(folder, name, text):
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / name).write_text(text)
     (folder / name).chmod(0o755)
     return folder / name

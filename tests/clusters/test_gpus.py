@@ -1,16 +1,18 @@
 """A workstation with two cards, played by a stand-in for nvidia-smi."""
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from corpusmill.core.environments import venvs
+from corpusmill.core.environments import probing, venvs
 from corpusmill.core.errors import UserError
 from corpusmill.core.gpus import cards
 from corpusmill.core.machine import visible_gpus
 from tests.audit.tampering import with_hook
 from tests.clusters.cluster import TWO_CARDS, program
+from tests.conftest import ENVIRONMENTS
 from tests.project import Project
 
 
@@ -56,16 +58,52 @@ def test_asking_for_a_gpu_where_there_is_none_fails_before_any_step(frameworks, 
     assert not list(project.results.glob("receipts/**/*.json"))
 
 
+@pytest.fixture
+def builds_for_cpus(workstation, frameworks, monkeypatch):
+    """They download nothing, and cannot use a card."""
+    for name in ENVIRONMENTS:
+        python = venvs.ensure(venvs.choose_lock(name, "cpu"))
+        monkeypatch.setenv(f"CORPUSMILL_PYTHON_{name.upper()}", str(python))
+    yield
+    probing.gpu_problem.cache_clear()
+
+
+@pytest.mark.parametrize("environment", ENVIRONMENTS)
+def test_each_framework_tells_whether_it_can_use_a_device(builds_for_cpus, environment):
+    assert probing.probe(environment, "cpu") is None
+    with pytest.raises(UserError, match=r"cannot use this machine's GPU: it said: .*(GPU|CUDA|Curand)"):
+        probing.device_for(environment, {"device": "gpu"})
+
+
+def test_a_card_that_is_only_full_is_not_given_up(workstation, tmp_path, monkeypatch):
+    full = program(tmp_path, "python", "#!/bin/sh\necho 'RuntimeError: CUDA error: out of memory'; exit 1\n")
+    monkeypatch.setenv("CORPUSMILL_PYTHON_TORCH", str(full))
+    assert probing.gpu_problem.__wrapped__("torch", 1) is None
+
+
+def test_a_card_that_the_framework_cannot_use_is_known_before_any_step(builds_for_cpus, tmp_path):
+    project = Project(tmp_path / "project", "translation")
+    project.model("translation").update(device="gpu", steps=2, leg_steps=2)
+    best, cannot = "results/translation/m/teacher-0/best", "Marian cannot use this machine's GPU"
+    assert re.search(f"PROBLEM +GPUs +{cannot}", project.command("check", succeeds=False).stdout)
+    assert f"`device: gpu` is set, but {cannot}" in project.run(best, succeeds=False).stderr
+    assert not list(project.results.glob("receipts/**/*.json"))
+
+    project.model("translation")["device"] = "auto"
+    assert project.run(best).stderr.count(f"`device: auto` takes the CPU, since {cannot}") == 1
+    assert project.receipt("translation/m/teacher-0/train")["ran_on"]["device"] == "cpu"
+    assert "Asking" not in project.run(best).stderr
+
+
 @pytest.mark.parametrize(
     ("family", "step"),
     [("translation", "teacher-0/train"), ("speech", "train"), ("pretraining", "train"), ("tasks", "train")],
 )
 def test_a_card_that_the_framework_cannot_use_is_an_error(
-    workstation, prepared, trained, tmp_path, monkeypatch, family, step
+    builds_for_cpus, prepared, trained, tmp_path, monkeypatch, family, step
 ):
-    for name in ("marian", "mindspore", "tensorflow", "torch"):  # Their builds for CPUs, to download nothing.
-        python = venvs.ensure(venvs.choose_lock(name, "cpu"))
-        monkeypatch.setenv(f"CORPUSMILL_PYTHON_{name.upper()}", str(python))
+    """On a cluster's node, where nobody has asked the framework beforehand."""
+    monkeypatch.setattr(probing, "can_be_asked", lambda settings: False)
     project = Project(tmp_path / "project", family).take_data(prepared)
     project.model(family)["device"] = "gpu"
     if family == "tasks":

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from corpusmill.core import gpus
 from corpusmill.core.environments import venvs
+from corpusmill.core.environments.probing import device_for
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.environments.versions import framework_versions
 from corpusmill.core.errors import DiskFault, UserError
@@ -58,7 +59,9 @@ def _run_once(
     """Returns an input that changed while the script ran. Nothing is then published."""
     name, environment, settings = plan["step"], plan["environment"], plan["settings"]
     workers, nodes = plan.get("workers", 1), spec.nodes if spec else 1
-    device = resolve_device(spec.device if spec else settings.get("device", "auto")) if environment else "cpu"
+    device = "cpu"
+    if environment:  # With a spec, the driver has asked the framework already, or could not.
+        device = resolve_device(spec.device) if spec else device_for(environment, settings, workers)
     python, lock, variables = interpreter(environment, device, workers, conda=bool(spec and spec.conda))
     with ExitStack() as held:
         if device == "gpu":

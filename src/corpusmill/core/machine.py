@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from corpusmill.core.errors import UserError
 
@@ -40,6 +40,28 @@ def visible_gpus() -> list[str]:
         for name in map(str.strip, shown.split(","))
         if name in cards or not name.isdigit()
     ]
+
+
+class Gpu(NamedTuple):
+    name: str
+    driver: int
+    capability: float | None
+    """CUDA's compute capability."""
+
+
+@cache
+def describe_gpus() -> list[Gpu]:
+    """The visible cards, as far as nvidia-smi tells of them. For a part of a card, all cards are taken."""
+    # Drivers before 510 refuse the whole question if it has `compute_cap`.
+    for fields in ("uuid,name,driver_version,compute_cap", "uuid,name,driver_version") if has_gpu() else ():
+        query = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader"]
+        listing = subprocess.run(query, capture_output=True, text=True, check=False).stdout
+        rows = re.findall(r"^(\S+), (.+?), (\d+)[\d.]*(?:, (\d+\.\d+)|, .*)?$", listing, re.MULTILINE)
+        if rows := [row for row in rows if row[0].startswith(tuple(visible_gpus()))] or rows:
+            return [
+                Gpu(name, int(driver), float(level) if level else None) for _, name, driver, level in rows
+            ]
+    return []
 
 
 def has_gpu() -> bool:

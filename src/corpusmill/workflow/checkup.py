@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpusmill.core.environments import compiling, venvs
+from corpusmill.core.environments.probing import can_be_asked, gpu_problem
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError, counted
 from corpusmill.core.home import cache_folder
@@ -110,7 +111,7 @@ def _environments(
                 yield Finding("environments", f"{name}: {error}", True)
         elif uses_conda:
             yield Finding("environments", f"{name}: on conda; `corpusmill prepare --sdm conda` builds it")
-    for lock in dict.fromkeys(venvs.choose_lock(*need) for need in wanted):
+    for lock in preparation.locks(wanted):
         state = (
             "built" if lock.built else f"to build, {lock.download_mb:,} MB; `corpusmill prepare` does it now"
         )
@@ -147,6 +148,27 @@ def _gpus(driver: Driver, steps: Sequence[Step]) -> Iterator[Finding]:
     yield Finding("GPUs", f"{len(visible_gpus())} here")
     if most and wanted > len(visible_gpus()):
         yield Finding("GPUs", f"{most.name} needs {wanted}. Lower `workers`, or set `device: cpu`.", True)
+    if visible_gpus() and not driver.dispatcher.uses_conda:
+        yield from _frameworks(
+            [step for step in steps if placement.gpus(step) and can_be_asked(step.settings)]
+        )
+
+
+def _frameworks(steps: Sequence[Step]) -> Iterator[Finding]:
+    """Whether each can use the GPU. `check` builds nothing, so one that is not built cannot be asked."""
+    for name in sorted({step.environment for step in steps if step.environment}):
+        own = [step for step in steps if step.environment == name]
+        workers = min(max(step.workers for step in own), 2)
+        if not (
+            venvs.is_the_sites(name) or venvs.unsuited(name) or venvs.choose_lock(name, "gpu", workers).built
+        ):
+            yield Finding("GPUs", f"{venvs.title(name)} can be asked once `corpusmill prepare` has built it")
+        elif not (problem := gpu_problem(name, workers)):
+            yield Finding("GPUs", f"{venvs.title(name)} can use them")
+        elif any(step.settings.get("device") == "gpu" for step in own):
+            yield Finding("GPUs", problem, True)
+        else:
+            yield Finding("GPUs", f"warning: `device: auto` will take the CPU, since {problem}")
 
 
 def _disk(needed_mb: dict[Path, float]) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from corpusmill.core.environments import venvs
+from corpusmill.core.environments.probing import device_for
 from corpusmill.core.machine import platform_name
 from corpusmill.core.steps.step import Step
 from corpusmill.workflow.cluster.placement import Placement
@@ -15,21 +16,32 @@ class Need(NamedTuple):
     device: str
     workers: int
     """1, or 2 for any more."""
+    where: str
+    """`here`, or `queued` for a cluster's nodes."""
 
 
 def needs(steps: Iterable[Step], placement: Placement) -> list[Need]:
     """Those for GPUs first, since a step on a CPU can often use one of them."""
-    found = {
-        Need(step.environment, placement.device(step), min(step.workers, 2))
-        for step in steps
-        if step.environment and not venvs.is_the_sites(step.environment)
-    }
+    found, where = set(), "queued" if placement.scheduler else "here"
+    for step in steps:
+        if (name := step.environment) and not venvs.is_the_sites(name):
+            device = placement.device(step)
+            if device == "gpu" and where == "here" and venvs.unsuited(name):
+                device = "cpu"  # As `auto` will take it. `gpu` is refused.
+            found.add(Need(name, device, min(step.workers, 2), where))
     return sorted(found, key=lambda need: (need.device != "gpu", need))
 
 
+def locks(wanted: Iterable[Need]) -> list[venvs.Lock]:
+    """What one need is given may serve a later one too."""
+    chosen: tuple[venvs.Lock, ...] = ()
+    for environment, device, workers, where in wanted:
+        chosen += (venvs.choose_lock(environment, device, workers, None, where == "queued", chosen),)
+    return list(dict.fromkeys(chosen))
+
+
 def unbuilt(wanted: Iterable[Need]) -> list[venvs.Lock]:
-    locks = {venvs.choose_lock(*need) for need in wanted}
-    return sorted((lock for lock in locks if not lock.built), key=lambda lock: lock.name)
+    return sorted((lock for lock in locks(wanted) if not lock.built), key=lambda lock: lock.name)
 
 
 def announce_downloads(wanted: Iterable[Need]) -> None:
@@ -45,6 +57,17 @@ def announce_downloads(wanted: Iterable[Need]) -> None:
 
 
 def build(wanted: Iterable[Need]) -> None:
-    for need in wanted:
-        venvs.choose_lock.cache_clear()  # What is built by now may serve this one too.
-        venvs.ensure(venvs.choose_lock(*need))
+    for lock in locks(wanted):
+        venvs.ensure(lock)
+
+
+def settle_devices(steps: Iterable[Step], placement: Placement) -> None:
+    """Where a step's framework cannot use this machine's GPU, `auto` is the CPU and `gpu` is refused."""
+    for step in steps:
+        wants_gpu = placement.device(step) == "gpu"
+        if (
+            step.environment
+            and wants_gpu
+            and device_for(step.environment, step.settings, step.workers) == "cpu"
+        ):
+            placement.without_gpu.add(step.name)

@@ -1,13 +1,18 @@
 """What it takes to compile Horovod, which has no wheels, inside its environment."""
 
 import os
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import write_text
 
+# TensorFlow's own. Horovod's kernels are loaded into its process, and must not need a newer driver.
+CUDA_VERSION = "12"
+TOOLKITS = Path("/usr/local")
 INSTALL_COMPILER = (
     "Install them with `xcode-select --install`, and libuv with `brew install libuv pkg-config`"
     if sys.platform == "darwin"
@@ -25,11 +30,29 @@ def check_tools(for_gpu: bool) -> None:
             f"Pretraining with `workers` above 1 compiles Horovod, once. That needs g++ and make, and this "
             f"machine lacks {' and '.join(missing)}. {INSTALL_COMPILER}. Or set `workers: 1`."
         )
-    if for_gpu and not (shutil.which("nvcc") or os.environ.get("HOROVOD_CUDA_HOME")):
-        raise UserError(
-            "Compiling Horovod for GPUs needs nvcc, which is not on PATH. Install the CUDA 12 toolkit, load "
-            "your cluster's CUDA module or set HOROVOD_CUDA_HOME. Or set `workers: 1`."
-        )
+    if for_gpu:
+        cuda_home()
+
+
+def cuda_home() -> Path:
+    """The toolkit that HOROVOD_CUDA_HOME names, or else the first suitable one in the usual places."""
+    if named := os.environ.get("HOROVOD_CUDA_HOME"):
+        places = [f"{named}/bin/nvcc"]
+    else:
+        places = ["nvcc", f"{os.environ.get('CUDA_HOME', '')}/bin/nvcc"]
+        places += sorted(map(str, TOOLKITS.glob("cuda*/bin/nvcc")))
+    others = []
+    for nvcc in dict.fromkeys(Path(found).resolve() for found in map(shutil.which, places) if found):
+        said = subprocess.run([nvcc, "--version"], capture_output=True, text=True, check=False).stdout
+        release = re.search(r"release (\d+)[\d.]*", said)
+        if release and release[1] == CUDA_VERSION:
+            return nvcc.parents[1]
+        others.append(f"{nvcc} is {release[0] if release else 'of no known release'}")
+    raise UserError(
+        f"Compiling Horovod for GPUs needs the nvcc of CUDA {CUDA_VERSION}, and "
+        f"{', '.join(others) or f'there is no {places[0]}'}. Load your cluster's module for CUDA "
+        f"{CUDA_VERSION}, or install that toolkit and set HOROVOD_CUDA_HOME to it. Or set `workers: 1`."
+    )
 
 
 def horovod_variables(folder: Path, for_gpu: bool) -> dict[str, str]:
@@ -53,7 +76,11 @@ def horovod_variables(folder: Path, for_gpu: bool) -> dict[str, str]:
     nccl, links = nccl_folder(folder), folder / "nccl"
     links.mkdir(exist_ok=True)
     (links / "libnccl.so").symlink_to(nccl / "lib" / "libnccl.so.2")
+    home = cuda_home()
     return variables | {
+        # Horovod compiles with the first, and asks the nvcc on PATH which cards to compile for.
+        "HOROVOD_CUDA_HOME": str(home),
+        "PATH": os.pathsep.join([str(home / "bin"), os.environ.get("PATH", os.defpath)]),
         "HOROVOD_GPU_OPERATIONS": "NCCL",
         "HOROVOD_NCCL_LINK": "SHARED",
         "HOROVOD_NCCL_INCLUDE": str(nccl / "include"),

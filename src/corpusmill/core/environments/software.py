@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -15,6 +16,9 @@ from corpusmill.core.environments.compiling import nccl_folder
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import WORKFLOW, cache_folder
 from corpusmill.core.io.disks import explain
+
+# The most that CUDA allows. At its default, a framework's kernels push each other out.
+KERNEL_CACHE_BYTES = 4 << 30
 
 
 class Software(NamedTuple):
@@ -30,16 +34,32 @@ def conda_file(environment: str, device: str) -> Path:
     return own if own.exists() else WORKFLOW / "envs" / "python.yaml"
 
 
-def interpreter(environment: str | None, device: str, workers: int = 1, conda: bool = False) -> Software:
+def interpreter(
+    environment: str | None, device: str, workers: int = 1, conda: bool = False, queued: bool = False
+) -> Software:
     """Builds the environment if need be. With `conda`, on the conda environment that is active."""
     if environment is None:
         return Software(Path(sys.executable))
-    if venvs.is_the_sites(environment):
-        return _of_site(environment)
+    is_ours = not venvs.is_the_sites(environment)
+    found = _of_lock(environment, device, workers, conda, queued) if is_ours else _of_site(environment)
+    return found._replace(variables={**_kernel_cache(), **found.variables}) if device == "gpu" else found
+
+
+def _kernel_cache() -> dict[str, str]:
+    """The driver compiles a framework's kernels for a card newer than they are. This has it done once."""
+    ours = {"CUDA_CACHE_PATH": str(cache_folder() / "kernels"), "CUDA_CACHE_MAXSIZE": str(KERNEL_CACHE_BYTES)}
+    with suppress(OSError):
+        (cache_folder() / "kernels").mkdir(parents=True, exist_ok=True)
+    if not os.access(ours["CUDA_CACHE_PATH"], os.W_OK):  # A site may share its environments read-only.
+        del ours["CUDA_CACHE_PATH"]
+    return {name: os.environ.get(name, value) for name, value in ours.items()}
+
+
+def _of_lock(environment: str, device: str, workers: int, conda: bool, queued: bool) -> Software:
     if problem := venvs.unavailable(environment):
         raise UserError(problem)
     base = Path(os.environ["CONDA_PREFIX"]) if conda else None
-    lock = venvs.choose_lock(environment, device, workers, base)
+    lock = venvs.choose_lock(environment, device, workers, base, queued)
     libraries = [base / "lib"] if base and device == "gpu" else []
     libraries += [nccl_folder(lock.folder) / "lib"] if lock.has_horovod and lock.for_gpu else []
     path = os.pathsep.join(filter(None, [*map(str, libraries), os.environ.get("LD_LIBRARY_PATH")]))
@@ -70,7 +90,9 @@ def _with_modules(modules: list[str]) -> dict[str, str]:
 
 if __name__ == "__main__":
     try:
-        interpreter(sys.argv[1], sys.argv[2], int(sys.argv[3]), conda=sys.argv[4] == "conda")
+        interpreter(
+            sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4] == "conda", sys.argv[5] == "queued"
+        )
     except (UserError, OSError) as error:
         sys.exit(f"Error: {explain(error, cache_folder())}")
     except KeyboardInterrupt:

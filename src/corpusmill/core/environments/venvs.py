@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from corpusmill.core.environments import compiling
+from corpusmill.core.environments import compiling, cuda
 from corpusmill.core.environments.pip_settings import pip_settings, uv_options, uv_variables
 from corpusmill.core.errors import Crash, UserError
 from corpusmill.core.home import WORKFLOW, cache_folder
@@ -98,15 +99,50 @@ def unavailable(environment: str) -> str | None:
     )
 
 
+def title(environment: str) -> str:
+    return str(_catalogue()[environment]["title"])
+
+
+def cannot_use_gpu(environment: str, cause: str) -> str:
+    return (
+        f"{title(environment)} cannot use this machine's GPU: {cause}. Set `device: cpu`, or set "
+        f"{_variable(environment)} to a Python with a build that suits the card and its driver."
+    )
+
+
+def unsuited(environment: str) -> str | None:
+    """Why none of our locks can use this machine's GPU, where that is known without building one."""
+    builds = _catalogue()[environment].get("cuda")
+    if not builds or is_the_sites(environment) or cuda.suitable(builds, queued=False):
+        return None
+    return cannot_use_gpu(environment, cuda.why_none(builds))
+
+
 @cache
-def choose_lock(environment: str, device: str, workers: int = 1, base: Path | None = None) -> Lock:
-    """The first lock for the device that is built, else the first whose packages can be had here."""
+def choose_lock(
+    environment: str,
+    device: str,
+    workers: int = 1,
+    base: Path | None = None,
+    queued: bool = False,
+    coming: tuple[Lock, ...] = (),
+) -> Lock:
+    """The first lock for the device that is built, else the first whose packages can be had here.
+
+    With `queued` the jobs run on other machines. The locks that are `coming` count as built.
+    """
     entry = _catalogue()[environment]
-    instead = entry.get("with_workers", {}) if workers > 1 else {}
-    names = [instead.get(name, name) for name in entry[device]]
-    locks = [Lock(name, entry["download_mb"][name], base) for name in names]
-    if built := [lock for lock in locks if lock.built]:
-        return built[0]
+    instead, builds = entry.get("with_workers", {}) if workers > 1 else {}, entry.get("cuda", {})
+
+    def named(names: Iterable[str]) -> list[Lock]:
+        return [Lock(name := instead.get(each, each), entry["download_mb"][name], base) for each in names]
+
+    locks = named(cuda.suitable(builds, queued) if builds and device == "gpu" else entry[device])
+    if not locks:
+        raise UserError(cannot_use_gpu(environment, cuda.why_none(builds)))
+    for lock in (*locks, *named(builds if device == "cpu" else ())):
+        if lock.built or lock in coming:
+            return lock
     return next((lock for lock in locks[:-1] if _resolves(lock)), locks[-1])
 
 

@@ -29,5 +29,9 @@ torch:
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
   # PyPI has only the CUDA build. The small one is used when pip's settings lead to it.
   cpu: [torch-cpu, torch]
-  gpu: [torch]
-  download_mb: {torch-cpu: 270, torch: 3000}
+  gpu: [torch, torch-cuda12]
+  # The least driver and compute capability of each. Whichever is built serves jobs on the CPU too.
+  cuda:
+    torch: {version: 13, driver: 580, capability: 7.5, platforms: [linux-x86_64, linux-aarch64]}
+    torch-cuda12: {version: 12, driver: 525, capability: 7.0, platforms: [linux-x86_64]}
+  download_mb: {torch-cpu: 270, torch: 3000, torch-cuda12: 4200}

@@ -26,17 +26,19 @@ class Placement:
         self.scheduler, self.run = scheduler, run
         self._results, self._cluster, self._defaults = config.folder, config.cluster, defaults
         self._demands = Demands(config, graph)
+        self.without_gpu: set[str] = set()
+        """The steps whose framework has said that it cannot use this machine's GPU."""
 
     def device(self, step: Step) -> Literal["cpu", "gpu"]:
         """On a cluster, whatever the login node has."""
         asked = step.settings.get("device", "auto")
-        if step.environment is None or asked == "cpu":
+        if step.environment is None or asked == "cpu" or step.name in self.without_gpu:
             return "cpu"
         if self.scheduler:
             return (
                 "cpu" if not row_of(step)["gpu"] else self._cluster.auto_device if asked == "auto" else "gpu"
             )
-        return "gpu" if asked == "gpu" or has_gpu() else "cpu"
+        return "gpu" if row_of(step)["gpu"] and (asked == "gpu" or has_gpu()) else "cpu"
 
     def nodes(self, step: Step) -> int:
         nodes = self._demands.nodes(step) if self.scheduler else 1

@@ -288,6 +288,7 @@ class Driver(Project):
             preparation.announce_downloads(wanted := preparation.needs(steps, placement))
             # Here each job builds its own, once the data is checked. A cluster's nodes may be offline.
             preparation.build(wanted if placement.scheduler else ())
+            preparation.settle_devices(() if placement.scheduler else steps, placement)
 
     def warnings(self, steps: Iterable[Step]) -> list[str]:
         """Of the entries that these steps train, and of all corpora: a file listed again changes no plan."""

@@ -113,7 +113,17 @@ class Project(ABC):
     def build_command(self, wildcards: Any) -> str:
         need = [wildcards.environment, wildcards.device, wildcards.workers]
         base = "conda" if uses_conda(self._workflow) else "python"
-        return shlex.join([sys.executable, "-P", "-m", "corpusmill.core.environments.software", *need, base])
+        return shlex.join(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "corpusmill.core.environments.software",
+                *need,
+                base,
+                wildcards.where,
+            ]
+        )
 
     def no_conda(self, wildcards: Any) -> None:  # noqa: B027
         """For a rule that runs in the driver's own environment, as data steps do."""
