@@ -51,6 +51,7 @@ add_up_unigrams:
 write_training_shard:
   does: One shard's rows, shuffled, masked and encoded.
   step: pretraining/{name}/shard/{shard}
+  wildcard_constraints: {shard: '(long/)?\d+'}
   input: [cut_part, build_wordpiece_vocabulary]
   output:
     records: pretraining/{name}/data/train/{shard}.tfrecord

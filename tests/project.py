@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import chdir
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,8 @@ import yaml
 from corpusmill.core.environments.pip_settings import pip_settings, uv_variables
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.io.compression import read_blocks
-from corpusmill.core.io.digests import digest_files
+from corpusmill.core.io.digests import DigestCache, digest_files
+from corpusmill.core.launch import run_step
 from corpusmill.core.scoring.scores import read_scores
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
@@ -115,6 +117,18 @@ class Project:
             graph = Graph(config)
             build(graph, config.folder, [graph.steps[name] for name in steps])
 
+    def probe(self, name, script):
+        """Run a script of the tests with a step's settings and inputs, and return the JSON that it writes."""
+        self.save_config()
+        with chdir(self.folder):
+            config = load_config([])
+            graph = Graph(config)
+            step = graph.steps[name]
+            build(graph, config.folder, [each for each in graph.with_ancestors([step]) if each is not step])
+            step = replace(step, name="probe", script=str(CHECKOUT / script), outputs={"seen": "seen.json"})
+            run_step(step.plan(DigestCache(self.results)), config.folder, step.workers)
+        return self.json("seen.json")
+
     def build_data(self):
         self.save_config()
         with chdir(self.folder):
@@ -156,9 +170,9 @@ class Project:
         return {step for step, state in self.receipt_states().items() if before.get(step) != state}
 
 
-def in_environment(environment, program, *arguments):
+def in_environment(environment, program, *arguments, device="cpu"):
     """Run a program with a framework's own interpreter, and return the JSON on its last line."""
-    python = interpreter(environment, "cpu").python
+    python = interpreter(environment, device).python
     done = subprocess.run(
         [python, "-P", program, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(CHECKOUT / "src")},

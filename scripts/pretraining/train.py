@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from corpusmill.core.steps.job import Job, run
-from corpusmill.core.training.legs import Goal, Trainer, train_in_legs
-from corpusmill.pretraining.data.settings import ModelType
+from corpusmill.core.training.legs import Trainer, train_in_legs
+from corpusmill.pretraining.goal import goal_of
 
 
 def main(job: Job) -> None:
@@ -14,9 +14,7 @@ def main(job: Job) -> None:
 
         return Pretrainer(job, state)
 
-    # A discriminator's own loss can rise as it learns, since its generator's words get harder to tell.
-    metric = "joint_loss" if job.settings(ModelType).model_type == "electra" else "loss"
-    train_in_legs(job, Goal(metric, higher_is_better=False), open_trainer)
+    train_in_legs(job, goal_of(job), open_trainer)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,11 @@ base: &base
     decay_steps: 766000
     steps: 766000
 
-full: *base
+# `base` as it was published, with BERT's last tenth at length 512, and in the card's fastest precision.
+full:
+  <<: *base
+  precision: auto
+  bert: {long_seq_length: 512}
 
 # BERT-Small is that of Turc et al. 2019. ALBERT has no published small size, and takes the same shape.
 small:

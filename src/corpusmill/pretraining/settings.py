@@ -1,6 +1,6 @@
 """One entry of `pretraining`. Each class is what one step's result depends on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import ceil
 from pathlib import Path
@@ -18,6 +18,8 @@ MODEL_TYPES = ("bert", "albert", "electra")
 WIDTHS = ("embedding_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
 SHAPE = (*WIDTHS, "max_position_embeddings")
 ELECTRA_NEEDS = ("generator_size", "discriminator_weight")
+# The least compute capability that multiplies in each. A card with TF32 has bfloat16, which is faster.
+TENSOR_CORES = {"bfloat16": (8, 0), "float16": (7, 0)}
 
 
 class Architecture(ModelType):
@@ -64,10 +66,17 @@ class Updating(Optimizer):
     """Of hidden states and of attention."""
     discriminator_weight: PositiveFloat | None = None
     """Of ELECTRA's discriminator's loss, against its generator's."""
-    precision: Literal["float32", "bfloat16", "float16"] = "float32"
-    """Of training's matrix products. Weights and scoring stay in float32."""
+    precision: Literal["auto", "float32", "tf32", "bfloat16", "float16"] = "float32"
+    """Of training's matrix products. `auto` is the card's fastest. Weights and scoring stay in float32."""
     xla: bool = False
     """Compile the forward and backward pass. It changes a model's last bits."""
+
+    def on_card(self, capability: tuple[int, int] | None) -> Self:
+        """With `auto` settled for a GPU of this compute capability, or for the CPU."""
+        if self.precision != "auto":
+            return self
+        fits = (name for name, least in TENSOR_CORES.items() if capability and capability >= least)
+        return self.model_copy(update={"precision": next(fits, "float32")})
 
 
 def shape_conflict(settings: Architecture, start: Any, name: str) -> tuple[str, str] | None:
@@ -77,6 +86,20 @@ def shape_conflict(settings: Architecture, start: Any, name: str) -> tuple[str, 
         if ours and theirs and ours != theirs:
             return key, f"it is {ours}, and {name} has {theirs}. Remove it: `model` decides the shape."
     return None
+
+
+def _has_room_for_long_phase(filled: dict[str, Any]) -> bool:
+    """A preset's is for a new model with a schedule that ends, and must suit the lengths that are given."""
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        fits = (
+            int(filled["max_seq_length"])
+            < filled["long_seq_length"]
+            <= int(filled["max_position_embeddings"])
+        )
+        return (
+            fits and not filled.get("model") and bool(filled["decay_steps"] or "long_after_steps" in filled)
+        )
+    return False
 
 
 class Pretraining(Updating, Start, Architecture, Data):
@@ -102,6 +125,8 @@ class Pretraining(Updating, Start, Architecture, Data):
                 )
                 needed = ceil(asked.masked_lm_prob * asked.max_seq_length)
                 filled["max_predictions_per_seq"] = max(asked.max_predictions_per_seq, needed)
+        if "long_seq_length" not in given and not _has_room_for_long_phase(filled):
+            filled.pop("long_seq_length", None)
         return filled
 
     @model_validator(mode="after")
@@ -136,10 +161,23 @@ class Pretraining(Updating, Start, Architecture, Data):
             raise wrong_key(
                 "num_attention_heads", f"it must divide `hidden_size`, which is {self.hidden_size}."
             )
-        if self.max_position_embeddings and self.max_seq_length > self.max_position_embeddings:
-            problem = f"it is over `max_position_embeddings`, which is {self.max_position_embeddings}."
-            raise wrong_key("max_seq_length", problem)
+        for key in ("max_seq_length", "long_seq_length"):
+            if self.max_position_embeddings and (getattr(self, key) or 0) > self.max_position_embeddings:
+                problem = f"it is over `max_position_embeddings`, which is {self.max_position_embeddings}."
+                raise wrong_key(key, problem)
+        if self.long_seq_length and self.long_after_steps is None and not self.decay_steps:
+            raise wrong_key("long_after_steps", "without `decay_steps`, this key is required.")
         return self
+
+    def warnings(self) -> Iterator[str]:
+        yield from super().warnings()
+        short = self.short_steps(self.decay_steps)
+        if short and (self.patience or (self.steps or 0) <= short):
+            ending = "`patience` may end training" if self.patience else "training ends"
+            yield (
+                f"{ending} before the long records begin, after update {short:,}. "
+                "Lower `long_after_steps`, or set `long_seq_length` to null."
+            )
 
     def starts(self) -> dict[str, str]:
         return {"model": self.model} if self.model else {}

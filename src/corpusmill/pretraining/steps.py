@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from corpusmill.core.errors import UserError
 from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
 from corpusmill.core.settings import Training
 from corpusmill.core.steps.kinds import new_step, scoring
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
-from corpusmill.pretraining.data.settings import Casing, Layout, Masking, ModelType
+from corpusmill.corpora.settings import KINDS
+from corpusmill.pretraining.data.settings import SUPPLIED, Casing, Layout, LongPhase, Masking, ModelType
 from corpusmill.pretraining.data.steps import VocabularySource, data_steps
 from corpusmill.pretraining.model.shapes import GENERATOR
 from corpusmill.pretraining.settings import Architecture, Pretraining, Start, Updating
@@ -28,11 +30,12 @@ class Origin:
 def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]:
     reading = Masking if model.model_type == "electra" else Layout  # ELECTRA masks as it reads.
 
+    model = _with_fixed_records(home, model, around)
     origin = _find_origin(home, model, around)
     yield from origin.fetches
-    shards, records, vocab, unigrams = yield from data_steps(home, model, around, origin.vocabulary)
+    shards, records, vocab, unigrams, long = yield from data_steps(home, model, around, origin.vocabulary)
     if model.model and model.model not in around.models:
-        settings = model.part(Architecture, Start, Layout) | {"seed": model.seed}
+        settings = model.part(Architecture, Start, Layout, LongPhase) | {"seed": model.seed}
         inputs = origin.inputs | {"vocab": [vocab]}
         yield new_step("check_checkpoint", home, settings=settings, inputs=inputs, raw=origin.raw)
     train = new_step(
@@ -40,8 +43,11 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
         home,
         threads=model.threads,
         workers=model.workers,
-        settings=model.part(Training, Architecture, Start, Updating, Casing, reading) | model.mixing,
-        inputs=origin.inputs | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]},
+        settings=model.part(Training, Architecture, Start, Updating, Casing, LongPhase, reading)
+        | model.mixing,
+        inputs=origin.inputs
+        | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]}
+        | ({"long": long} if long else {}),
         raw=origin.raw,
     )
     predict = {
@@ -57,6 +63,19 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
     yield from (train, *predict.values())
     settings, inputs = scoring(model.splits, predict, **model.part(ModelType))
     yield new_step("score_masked_words", home, settings=settings, inputs=inputs | {"unigrams": [unigrams]})
+
+
+def _with_fixed_records(home: str, model: Pretraining, around: Surroundings) -> Pretraining:
+    """Supplied records cannot be cut to another length, so with them `full` does without its long phase."""
+    supplied = [name for name in model.train if KINDS.get(around.contents[name].format) == SUPPLIED]
+    if not (supplied and model.long_seq_length):
+        return model
+    if model.preset != "full":
+        raise UserError(
+            f"{home.replace('/', '.', 1)}.long_seq_length: the records of '{supplied[0]}' have one length. "
+            "Remove this key, and train on longer ones in a second entry that has this one as its `model`."
+        )
+    return model.model_copy(update=dict.fromkeys(LongPhase.model_fields))
 
 
 def _find_origin(home: str, model: Pretraining, around: Surroundings) -> Origin:

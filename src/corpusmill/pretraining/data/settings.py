@@ -1,15 +1,17 @@
 """The keys of a `pretraining` entry that shape its records. Each class is what one step depends on."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from math import ceil
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from corpusmill.core.models import Model, Use
 from corpusmill.core.settings import Settings, Share, wrong_key
 
 SUPPLIED = "pretraining records"
 """The kind of a `tfrecord` corpus."""
+L = TypeVar("L", bound="Layout")
 
 
 def _lower(value: Any) -> Any:
@@ -69,7 +71,28 @@ class Sharding(Settings):
     """Files of training records. Each is written by one job."""
 
 
-class Data(Sharding, Instances, Vocabulary, Model):
+class LongPhase(Settings):
+    long_seq_length: PositiveInt | None = None
+    """Train the last updates on records of this length, so that the later positions are learnt too."""
+    long_after_steps: NonNegativeInt | None = None
+    """The updates before those. Unset, it is nine tenths of `decay_steps`."""
+
+    def lengthened(self, short: L) -> L:
+        """`short` for the long records, which have as many masked pieces for their length."""
+        assert self.long_seq_length
+        masked = ceil(short.max_predictions_per_seq * self.long_seq_length / short.max_seq_length)
+        return short.model_copy(
+            update={"max_seq_length": self.long_seq_length, "max_predictions_per_seq": masked}
+        )
+
+    def short_steps(self, decay_steps: int | None) -> int | None:
+        """The updates before the long phase, if there is one."""
+        if not self.long_seq_length:
+            return None
+        return (decay_steps or 0) * 9 // 10 if self.long_after_steps is None else self.long_after_steps
+
+
+class Data(LongPhase, Sharding, Instances, Vocabulary, Model):
     corpus_kind = "documents"
     shape_scores = (*Instances.model_fields, "vocab_size", "vocab", "model")
 
@@ -81,6 +104,15 @@ class Data(Sharding, Instances, Vocabulary, Model):
         if self.model_type == "electra" and (self.whole_word_mask or (self.max_ngram or 1) > 1):
             key = "whole_word_mask" if self.whole_word_mask else "max_ngram"
             raise wrong_key(key, "ELECTRA masks single pieces while it trains. Remove this key.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_long_phase(self) -> Self:
+        if self.long_seq_length and self.long_seq_length <= self.max_seq_length:
+            problem = f"it must be null, or over `max_seq_length`, which is {self.max_seq_length}."
+            raise wrong_key("long_seq_length", problem)
+        if self.long_after_steps is not None and not self.long_seq_length:
+            raise wrong_key("long_after_steps", "it needs a `long_seq_length`. Give one, or remove this.")
         return self
 
     def uses(self) -> Iterator[Use]:

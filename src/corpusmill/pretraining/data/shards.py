@@ -58,7 +58,8 @@ def _interleave(ones: Rows, others: Rows, is_one: NDArray[np.bool_]) -> Rows:
 
 def _remove_surplus(job: Job) -> None:
     """What an earlier, higher count of shards left. Those would pass for part of data/train/*.tfrecord."""
-    home, shards, parts = job.name.rsplit("/", 2)[0], job.setting("shards"), len(job.inputs("runs"))
+    family, name, _, *long, _ = job.name.split("/")
+    home, shards, parts = f"{family}/{name}", job.setting("shards"), len(job.inputs("runs"))
     receipts = job.results.receipt(f"{home}/deal").parent
     data = job.results.root / home / "data"
     for folder, pattern, count in (
@@ -68,10 +69,10 @@ def _remove_surplus(job: Job) -> None:
         (data / "cuts", "*/*.runs", shards),
         (data / "cuts", "*", parts),
     ):
-        for path in list(folder.glob(pattern)):
+        for path in list(folder.joinpath(*long).glob(pattern)):
             if path.stem.isdecimal() and int(path.stem) >= count:
                 remove(path)
-    if parts == 1:
+    if parts == 1 and not long:
         for step, file in (("deal", "documents.jsonl.zst"), ("unigrams", "unigrams.json")):
             remove(receipts / f"{step}.json")
             remove(data / "cuts/00000" / file)

@@ -45,6 +45,7 @@ class DataPaths(NamedTuple):
     """The records of each dev and test corpus."""
     vocab: str
     unigrams: str
+    long_shards: list[str]
 
 
 def data_steps(
@@ -77,7 +78,19 @@ def data_steps(
         else {"documents": [text.output]},
     )
     yield vocab
-    shards, unigrams = yield from _shard_steps(home, model, text.output, {"vocab": [vocab.output]})
+    texts = yield from _parts(home, model, text.output)
+    pieces = {"vocab": [vocab.output]}
+    shards, cuts = yield from _shard_steps(home, model, texts, pieces)
+    counts = cuts[0]
+    if cuts[1:]:
+        yield (
+            counts := new_step(
+                "add_up_unigrams", home, inputs={"counts": [cut.output for cut in cuts], **pieces}
+            )
+        )
+    long_shards: list[str] = []
+    if model.long_seq_length:
+        long_shards, _ = yield from _shard_steps(home, model.lengthened(model), texts, pieces, long=True)
     evaluation = {}
     for corpus in model.held_out:
         settings = spelt_out(model, Instances) | {"format": formats[corpus]}
@@ -88,55 +101,53 @@ def data_steps(
             )
         )
         evaluation[corpus] = step.output
-    return DataPaths(shards, evaluation, vocab.output, unigrams)
+    return DataPaths(shards, evaluation, vocab.output, counts.output, long_shards)
+
+
+def _parts(home: str, model: Data, documents: str) -> Generator[Step, None, dict[str, str]]:
+    """The documents of each part of the text, by its name."""
+    parts = [f"{part:05d}" for part in range(min(ceil(model.shards / SHARDS_PER_PART), MOST_PARTS))]
+    if not parts[1:]:
+        return {parts[0]: documents}
+    yield (deal := new_step("deal_documents", home, each=parts, inputs={"documents": [documents]}))
+    return dict(deal.outputs)
 
 
 def _shard_steps(
-    home: str, model: Data, documents: str, vocab: dict[str, list[str]]
-) -> Generator[Step, None, tuple[list[str], str]]:
+    home: str, model: Data, texts: dict[str, str], vocab: dict[str, list[str]], long: bool = False
+) -> Generator[Step, None, tuple[list[str], list[Step]]]:
     """Each part of the text is tokenised once and scattered over all shards. A shard reads only its own.
 
     With shares, each corpus has `shards` of its own, and the trainer mixes them.
     """
     corpora = {"corpora": len(model.train)} if model.mixing else {}
     count = model.shards * corpora.get("corpora", 1)
-    parts = [f"{part:05d}" for part in range(min(ceil(model.shards / SHARDS_PER_PART), MOST_PARTS))]
-    names, texts = [f"{shard:05d}" for shard in range(count)], dict.fromkeys(parts, documents)
-    if parts[1:]:
-        yield (deal := new_step("deal_documents", home, each=parts, inputs={"documents": [documents]}))
-        texts = dict(deal.outputs)
+    names, folder = [f"{shard:05d}" for shard in range(count)], "long/" if long else ""
     cuts = [
         new_step(
             "cut_part",
             home,
-            "part" if parts[1:] else "whole",
+            "part" if long or len(texts) > 1 else "whole",
             each=names,
-            part=part,
+            part=folder + part,
             settings=spelt_out(model, Cutting, Sharding) | {"seed": model.seed, "part": index} | corpora,
             inputs={"documents": [texts[part]], **vocab},
         )
-        for index, part in enumerate(parts)
+        for index, part in enumerate(texts)
     ]
     yield from cuts
-    counts = cuts[0]
-    if parts[1:]:
-        yield (
-            counts := new_step(
-                "add_up_unigrams", home, inputs={"counts": [cut.output for cut in cuts], **vocab}
-            )
-        )
     shards = [
         new_step(
             "write_training_shard",
             home,
-            shard=name,
+            shard=folder + name,
             settings=spelt_out(model, Masking) | {"seed": model.seed, "shard": index, "shards": count},
             inputs={"runs": [cut.outputs[name] for cut in cuts], **vocab},
         )
         for index, name in enumerate(names)
     ]
     yield from shards
-    return [shard.output for shard in shards], counts.output
+    return [shard.output for shard in shards], cuts
 
 
 def _vocabulary_files(path: str, key: str, around: Surroundings) -> list[str]:

@@ -11,6 +11,7 @@ from corpusmill.pretraining.dataset.ranks import Ranks
 from corpusmill.pretraining.dataset.reader import Records, features_of
 from corpusmill.pretraining.model.encoder import Dropout
 from corpusmill.pretraining.model.objectives import Batch, Objective
+from corpusmill.pretraining.model.runtime import within_memory
 
 BATCH_SIZE = 32
 
@@ -40,7 +41,10 @@ class Evaluator:
     def predictions(self) -> Iterator[dict[str, Any]]:
         """A row for each of this rank's records."""
         for number, batch in self._batches:
-            words, decisions = self._run(number, batch)
+            with within_memory(
+                f"as it scored {BATCH_SIZE} records", "Lower `max_seq_length`, or set `device: cpu`"
+            ):
+                words, decisions = self._run(number, batch)
             rows = zip(*(each.numpy() for each in words), decisions.numpy().tolist(), strict=True)
             for real, targets, guesses, losses, (decided, positives, right, decision_loss) in rows:
                 yield {

@@ -17,6 +17,7 @@ Batch = dict[str, Any]
 # ELECTRA shows its generator the rest of the chosen words unchanged.
 MASKED_SHARE = 0.85
 # Chances are summed as integers, since a GPU's running sums of floats are not repeatable.
+# All integers here are int64: TensorFlow takes int32 off the GPU to compare it or to sum it.
 CERTAINTY = 2**30
 
 
@@ -47,7 +48,7 @@ class Objective:
     def outputs(self, batch: Batch, dropout: Dropout, precision: Any = tf.float32) -> Outputs:
         encoder = Encoder(self.shapes[0], self.weights, dropout, precision)
         # Only the masked positions are projected to the vocabulary, which is most of a small model's work.
-        at = tf.pad(batch["masked_lm_positions"], [[0, 0], [1, 0]])
+        at = tf.concat([tf.zeros_like(batch["next_sentence_labels"]), batch["masked_lm_positions"]], 1)
         hidden = encoder.encode(batch["input_ids"], batch["segment_ids"], batch["input_mask"], at)
         hidden = tf.reshape(hidden, [-1, at.shape[1], hidden.shape[-1]])
         words = encoder.word_logits(tf.reshape(hidden[:, 1:], [-1, hidden.shape[-1]]))
@@ -74,7 +75,7 @@ class ReplacedTokens(Objective):
         words = tf.reduce_sum(tf.cast(free, tf.float32), 1, keepdims=True)
         wanted = tf.minimum(tf.maximum(tf.round(self._share * words), 1), words)
         real = tf.range(most, dtype=tf.float32) < wanted
-        positions = tf.math.top_k(tf.where(free, priority, -1.0), most).indices
+        positions = tf.cast(tf.math.top_k(tf.where(free, priority, -1.0), most).indices, tf.int64)
         hidden = real & (hiding < MASKED_SHARE)
         return batch | {
             "masked_ids": _put(ids, positions, hidden, tf.constant(self._ids["MASK"], tf.int64)),
@@ -123,13 +124,13 @@ def with_losses(batch: Batch, words: Any, decisions: Any, labels: Any, decided_o
 
 def _put(ids: Any, positions: Any, real: Any, values: Any) -> Any:
     """`ids` with `values` at the `real` ones of each record's distinct `positions`."""
-    places = (positions[:, :, None] == tf.range(ids.shape[1])) & real[:, :, None]
+    places = (positions[:, :, None] == tf.range(ids.shape[1], dtype=tf.int64)) & real[:, :, None]
     placed = tf.reduce_sum(tf.cast(places, tf.int64) * values[..., None], 1)
     return tf.where(tf.reduce_any(places, 1), placed, ids)
 
 
 def _sample(logits: Any, uniform: Any) -> Any:
     """A word for each row, by the inverse of its distribution: one random number, not one for each word."""
-    bounds = tf.cumsum(tf.cast(tf.nn.softmax(tf.stop_gradient(logits)) * CERTAINTY, tf.int32), 1)
-    point = tf.cast(tf.cast(uniform, tf.float64) * tf.cast(bounds[:, -1:], tf.float64), tf.int32)
-    return tf.cast(tf.reduce_sum(tf.cast(bounds[:, :-1] <= point, tf.int32), 1), tf.int64)
+    bounds = tf.cumsum(tf.cast(tf.nn.softmax(tf.stop_gradient(logits)) * CERTAINTY, tf.int64), 1)
+    point = tf.cast(tf.cast(uniform, tf.float64) * tf.cast(bounds[:, -1:], tf.float64), tf.int64)
+    return tf.reduce_sum(tf.cast(bounds[:, :-1] <= point, tf.int64), 1)

@@ -1,5 +1,8 @@
 """TensorFlow on this worker's device, set to repeat its bits."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import tensorflow as tf
 
 from corpusmill.core.errors import UserError
@@ -18,10 +21,37 @@ def start_tensorflow(job: Job) -> Ranks:
     return Ranks.start(job.workers)
 
 
+def compute_capability() -> tuple[int, int] | None:
+    """Of this worker's GPU, if it has one."""
+    gpus = tf.config.get_visible_devices("GPU")
+    return tf.config.experimental.get_device_details(gpus[0]).get("compute_capability") if gpus else None
+
+
+@contextmanager
+def tensor_float_32(allowed: bool) -> Iterator[None]:
+    """For training alone."""
+    tf.config.experimental.enable_tensor_float_32_execution(allowed)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(False)
+
+
+@contextmanager
+def within_memory(doing: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError as error:
+        print(error.message, flush=True)
+        raise UserError(f"TensorFlow ran out of memory {doing}. {remedy}.") from None
+
+
 def _take_gpu(number: int) -> None:
     gpus = tf.config.list_physical_devices("GPU")
     if not gpus:
-        raise UserError("TensorFlow cannot use this machine's GPU. Update its driver, or set `device: cpu`.")
+        raise UserError(
+            "TensorFlow cannot use this machine's GPU. It needs driver 525 or later. Or set `device: cpu`."
+        )
     if number >= len(gpus):
         raise UserError(f"Each worker needs a GPU, and this machine has only {len(gpus)}. Lower `workers`.")
     tf.config.set_visible_devices(gpus[number], "GPU")

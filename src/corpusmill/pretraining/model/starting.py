@@ -8,7 +8,7 @@ import numpy as np
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import model_folder
 from corpusmill.core.steps.job import Job
-from corpusmill.pretraining.data.settings import Layout
+from corpusmill.pretraining.data.settings import Layout, LongPhase
 from corpusmill.pretraining.model.pretrained import read_shape, read_weights
 from corpusmill.pretraining.model.shapes import GENERATOR
 from corpusmill.pretraining.model.weights import Model, Weights, initial_weights, new_model
@@ -45,7 +45,7 @@ def first_model(job: Job, vocab_size: int) -> Model:
     }:
         job.say(f"{len(missing)} weights are not in {folder.name}, and start at random")
         weights |= initial_weights(missing, seed)
-    length = job.settings(Layout).max_seq_length
+    length = job.settings(LongPhase).long_seq_length or job.settings(Layout).max_seq_length
     positions = settings.max_position_embeddings or max(length, shape.max_position_embeddings)
     return with_positions(Model(tuple(shapes), weights), positions)
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import safe_open
@@ -11,13 +12,18 @@ from safetensors.numpy import save_file
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
-from corpusmill.pretraining.data.settings import Casing, Layout, Masking
+from corpusmill.pretraining.data.settings import Casing, Layout, LongPhase, Masking
 from corpusmill.pretraining.dataset.mixed import MixedRecords
 from corpusmill.pretraining.dataset.reader import Records
 from corpusmill.pretraining.evaluate.evaluation import Evaluator, features
 from corpusmill.pretraining.model.export import export_model, read_pieces
 from corpusmill.pretraining.model.objectives import objective_of
-from corpusmill.pretraining.model.runtime import start_tensorflow
+from corpusmill.pretraining.model.runtime import (
+    compute_capability,
+    start_tensorflow,
+    tensor_float_32,
+    within_memory,
+)
 from corpusmill.pretraining.model.starting import first_model
 from corpusmill.pretraining.model.updates import Updater
 from corpusmill.pretraining.model.weights import Model
@@ -26,30 +32,55 @@ from corpusmill.pretraining.settings import Updating
 STATE = "state.safetensors"
 
 
+class Phase(NamedTuple):
+    start: int
+    """The updates before it."""
+    records: Records
+    longer: float
+    """Its records' length, over `max_seq_length`."""
+
+
 class Pretrainer:
     def __init__(self, job: Job, state: Path | None) -> None:
         self._job, self._ranks = job, start_tensorflow(job)
-        self._settings, layout, seed = job.settings(Updating), job.settings(Layout), job.setting("seed")
-        pieces = read_pieces(job.input("vocab"))
-        self._objective = objective_of(first_model(job, len(pieces)), pieces, job.settings(Masking))
-        given = list(map(str, job.inputs("train"))), features(layout), seed
-        shares = job.plan["settings"].get("shares")
-        self._records = MixedRecords(*given, shares) if shares else Records(*given)
-        self._evaluator = Evaluator(self._objective, job.input("dev"), layout, self._ranks)
-        self._update = Updater(self._objective, self._settings, self._ranks, seed)
+        self._settings = job.settings(Updating).on_card(compute_capability())
+        if job.on_gpu:
+            job.say(f"training in {self._settings.precision}")
+        self._phases, pieces = list(_phases(job)), read_pieces(job.input("vocab"))
+        with within_memory(
+            "for the weights and the optimizer", "Lower `hidden_size`, or take a smaller model"
+        ):
+            self._objective = objective_of(first_model(job, len(pieces)), pieces, job.settings(Masking))
+            self._update = Updater(self._objective, self._settings, self._ranks, job.setting("seed"))
+        self._evaluator = Evaluator(self._objective, job.input("dev"), job.settings(Layout), self._ranks)
         if state:
             with safe_open(state / STATE, "numpy") as saved:
-                for name, variable in self._update.state.items():
-                    variable.assign(saved.get_tensor(name))
+                # Under `auto`, another card may have saved it, without float16's loss scale.
+                for name in self._update.state.keys() & saved.keys():
+                    self._update.state[name].assign(saved.get_tensor(name))
         else:
             self._ranks.broadcast(list(self._objective.weights.values()))
 
     def train(self, start: int, end: int) -> Iterator[Update]:
-        batches = self._records.batches(self._settings.batch_size, self._ranks, start)
-        for step, batch in zip(range(start, end), batches, strict=False):
-            words, decisions = self._update(batch, step)
-            loss = decisions if self._settings.discriminator_weight else words
-            yield Update(step + 1, loss, self._settings.rate(step))
+        ends = [*(phase.start for phase in self._phases[1:]), end]
+        for phase, phase_end in zip(self._phases, ends, strict=True):
+            if steps := range(max(start, phase.start), min(end, phase_end)):
+                yield from self._updates(phase, steps)
+
+    def rehearse(self, updates: int) -> Iterator[Update]:
+        """A phase's records are all padded to one shape, so any batch of the last is the hardest."""
+        return self._updates(self._phases[-1]._replace(start=0), range(updates))
+
+    def _updates(self, phase: Phase, steps: range) -> Iterator[Update]:
+        settings = self._settings
+        batches = phase.records.batches(settings.batch_size, self._ranks, steps.start - phase.start)
+        for step, batch in zip(steps, batches, strict=False):
+            with (
+                within_memory(f"in update {step + 1:,}", _less_memory(settings, phase)),
+                tensor_float_32(settings.precision == "tf32"),
+            ):
+                words, decisions = self._update(batch, step, phase.longer)
+            yield Update(step + 1, decisions if settings.discriminator_weight else words, settings.rate(step))
 
     def validate(self) -> dict[str, float]:
         self._check_ranks_agree()
@@ -82,3 +113,24 @@ class Pretrainer:
         weights = {name: weight.numpy() for name, weight in self._objective.weights.items()}
         vocab, lowercase = self._job.input("vocab"), self._job.settings(Casing).lowercase
         export_model(Model(self._objective.shapes, weights), self._settings.dropout, vocab, lowercase, best)
+
+
+def _phases(job: Job) -> Iterator[Phase]:
+    def records(name: str, layout: Layout) -> Records:
+        given = list(map(str, job.inputs(name))), features(layout), job.setting("seed")
+        shares = job.plan["settings"].get("shares")
+        return MixedRecords(*given, shares) if shares else Records(*given)
+
+    short, long = job.settings(Layout), job.settings(LongPhase)
+    yield Phase(0, records("train", short), 1)
+    if (start := long.short_steps(job.setting("decay_steps"))) is not None:
+        layout = long.lengthened(short)
+        yield Phase(start, records("long", layout), layout.max_seq_length / short.max_seq_length)
+
+
+def _less_memory(settings: Updating, phase: Phase) -> str:
+    if (size := settings.micro_batch_size) is None:
+        return "Set `micro_batch_size`, to accumulate each batch in pieces"
+    if size > phase.longer:
+        return f"Lower `micro_batch_size`, which is {size}"
+    return f"It took one record at a time, so lower `{'long' if phase.longer > 1 else 'max'}_seq_length`"

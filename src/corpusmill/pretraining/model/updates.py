@@ -1,6 +1,7 @@
 """One update, which is the same however its batch is split among workers and micro-batches."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import tensorflow as tf
@@ -26,9 +27,14 @@ class Updater:
         self._add = tf.function(lambda *pair: tf.nest.map_structure(tf.add, *pair), autograph=False)
         self._finish = tf.function(self._apply, autograph=False)
 
-    def __call__(self, batch: Batch, step: int) -> tuple[float, float]:
-        """Learn from this rank's share of batch `step`. Returns the word and decision losses of all of it."""
-        pieces, totals = self._split(batch, tf.constant(derive_seed(self._seed, "masks", step)))
+    def __call__(self, batch: Batch, step: int, longer: float = 1) -> tuple[float, float]:
+        """Learn from this rank's share of batch `step`. Returns the word and decision losses of all of it.
+
+        Records that are so many times `longer` than usual go in micro-batches of as many tokens.
+        """
+        held, usual = self._rows.stop - self._rows.start, self._settings.micro_batch_size
+        size = ceil(usual / longer) if usual else held
+        pieces, totals = self._split(batch, tf.constant(derive_seed(self._seed, "masks", step)), size)
         sums = None
         for number, piece in enumerate(pieces):
             seed = tf.constant(derive_seed(self._seed, "dropout", step, self._ranks.rank, number))
@@ -37,12 +43,11 @@ class Updater:
         words, decisions = self._finish(sums, tf.constant(self._settings.rate(step), tf.float32)).numpy()
         return float(words), float(decisions)
 
-    def _micro_batches(self, batch: Batch, seed: Any) -> tuple[list[Batch], Any]:
+    def _micro_batches(self, batch: Batch, seed: Any, size: int) -> tuple[list[Batch], Any]:
         batch = self._objective.prepare(batch, seed, self._rows, self._settings.batch_size)
         # Records differ in their masked words, so a mean of each piece's own mean would weigh them wrongly.
         (totals,) = self._ranks.add_up([counts(batch)])
         held = self._rows.stop - self._rows.start
-        size = self._settings.micro_batch_size or held
         pieces = [
             {name: values[start : start + size] for name, values in batch.items()}
             for start in range(0, held, size)
@@ -54,7 +59,8 @@ class Updater:
         settings = self._settings
         with tf.GradientTape() as tape:
             dropout = Dropout(settings.dropout, seed)
-            outputs = self._objective.outputs(batch, dropout, tf.as_dtype(settings.precision))
+            precision = tf.float32 if settings.precision == "tf32" else tf.as_dtype(settings.precision)
+            outputs = self._objective.outputs(batch, dropout, precision)
             sums = [tf.reduce_sum(outputs.word_losses), tf.reduce_sum(outputs.decision_losses)]
             losses = tf.stack(sums) / totals
             loss = losses[0] + (settings.discriminator_weight or 1) * losses[1]

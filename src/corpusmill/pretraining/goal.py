@@ -1,0 +1,33 @@
+"""Which leg of pretraining has the best model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpusmill.core.steps.job import Job
+from corpusmill.core.training.checkpoints import Leg
+from corpusmill.core.training.legs import Goal
+from corpusmill.pretraining.data.settings import LongPhase, ModelType
+
+
+@dataclass(frozen=True)
+class LastPhaseGoal(Goal):
+    """Once long records have begun, only their legs count: an earlier model lacks the later positions."""
+
+    short_steps: int
+
+    def best(self, legs: Sequence[Leg]) -> int:
+        first = self._first(legs)
+        return first + super().best(legs[first:])
+
+    def stalled(self, legs: Sequence[Leg]) -> int:
+        return super().stalled(legs[self._first(legs) :])
+
+    def _first(self, legs: Sequence[Leg]) -> int:
+        return next((index for index, leg in enumerate(legs) if leg.step > self.short_steps), 0)
+
+
+def goal_of(job: Job) -> Goal:
+    # A discriminator's own loss can rise as it learns, since its generator's words get harder to tell.
+    metric = "joint_loss" if job.settings(ModelType).model_type == "electra" else "loss"
+    short_steps = job.settings(LongPhase).short_steps(job.setting("decay_steps"))
+    return LastPhaseGoal(metric, higher_is_better=False, short_steps=short_steps or 0)
