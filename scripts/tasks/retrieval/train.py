@@ -18,7 +18,7 @@ def main(job: Job) -> None:
 
         return Retriever(folder, settings, runtime)
 
-    fine_tune(job, Goal("average_rank", higher_is_better=False), open_objective)
+    fine_tune(job, Goal("average_rank", higher_is_better=False), open_objective, type(settings))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ class Tuning(Batching, Optimizer):
     """A batch is accumulated in pieces of this size, sorted by length."""
     use_dropout: bool = True
     """Train with the dropout that the model's config.json has."""
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "tf32", "bfloat16"] = "auto"
     """Of training. `auto` is mixed bfloat16 on a GPU that has it. Scoring is always in float32."""
 
     def updates(self, steps: int | None, examples: int) -> int:
@@ -48,6 +48,12 @@ class Tuning(Batching, Optimizer):
         epoch, place = divmod(step, self._per_epoch(examples))
         start = place * self.batch_size
         return [int(index) for index in epoch_order(seed, epoch, examples)[start : start + self.batch_size]]
+
+    def less_memory(self) -> str:
+        """What to change if an update does not fit."""
+        if self.micro_batch_size > 1:
+            return f"Lower `micro_batch_size`, which is {self.micro_batch_size}"
+        return "It took one example at a time, so lower `seq_length`, or name a smaller `model`"
 
     def _per_epoch(self, examples: int) -> int:
         whole, left = divmod(examples, self.batch_size)

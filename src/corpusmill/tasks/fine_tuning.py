@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from corpusmill.tasks.training import Objective
 
 
-def fine_tune(job: Job, goal: Goal, open_objective: Callable[["Runtime"], "Objective"]) -> None:
-    settings, train = job.settings(Tuning), Rows(job.input("train"))
+def fine_tune(
+    job: Job, goal: Goal, open_objective: Callable[["Runtime"], "Objective"], kind: type[Tuning] = Tuning
+) -> None:
+    settings, train = job.settings(kind), Rows(job.input("train"))
 
     def open_trainer(state: Path | None) -> Trainer:
         from corpusmill.tasks.training import Tuner

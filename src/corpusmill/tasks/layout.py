@@ -33,7 +33,7 @@ def check_vocabulary(tokens: Any, model: Any) -> None:
 class Layout:
     def __init__(self, tokenizer: Any, length: int, keeps_marks: bool = False) -> None:
         """With `keeps_marks` the separator between two texts outlasts a cut: BART and T5 count theirs."""
-        self.tokenizer, self._length, self._keeps_marks = tokenizer, length, keeps_marks
+        self.tokenizer, self.length, self._keeps_marks = tokenizer, length, keeps_marks
         if tokenizer.pad_token is None:
             tokenizer.pad_token = tokenizer.eos_token or tokenizer.convert_ids_to_tokens(0)
         pair = tokenizer("a", "b", return_special_tokens_mask=True)
@@ -50,14 +50,14 @@ class Layout:
         return Encoded(cut, len(cut))
 
     def pair(self, first: Tokens, second: Tokens, segments: bool = True) -> Encoded:
-        room = self._length - len([*self._pair_start, *self._between, *self._pair_end])
+        room = self.length - len([*self._pair_start, *self._between, *self._pair_end])
         head = [*self._pair_start, *(first[: max(room, 0)] if self._keeps_marks else first), *self._between]
         cut = self._cut([*head, *second], self._pair_end)
         first_segment = min(len(head), len(cut) - len(self._pair_end)) if segments else len(cut)
         return Encoded(cut, first_segment, len(first) + len(second) > room)
 
     def _cut(self, tokens: Tokens, end: Tokens) -> Tokens:
-        return [*tokens[: self._length - len(end)], *end] or [self.tokenizer.pad_token_id]
+        return [*tokens[: self.length - len(end)], *end] or [self.tokenizer.pad_token_id]
 
     def inputs(self, rows: Sequence[Encoded], model: Any) -> dict[str, Any]:
         """The model's arguments, padded on the right."""

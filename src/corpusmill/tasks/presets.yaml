@@ -41,7 +41,7 @@ laptop:
     leg_steps: 50
   RET-FINETUNE-NQ: {<<: *contrast, learning_rate: 0.0005, leg_steps: 32}
 
-# The usual settings for BERT-base: Google's for GLUE, Megatron-LM's for the rest. Not yet run on a GPU.
+# The authors' settings for BERT-base: Google's for GLUE, Megatron-LM's for the rest. docs/tasks.md names them.
 full:
   MNLI: &glue
     <<: *tuning
@@ -50,18 +50,19 @@ full:
     micro_batch_size: 32
     eval_micro_batch_size: 128
     learning_rate: 0.00002
-    warmup_steps: 2400
+    warmup_steps: 3680
     decay_steps: 36800 # three epochs of MNLI
     epochs: 3
     leg_steps: 2000
     threads: 4
-  QQP: {<<: *glue, decay_steps: 34100}
+  QQP: {<<: *glue, warmup_steps: 3410, decay_steps: 34100}
   RACE:
     <<: *glue
     seq_length: 512
     micro_batch_size: 4
     eval_micro_batch_size: 8
     learning_rate: 0.00001
+    weight_decay: 0.1
     warmup_steps: 500
     decay_steps: 8200
     leg_steps: 1000
@@ -85,10 +86,13 @@ full:
     <<: *dpr
     train_with_neg: true
     train_hard_neg: 1
-    batch_size: 128
+    batch_size: 64
     learning_rate: 0.00002
-    warmup_steps: 370
-    decay_steps: 36800 # 80 epochs of Natural Questions
+    weight_decay: 0.1
+    warmup_steps: 736
+    decay_steps: 73600 # 80 epochs of Natural Questions
     epochs: 80
     steps: null
-    leg_steps: 460
+    # A validation embeds up to 61 passages a question in float32, and must not outlast its leg.
+    leg_steps: 4600
+    val_av_rank_max_qs: 1024

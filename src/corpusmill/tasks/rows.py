@@ -1,6 +1,7 @@
 """Training examples, read from disk as they are needed."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self._ends)
+
+    def __iter__(self) -> Iterator[Example]:
+        with self._path.open("rb") as file:
+            yield from map(json.loads, file)
 
     def take(self, indices: list[int]) -> list[Example]:
         rows = []

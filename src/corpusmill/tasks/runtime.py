@@ -14,6 +14,7 @@ from torch import distributed
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.progress import SECONDS_BETWEEN_LINES
+from corpusmill.tasks.memory import within_memory
 
 T = TypeVar("T")
 # Rounding moves an output by less than this share of the largest.
@@ -41,7 +42,7 @@ class Runtime:
         """`work` answers for each index of a piece. Every worker gets all answers, in order of index."""
         found: list[tuple[int, T]] = []
         shown = time.monotonic()
-        with torch.inference_mode():
+        with torch.inference_mode(), within_memory("while scoring", "Lower `eval_micro_batch_size`"):
             for number, piece in self.own(pieces):
                 found += zip(piece, work(piece), strict=True)
                 if time.monotonic() - shown > SECONDS_BETWEEN_LINES:

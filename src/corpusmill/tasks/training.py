@@ -15,6 +15,7 @@ from corpusmill.core.training.legs import Update
 from corpusmill.core.training.mixture import Mixture
 from corpusmill.core.training.randomness import derive_seed
 from corpusmill.tasks.entry import Tuning
+from corpusmill.tasks.memory import SMALLER_MODEL, within_memory
 from corpusmill.tasks.rows import Example, Rows
 from corpusmill.tasks.runtime import Runtime, start_torch
 
@@ -43,6 +44,9 @@ class Objective(Protocol):
     def backward(self, batch: Sequence[Example], turn: Turn) -> float:
         """Add this worker's part of the whole batch's gradient, and return its part of the loss."""
 
+    def hardest(self, train: Rows) -> Example:
+        """An example that takes as much memory as any of these can."""
+
     def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]: ...
 
     def export(self, best: Path) -> None: ...
@@ -64,7 +68,8 @@ class Tuner:
         torch.manual_seed(derive_seed(self._seed, "head"))
         self._objective = open_objective(self._runtime)
         self._weights = list(self._objective.network.parameters())
-        self._gradients = _one_gradient_buffer(self._weights)
+        with within_memory("for the gradients", SMALLER_MODEL):
+            self._gradients = _one_gradient_buffer(self._weights)
         groups = [
             {
                 "params": [each for each in self._weights if each.ndim > 1],
@@ -76,25 +81,45 @@ class Tuner:
         self._mixed = settings.precision == "bfloat16" or (
             settings.precision == "auto" and job.on_gpu and torch.cuda.is_bf16_supported(False)
         )
+        if job.on_gpu:
+            job.say(
+                f"training in {'bfloat16' if self._mixed else settings.precision.replace('auto', 'float32')}"
+            )
         if state:
-            self._restore(state)
+            with within_memory("for the optimizer", SMALLER_MODEL):
+                self._restore(state)
 
     def train(self, start: int, end: int) -> Iterator[Update]:
+        for step in range(start, end):
+            yield self._update(self._train.take(self._drawn(step)), step)
+
+    def rehearse(self, updates: int) -> Iterator[Update]:
+        """On a whole batch of the hardest example, so that every worker's pieces are of full size."""
+        batch = [self._objective.hardest(self._train)] * len(self._drawn(0))
+        for step in range(updates):
+            yield self._update(batch, step)
+
+    def _drawn(self, step: int) -> list[int]:
+        return self._settings.batch(self._seed, step, len(self._train), self._mixture)
+
+    def _update(self, batch: Sequence[Example], step: int) -> Update:
         settings, runtime = self._settings, self._runtime
         self._objective.network.train(settings.use_dropout)
-        for step in range(start, end):
-            batch = self._train.take(settings.batch(self._seed, step, len(self._train), self._mixture))
-            piece_size = min(settings.micro_batch_size, -(-len(batch) // runtime.workers))
-            self._gradients.zero_()
-            turn = Turn(self._seed, step, piece_size, runtime.device.type, self._mixed)
+        piece_size = min(settings.micro_batch_size, -(-len(batch) // runtime.workers))
+        turn, rate = Turn(self._seed, step, piece_size, runtime.device.type, self._mixed), settings.rate(step)
+        for group in self._optimizer.param_groups:
+            group["lr"] = rate
+        self._gradients.zero_()
+        with (
+            within_memory(f"in update {step + 1:,}", settings.less_memory()),
+            _tensor_float_32(settings.precision == "tf32"),
+        ):
             loss = torch.tensor(self._objective.backward(batch, turn), device=runtime.device)
+        with within_memory("for the optimizer", SMALLER_MODEL):
             runtime.add_up(self._gradients)
             torch.nn.utils.clip_grad_norm_(self._weights, settings.clip_norm)
-            rate = settings.rate(step)
-            for group in self._optimizer.param_groups:
-                group["lr"] = rate
             self._optimizer.step()
-            yield Update(step + 1, runtime.add_up(loss).item(), rate)
+        return Update(step + 1, runtime.add_up(loss).item(), rate)
 
     def validate(self) -> dict[str, float]:
         self._objective.network.eval()
@@ -118,6 +143,16 @@ class Tuner:
 
     def export(self, best: Path) -> None:
         self._objective.export(best)
+
+
+@contextmanager
+def _tensor_float_32(allowed: bool) -> Iterator[None]:
+    """For training alone. A CPU, and a card that lacks it, take no notice."""
+    torch.backends.cuda.matmul.fp32_precision = "tf32" if allowed else "ieee"
+    try:
+        yield
+    finally:
+        torch.backends.cuda.matmul.fp32_precision = "ieee"
 
 
 def _one_gradient_buffer(weights: Sequence[Any]) -> Any:

@@ -18,7 +18,8 @@ from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.folders import Needs, check_model
 from corpusmill.tasks.layout import Encoded, Layout, tokenize
 from corpusmill.tasks.loading import is_head, load_config, load_model, load_tokenizer
-from corpusmill.tasks.rows import Example
+from corpusmill.tasks.memory import longest, to_device
+from corpusmill.tasks.rows import Example, Rows
 from corpusmill.tasks.runtime import Runtime, by_length, finite
 from corpusmill.tasks.training import Turn
 
@@ -41,7 +42,7 @@ class Classifier:
         self.network = load_model(
             kind, folder, config, lambda model, key: not trained and is_head(model, key)
         )
-        self.network.to(runtime.device)
+        to_device(self.network, runtime.device)
 
     def encode(self, examples: Sequence[Example]) -> list[list[Encoded]]:
         """One sequence for each pair, and four for each question."""
@@ -67,13 +68,13 @@ class Classifier:
     def predict(self, encoded: Sequence[Sequence[Encoded]]) -> list[Any]:
         best = self._runtime.spread(
             lambda piece: finite(self._logits([encoded[index] for index in piece])).argmax(-1).tolist(),
-            _pieces(encoded, self._settings.eval_micro_batch_size),
+            by_length(_lengths(encoded), self._settings.eval_micro_batch_size),
         )
         return [self._labels[index] for index in best]
 
     def backward(self, batch: Sequence[Example], turn: Turn) -> float:
         encoded, total = self.encode(batch), 0.0
-        for number, piece in self._runtime.own(_pieces(encoded, turn.piece_size)):
+        for number, piece in self._runtime.own(by_length(_lengths(encoded), turn.piece_size)):
             with turn.forward(number):
                 logits = self._logits([encoded[index] for index in piece])
             labels = [self._labels.index(batch[index]["label"]) for index in piece]
@@ -82,6 +83,9 @@ class Classifier:
             loss.backward()
             total += loss.item()
         return total
+
+    def hardest(self, train: Rows) -> Example:
+        return longest(train, lambda examples: _lengths(self.encode(examples)), self._layout.length)
 
     def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]:
         right = [
@@ -96,8 +100,8 @@ class Classifier:
         self._layout.tokenizer.save_pretrained(best)
 
 
-def _pieces(encoded: Sequence[Sequence[Encoded]], size: int) -> list[list[int]]:
-    return by_length([max(len(row.tokens) for row in rows) for rows in encoded], size)
+def _lengths(encoded: Sequence[Sequence[Encoded]]) -> list[int]:
+    return [max(len(row.tokens) for row in rows) for rows in encoded]
 
 
 def _name_labels(config: Any, task: str, folder: Path, trained: bool) -> tuple[Any, ...]:

@@ -14,6 +14,7 @@ from corpusmill.core.model_folders import QUESTION_ENCODER
 from corpusmill.tasks.folders import Needs, check_model
 from corpusmill.tasks.layout import Encoded, Layout, tokenize
 from corpusmill.tasks.loading import is_head, load_config, load_model, load_tokenizer
+from corpusmill.tasks.memory import to_device
 from corpusmill.tasks.retrieval.description import describe
 from corpusmill.tasks.retrieval.settings import Embedding
 from corpusmill.tasks.rows import Example
@@ -45,7 +46,7 @@ class BiEncoder:
             load_model(AutoModel, each, load_config(each), is_head)
             for each in folders[: self.description.encoders]
         ]
-        self.network = torch.nn.ModuleList(models).to(runtime.device)
+        self.network = to_device(torch.nn.ModuleList(models), runtime.device)
         self.width: int = models[0].config.hidden_size
         if found.pooling == "cls" and not (self._layout.has_start_mark and self._first_state_sees_text()):
             raise UserError(f"{folder} has no CLS token that sees the text. Set `pooling: mean`.")

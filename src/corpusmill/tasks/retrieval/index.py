@@ -13,6 +13,7 @@ import torch
 from corpusmill.core.io.compression import open_zst
 from corpusmill.core.io.files import read_json
 from corpusmill.core.steps.job import Job
+from corpusmill.tasks.memory import within_memory
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Vectors
 from corpusmill.tasks.retrieval.hits import Hits
 from corpusmill.tasks.rows import Example
@@ -57,7 +58,8 @@ def search(questions: Vectors, shards: Sequence[Path], depth: int, gpu: Any = No
 def _nearest(questions: Vectors, passages: Vectors, count: int, gpu: Any) -> tuple[Any, Any]:
     if gpu is not None and not faiss.get_num_gpus():
         # Our lock has FAISS's CPU build. The same exact search is one product in PyTorch.
-        best = (torch.from_numpy(questions).to(gpu) @ torch.from_numpy(passages).to(gpu).T).topk(count)
+        with within_memory("while searching", "Set `faiss_use_gpu: false`"):
+            best = (torch.from_numpy(questions).to(gpu) @ torch.from_numpy(passages).to(gpu).T).topk(count)
         return best.values.cpu().numpy(), best.indices.cpu().numpy()
     index = faiss.IndexFlatIP(passages.shape[1])
     if gpu is not None:

@@ -9,11 +9,12 @@ import torch
 
 from corpusmill.core.training.randomness import generator
 from corpusmill.tasks.layout import Encoded
+from corpusmill.tasks.memory import longest
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Side
 from corpusmill.tasks.retrieval.pools import Pooled
-from corpusmill.tasks.retrieval.sampling import cloze, negatives
+from corpusmill.tasks.retrieval.sampling import candidates, cloze, negatives
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
-from corpusmill.tasks.rows import Example
+from corpusmill.tasks.rows import Example, Rows
 from corpusmill.tasks.runtime import Runtime, by_length
 from corpusmill.tasks.training import Turn
 
@@ -66,7 +67,9 @@ class Retriever:
         """The questions; and their positives in the same order, then the negatives."""
         settings, others = self._settings, []
         if isinstance(settings, ClozeContrast):
-            batch = [cloze(block, random, settings.query_in_block_prob) for block in batch]
+            # A rehearsal's example has its question already.
+            stays = settings.query_in_block_prob
+            batch = [each if "question" in each else cloze(each, random, stays) for each in batch]
         elif settings.train_with_neg:
             others = [
                 each for example in batch for each in negatives(example, settings.train_hard_neg, random)
@@ -74,14 +77,45 @@ class Retriever:
         questions = self.encoder.questions([example["question"] for example in batch])
         return questions, self.encoder.passages([*(example["positive"] for example in batch), *others])
 
+    def hardest(self, train: Rows) -> Example:
+        """The longest question, with the longest passage for its positive and for the most negatives."""
+        settings, encoder, most = self._settings, self.encoder, 0
+        if isinstance(settings, ClozeContrast):
+            questions = (sentence for block in train for sentence in block["sentences"])
+            passages = ({"title": block["title"], "text": " ".join(block["sentences"])} for block in train)
+        else:
+            wanted = settings.train_hard_neg if settings.train_with_neg else 0
+            most = min(wanted, len(candidates(longest(train, _counts, wanted), wanted)))
+            questions = (example["question"] for example in train)
+            passages = (
+                each for example in train for each in (example["positive"], *candidates(example, wanted))
+            )
+        question = longest(questions, lambda some: _lengths(encoder.questions(some)), settings.seq_length)
+        passage = longest(passages, lambda some: _lengths(encoder.passages(some)), settings.seq_length)
+        return {
+            "question": question,
+            "positive": passage,
+            "negatives": [],
+            "hard_negatives": [passage] * most,
+        }
+
     def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]:
-        ranks = [rank for each in dev for rank in dense_ranks(self.encoder, Pooled(each, self._settings))]
+        pools = (Pooled(each[: self._settings.val_av_rank_max_qs], self._settings) for each in dev)
+        ranks = [rank for pooled in pools for rank in dense_ranks(self.encoder, pooled)]
         return {"average_rank": sum(ranks) / len(ranks)}
 
     def export(self, best: Path) -> None:
         self.encoder.export(best)
 
 
+def _counts(examples: Sequence[Example]) -> list[int]:
+    return [len(example["hard_negatives"]) + len(example["negatives"]) for example in examples]
+
+
+def _lengths(rows: Sequence[Encoded]) -> list[int]:
+    return [len(row.tokens) for row in rows]
+
+
 def _pieces(side: Side, rows: Sequence[Encoded], offset: int, turn: Turn) -> list[tuple[Side, list[int]]]:
-    pieces = by_length([len(row.tokens) for row in rows], turn.piece_size)
+    pieces = by_length(_lengths(rows), turn.piece_size)
     return [(side, [offset + index for index in piece]) for piece in pieces]

@@ -31,6 +31,12 @@ def cloze(block: Example, random: np.random.Generator, stays: float) -> Example:
     return {"question": query, "positive": passage, "negatives": [], "hard_negatives": []}
 
 
+def candidates(example: Example, count: int) -> list[Example]:
+    """All that `negatives` may draw."""
+    hard = list(example["hard_negatives"]) if count else []
+    return hard + (example["negatives"] if len(hard) < count else [])
+
+
 def negatives(example: Example, count: int, random: np.random.Generator) -> list[Example]:
     """Hard ones at random, topped up with ordinary ones."""
     kinds = (example["hard_negatives"], example["negatives"])

@@ -61,6 +61,11 @@ class Contrast(Ranking, Tuning):
     """In training, divide cosines by this."""
     recompute: bool = False
     """Encode a batch twice, so that memory follows `micro_batch_size` rather than `batch_size`."""
+    val_av_rank_max_qs: PositiveInt | None = None
+    """Only so many of each dev corpus's first questions choose the best model. Its score is of all."""
+
+    def less_memory(self) -> str:
+        return super().less_memory() if self.recompute else "Set `recompute: true`, or lower `batch_size`"
 
 
 class NegativeContrast(Contrast):

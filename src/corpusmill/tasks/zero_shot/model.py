@@ -10,6 +10,7 @@ from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM
 from corpusmill.tasks.folders import not_causal
 from corpusmill.tasks.layout import Tokens, check_vocabulary, tokenize
 from corpusmill.tasks.loading import load_config, load_model, load_tokenizer
+from corpusmill.tasks.memory import to_device
 from corpusmill.tasks.runtime import Runtime, by_length, differ, finite
 from corpusmill.tasks.zero_shot.spans import Span
 
@@ -28,7 +29,7 @@ class LanguageModel:
             raise not_causal(folder)
         config.use_cache = False
         self._runtime, self.tokenizer = runtime, load_tokenizer(folder)
-        self._model = load_model(AutoModelForCausalLM, folder, config).to(runtime.device)
+        self._model = to_device(load_model(AutoModelForCausalLM, folder, config), runtime.device)
         if self._looks_ahead():
             raise not_causal(folder)
 
