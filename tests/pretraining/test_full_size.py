@@ -12,7 +12,7 @@ from corpusmill.core.training.checkpoints import Leg
 from corpusmill.pretraining.goal import LastPhaseGoal
 from corpusmill.pretraining.model.pretrained import read_export
 from corpusmill.pretraining.model.weights import initial_weights
-from corpusmill.pretraining.settings import Pretraining
+from corpusmill.pretraining.settings import MODEL_TYPES, Pretraining
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
 from tests.pretraining.data_project import columns
@@ -62,7 +62,7 @@ def test_the_later_positions_are_trained_on_records_of_their_own(long):
     assert np.flatnonzero((table != first[POSITIONS]).any(1)).tolist() == list(range(64))
 
 
-def test_a_resume_within_the_long_phase_changes_no_bit(long):
+def assert_a_resume_changes_no_bit(long):
     unbroken = long.digests("pretraining/m/best"), long.receipt(TRAIN)["legs"][-1]["state_sha256"]
     for folder in ("checkpoints", "pretraining/m/best"):
         shutil.rmtree(long.results / folder)
@@ -71,6 +71,18 @@ def test_a_resume_within_the_long_phase_changes_no_bit(long):
         long.build(TRAIN)
     assert "found 2 finished legs" in (long.results / f"logs/{TRAIN}.log").read_text()
     assert (long.digests("pretraining/m/best"), long.receipt(TRAIN)["legs"][-1]["state_sha256"]) == unbroken
+
+
+def test_a_resume_within_the_long_phase_changes_no_bit(long):
+    assert_a_resume_changes_no_bit(long)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("model_type", MODEL_TYPES)
+def test_a_resume_on_a_gpu_changes_no_bit(tmp_path, model_type):
+    project = two_phases(tmp_path, model_type=model_type, device="gpu", precision="auto")
+    project.build(TRAIN)
+    assert_a_resume_changes_no_bit(project)
 
 
 def test_a_rehearsal_is_of_the_hardest_batch_and_a_lack_of_memory_names_its_setting(long):

@@ -63,7 +63,7 @@ def test_a_kill_changes_no_bit(project, name, precision, capfd):
     assert_a_kill_changes_no_bit(project, name, capfd)
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("precision", ["float32", "tf32", "bfloat16"])
 def test_a_kill_changes_no_bit_of_bert_base(project, precision, capfd):
     """A real model's sizes get other kernels than a tiny one's."""
     in_environment(
