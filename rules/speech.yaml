@@ -38,13 +38,13 @@ compute_evaluation_features:
   revision: 6
 
 train_jasper:
-  does: Jasper with CTC in MindSpore, leg by leg; or a copy of a model that is only scored.
+  does: Jasper with CTC in MindSpore or PyTorch, leg by leg; or a copy of a model that is only scored.
   step: speech/{name}/train
   input: [check_utterances, compute_training_features, compute_evaluation_features, train_jasper, raw]
   output:
     best: speech/{name}/best/
   variants:
-    trained:
+    mindspore: &trained
       script: speech/train.py
       settings:
         - core.settings.Training
@@ -55,6 +55,7 @@ train_jasper:
       stage: train
       environment: mindspore
       resources: {gpu: true, mem_mb: 4000, runtime: 60, minutes_per_gb: 0, presets: {full: {mem_mb: 32000, runtime: 1440}}}
+    torch: {<<: *trained, environment: torch}
     given: {script: speech/adopt.py, revision: 1, stage: derive}
 
 export_jasper:
@@ -70,15 +71,16 @@ export_jasper:
   resources: {mem_mb: 3000, mem_per_mb: 6, minutes_per_gb: 0}
 
 compute_log_probs:
-  does: The exported network on a dev or test corpus.
+  does: The network on a dev or test corpus.
   step: speech/{name}/listen/{corpus}
-  input: [export_jasper, compute_evaluation_features]
+  input: [export_jasper, train_jasper, compute_evaluation_features]
   output:
     log_probs: speech/{name}/log_probs/{corpus}.npz
-  script: speech/listen.py
+  variants:
+    mindspore: {script: speech/listen.py, environment: mindspore}
+    torch: {script: speech/listen_torch.py, environment: torch}
   revision: 1
   stage: score
-  environment: mindspore
   resources: {gpu: true, mem_mb: 3000, mem_per_mb: 4, minutes_per_gb: 0, presets: {full: {runtime: 120}}}
 
 check_language_model:

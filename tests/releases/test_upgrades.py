@@ -48,9 +48,9 @@ def test_it_verifies_and_only_its_transcripts_are_made_again(frameworks, release
 
 def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
     with chdir(released.folder):
-        # Pretraining's `full` has since gained its long phase, and `base` is what it was.
-        as_released = {"pretraining": {"parts": {"preset": "base"}}}
-        config = load_config([Path("config.yaml"), Path("every-kind.yaml")], as_released)
+        # A `full` model keeps the values of its release only once it is begun, and these are not.
+        former = {"pretraining": {"parts": {"preset": "base"}}, "speech": {"full": {"preset": "full-adamw"}}}
+        config = load_config([Path("config.yaml"), Path("every-kind.yaml")], former)
         graph = Graph(config)
         plans = {name: step.plan(DigestCache(config.folder.root)) for name, step in graph.steps.items()}
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]

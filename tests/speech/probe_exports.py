@@ -7,13 +7,15 @@ from pathlib import Path
 
 import mindspore
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
 from corpusmill.speech.data.store import Store
 from corpusmill.speech.data.transcripts import Labels
 from corpusmill.speech.export import exported
 from corpusmill.speech.export.folder import export_model
-from corpusmill.speech.model.folders import Description
-from corpusmill.speech.model.recogniser import Recogniser
+from corpusmill.speech.mindspore.recogniser import Recogniser
+from corpusmill.speech.model.batches import padding_mask
+from corpusmill.speech.model.folders import WEIGHTS, Description
 from corpusmill.speech.settings import Architecture
 
 os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX2")
@@ -25,14 +27,19 @@ longest = np.resize(np.concatenate(dev), (5 * exported.WINDOW + 1, store.mels))
 differences = {}
 
 
-def compare(name, recogniser, export, utterances):
+def compare(name, folder, utterances):
+    described, export = Description.read(folder / "best"), folder / "export"
+    recogniser = Recogniser(described)
+    recogniser.write(load_file(folder / "best" / WEIGHTS))
+
     def alone(features):
-        return recogniser.log_probabilities(features.T[None, :, None].copy(), [len(features)])[0]
+        mask = padding_mask([described.shape.output_frames(len(features))])
+        return recogniser(features.T[None, :, None].copy(), mask)[:, 0]
 
     expected = list(map(alone, utterances))
     outputs = {"trainer": expected}
     for form, graph in (("onnx", exported.open_onnx(export)), ("mindir", exported.open_mindir(export))):
-        outputs[form] = list(map(exported.Listener(export, graph).log_probs, utterances))
+        outputs[form] = list(map(exported.Listener.of(export, graph).log_probs, utterances))
         # Padding may hold anything.
         lengths = np.array([len(each) for each in utterances[:4]])
         batch = np.full((len(lengths), store.mels, max(lengths) + 5), 7, np.float32)
@@ -46,7 +53,7 @@ def compare(name, recogniser, export, utterances):
 
 
 short = [dev[0][20 : 20 + frames] for frames in (1, 2, 3, 4)]
-transcripts = compare("trained", Recogniser.load(home / "best"), home / "export", [*dev, *short, longest])
+transcripts = compare("trained", home, [*dev, *short, longest])
 
 # Whatever the tests' model lacks: an odd stride, dilation at both ends, one repeat, and tiny windows.
 block = {"channels": 6, "kernel": 3, "dilation": 2}
@@ -60,13 +67,13 @@ shape = Architecture.model_validate(
         "epilogue": [block],
     }
 )
-odd, random = Recogniser(Description(shape, labels)), np.random.default_rng(0)
-for name, parameter in odd.weights.items():
+odd, random, weights = Description(shape, labels), np.random.default_rng(0), {}
+for name, size in odd.weight_shapes().items():
     bounds = (0.5, 1.5) if name.endswith(("variance", "gamma")) else (-0.4, 0.4)
-    parameter.set_data(mindspore.Tensor(random.uniform(*bounds, parameter.shape).astype(np.float32)))
-(scratch / "best").mkdir()
-odd.save(scratch / "best")
+    weights[name] = random.uniform(*bounds, size).astype(np.float32)
+odd.write(scratch / "best")
+save_file(weights, scratch / "best" / WEIGHTS)
 export_model(scratch / "best", scratch / "export", scratch)
 exported.WINDOW = 7
-compare("odd", odd, scratch / "export", [*short[:3], dev[0]])
+compare("odd", scratch, [*short[:3], dev[0]])
 print(json.dumps({"differences": differences, "transcripts": transcripts}))

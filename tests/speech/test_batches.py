@@ -25,6 +25,26 @@ def test_an_epoch_has_each_utterance_once_in_batches_that_fit(lengths, size, fra
         assert len(batch) == 1 or frames is None or len(batch) * lengths[batch].max() <= frames
 
 
+@given(
+    st.lists(st.integers(1, 500), min_size=1, max_size=30),
+    st.integers(1, 6),
+    st.none() | st.integers(1, 2000),
+)
+def test_the_hardest_batch_is_the_largest_that_training_draws(lengths, size, frames):
+    lengths = np.array(lengths, np.int32)
+    buckets = Buckets(1, lengths, size, frames)
+    batches = map(buckets.batch, range(40 * len(buckets)))
+    *drawn, hardest = (len(batch) * lengths[batch].max() for batch in (*batches, buckets.hardest()))
+    assert hardest == max(drawn)
+
+
+def test_the_hardest_batch_has_its_utterances_at_their_slowest(tmp_path):
+    batches = random_batches(tmp_path)
+    hardest = batches.hardest()
+    assert hardest.features.size == max(batches.at(position).features.size for position in range(200))
+    assert (hardest.features >= 0).all()
+
+
 def test_a_thousand_hours_take_little_memory_and_little_padding_from_any_position():
     lengths = np.random.default_rng(0).integers(100, 1700, 400_000, np.int32)
     tracemalloc.start()

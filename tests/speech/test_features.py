@@ -1,6 +1,7 @@
-import os
+import mmap
 import resource
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpusmill.core.models import read_presets
 from corpusmill.speech.data.features import features_at, file_features, log_mels
 from corpusmill.speech.data.settings import Features
-from corpusmill.speech.data.store import OPEN_MAPS, Store, write_store
+from corpusmill.speech.data.store import Store, write_store
+from corpusmill.speech.settings import Speech
 from tests.project import CHECKOUT, DEMO, in_environment
 
 PUBLISHED = Features(sample_rate=16000, mels=64, normalisation="per_mel")
@@ -72,21 +75,35 @@ def numbered(numbers):
         yield [np.full((1 + n % 3 + speed, 2), n % 100 + speed / 2) for speed in (0, 1)], {"text": f"é\n{n}"}
 
 
-def test_a_store_of_many_shards_keeps_few_files_open(tmp_path):
-    shards = [tmp_path / str(shard) for shard in range(4 * OPEN_MAPS)]
+@pytest.fixture
+def files():
+    """As many as macOS lets a process open."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    yield 256
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_the_shards_of_full_are_each_mapped_once(tmp_path, files, monkeypatch):
+    shards = [tmp_path / str(shard) for shard in range(read_presets(Speech.presets)["full"]["shards"])]
+    for shard in shards:
+        write_store(shard, numbered([0]), 2, [1, 0.9])
+    monkeypatch.setattr(mmap, "mmap", mapping := Mock(wraps=mmap.mmap))
+    store = Store(*shards)
+    for index in [*range(len(store))] * 3:
+        store.features(index), store.text(index)
+    assert mapping.call_count == 2 * len(shards)
+
+
+def test_a_store_of_many_shards_keeps_few_files_open(tmp_path, files):
+    shards = [tmp_path / str(shard) for shard in range(2 * files)]
     for place, shard in enumerate(shards):  # Every other one is empty.
         write_store(shard, numbered([] if place % 2 else [place, place + 1]), 2, [1, 0.9])
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    in_use = max(map(int, os.listdir("/dev/fd")))  # noqa: PTH208
-    resource.setrlimit(resource.RLIMIT_NOFILE, (in_use + OPEN_MAPS + 10, limits[1]))
-    try:
-        store = Store(*shards)
-        for n, (variants, about) in enumerate(numbered(range(len(shards)))):
-            assert store.about(n) == about
-            for variant, frames in enumerate(variants):
-                np.testing.assert_array_equal(store.features(n, variant), frames)
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    store = Store(*shards)
+    for n, (variants, about) in enumerate(numbered(range(len(shards)))):
+        assert store.about(n) == about
+        for variant, frames in enumerate(variants):
+            np.testing.assert_array_equal(store.features(n, variant), frames)
     assert store.padded([1, 2], [0, 1])[:, 0, 0].tolist() == [[1, 1, 0, 0], [2.5] * 4]
 
 

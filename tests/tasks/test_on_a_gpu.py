@@ -1,11 +1,8 @@
 """Every task on a real GPU, through the launcher alone. `make gpu-test` runs these."""
 
-import multiprocessing
-import shutil
-import time
-
 import pytest
 
+from tests.kills import assert_a_kill_changes_no_bit, legs_on
 from tests.project import CHECKOUT, in_environment
 from tests.tasks.suite import suite
 from tests.tasks.test_every_task import scores_of
@@ -27,31 +24,7 @@ def variant(project, name, of, **settings):
 
 
 def legs(project, name):
-    found = project.receipt(f"tasks/{name}/train")["legs"]
-    assert {leg["ran_on"]["device"] for leg in found} == {"gpu"}
-    return found
-
-
-def assert_a_kill_changes_no_bit(project, name, capfd):
-    def outcome():
-        project.build(step)
-        return [leg["state_sha256"] for leg in legs(project, name)], project.digests(f"tasks/{name}/best")
-
-    step = f"tasks/{name}/train"
-    unbroken = outcome()
-    shutil.rmtree(project.results)
-    run = multiprocessing.get_context("fork").Process(target=project.build, args=[step])
-    run.start()
-    while not list(project.results.glob(f"checkpoints/{step}/*/step-*")):
-        assert run.is_alive()
-        time.sleep(0.002)
-    run.kill()
-    run.join()
-    capfd.readouterr()
-    assert outcome() == unbroken
-    said = capfd.readouterr().err
-    assert "finished legs" in said
-    assert " committed at step " in said
+    return legs_on("gpu", project, f"tasks/{name}")
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
@@ -60,7 +33,7 @@ def test_a_kill_changes_no_bit(project, name, precision, capfd):
     project.config["tasks"][name].update(
         model="bert", precision=precision, leg_steps=4, steps=16, epochs=None
     )
-    assert_a_kill_changes_no_bit(project, name, capfd)
+    assert_a_kill_changes_no_bit(project, f"tasks/{name}", capfd)
 
 
 @pytest.mark.parametrize("precision", ["float32", "tf32", "bfloat16"])
@@ -72,7 +45,7 @@ def test_a_kill_changes_no_bit_of_bert_base(project, precision, capfd):
     project.config["tasks"]["race"].update(
         model="base", precision=precision, use_dropout=True, learning_rate=2e-5, leg_steps=4, epochs=3
     )
-    assert_a_kill_changes_no_bit(project, "race", capfd)
+    assert_a_kill_changes_no_bit(project, "tasks/race", capfd)
 
 
 @pytest.mark.parametrize(("name", "corpus", "least"), [("qqp", "pooled", 90), ("race", "race-dev", 75)])

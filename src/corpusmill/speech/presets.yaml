@@ -30,8 +30,8 @@ laptop:
   leg_steps: 500
   threads: 2
 
-# Jasper 10x5 with dense residuals (Li et al. 2019). Not yet run on a GPU.
-full: &full
+# Jasper 10x5 with dense residuals (Li et al. 2019), on a shorter schedule with AdamW. Not yet run on a GPU.
+full-adamw: &adamw
   sample_rate: 16000
   mels: 64
   normalisation: per_mel
@@ -72,9 +72,26 @@ full: &full
   leg_steps: 5000
   threads: 4
 
+# Jasper 10x5 as its authors trained it: jasper10x5_LibriSpeech_nvgrad_masks.py in NVIDIA's OpenSeq2Seq.
+# An epoch of LibriSpeech is 1,100 updates. Not yet run on a GPU.
+full:
+  <<: *adamw
+  frequency_mask_width: 6
+  time_mask_width: 6
+  batch_size: 256
+  micro_batch_size: 32
+  precision: auto
+  optimizer: novograd
+  learning_rate: 0.02
+  warmup_steps: 0
+  decay_steps: 440000
+  final_rate_share: 0.0005
+  steps: 440000
+  leg_steps: 1100
+
 # Jasper 5x3: one block of each width. Not yet run on a GPU.
 5x3:
-  <<: *full
+  <<: *adamw
   blocks:
     - {channels: 256, kernel: 11, dropout: 0.2}
     - {channels: 384, kernel: 13, dropout: 0.2}

@@ -1,17 +1,18 @@
 """One entry of `speech`. Each class is what one step's result depends on."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from corpusmill.core.models import Trained
-from corpusmill.core.settings import Dropout, Name, Settings, Share, wrong_key
+from corpusmill.core.settings import Dropout, Name, Settings, Share, Training, wrong_key
 from corpusmill.core.training.schedule import Optimizer
 from corpusmill.speech.data.settings import Data, Features, Stride
 from corpusmill.speech.evaluate.settings import Decoding
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
+OPTIMIZER_EPSILON = 1e-8
 
 
 class Block(Settings):
@@ -31,6 +32,11 @@ class Block(Settings):
             raise ValueError("a kernel must be odd, so that padding keeps the length.")
         return kernel
 
+    @property
+    def padding(self) -> int:
+        """Frames at either end."""
+        return self.dilation * (self.kernel // 2)
+
 
 class Architecture(Features, Stride):
     prologue: Block
@@ -46,6 +52,12 @@ class Architecture(Features, Stride):
     def layers(self) -> list[Block]:
         """Those that end in a ReLU, in order."""
         return [self.prologue, *(block for block in self.blocks for _ in range(self.repeats)), *self.epilogue]
+
+    @property
+    def context(self) -> int:
+        """How many output frames to either side hold all the audio that one output depends on."""
+        first, *later = (layer.padding for layer in self.layers)
+        return self.output_frames(first) + sum(later)
 
 
 class Masking(Settings):
@@ -72,18 +84,32 @@ class Learning(Optimizer):
     """The most audio of one update, over all workers and with padding."""
     accumulation_steps: PositiveInt = 1
     """Each worker takes its share of an update in this many passes, which need less memory."""
+    micro_batch_size: PositiveInt | None = None
+    """The most utterances of one pass, on any number of workers. Lower it when memory runs out."""
     optimizer: Literal["adamw", "novograd"] = "adamw"
-    """The presets' rates are AdamW's. NovoGrad needs one several times as high."""
+    """`full` has NovoGrad, which needs a rate several times as high as AdamW's."""
     betas: tuple[Beta, Beta] | None = None
     """Unset, 0.9 and 0.98 for AdamW, and 0.95 and 0.98 for NovoGrad."""
-    precision: Literal["auto", "float32", "float16"] = "auto"
-    """Of the convolutions in training. `auto` is float16 on a GPU. Scoring is always in float32."""
+    precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
+    """Of the convolutions in training. On a GPU `auto` is bfloat16 where it can be, and else float16."""
+
+    @property
+    def decay_rates(self) -> tuple[float, float]:
+        """Of the optimizer's two moments."""
+        return self.betas or {"adamw": (0.9, 0.98), "novograd": (0.95, 0.98)}[self.optimizer]
+
+    def passes(self, workers: int) -> int:
+        """Of each worker, in one update."""
+        share = self.batch_size // workers
+        return max(self.accumulation_steps, -(-share // (self.micro_batch_size or share)))
 
 
 class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "utterances"
 
+    backend: Literal["torch", "mindspore"] | None = None
+    """Unset, a model stays with the one that began it. A new one has `torch` on a GPU, else `mindspore`."""
     pretrained: Annotated[str, Field(min_length=1)] | None = None
     """The model to start from or to score: speech/NAME, else a folder such as an earlier run's `best`."""
     dev: Name | None = None
@@ -104,11 +130,19 @@ class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
         if self.trains and self.batch_size < (passes := self.workers * self.accumulation_steps):
             problem = f"it is shared among {passes} passes (`workers` times `accumulation_steps`)."
             raise wrong_key("batch_size", f"{problem} Raise it to at least that.")
+        if (self.backend, self.precision) == ("mindspore", "bfloat16"):
+            raise wrong_key("precision", "MindSpore has no bfloat16 here. Use float16, or `backend: torch`.")
         return self
 
     @property
     def trains(self) -> bool:
         return bool(self.train) and self.steps != 0
+
+    @property
+    def training(self) -> dict[str, Any]:
+        """The trainer's settings. They name the backend so that neither takes up the other's checkpoints."""
+        backend = {"backend": "torch"} if self.backend == "torch" else {}
+        return self.part(Training, Architecture, Learning, Masking) | self.mixing | backend
 
     @property
     def splits(self) -> list[tuple[str, str]]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from corpusmill.core.settings import Training
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.speech.data.steps import Prepared, prepare
 from corpusmill.speech.evaluate.steps import decoding_steps
 from corpusmill.speech.model.pretrained import find_pretrained
-from corpusmill.speech.settings import Architecture, Learning, Masking, Speech
+from corpusmill.speech.settings import Speech
 
 
 def steps(home: str, model: Speech, around: Surroundings) -> Iterator[Step]:
@@ -31,10 +30,10 @@ def _best_step(home: str, model: Speech, around: Surroundings, data: Prepared) -
     return new_step(
         "train_jasper",
         home,
-        "trained",
+        model.backend or "mindspore",
         threads=model.threads,
         workers=model.workers,
-        settings=model.part(Training, Architecture, Learning, Masking) | model.mixing,
+        settings=model.training,
         inputs={"train": data.train, "dev": [data.evaluation[model.dev]], "labels": [data.labels], **inputs},
         raw=raw,
     )

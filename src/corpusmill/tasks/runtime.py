@@ -1,7 +1,5 @@
 """PyTorch on this worker's device, and the few ways in which workers share their work."""
 
-import atexit
-import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +13,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.progress import SECONDS_BETWEEN_LINES
 from corpusmill.tasks.memory import within_memory
+from corpusmill.core.workers.pytorch import open_device
 
 T = TypeVar("T")
 # Rounding moves an output by less than this share of the largest.
@@ -56,30 +55,9 @@ class Runtime:
 
 
 def start_torch(job: Job) -> Runtime:
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats its bits only with this.
-    torch.use_deterministic_algorithms(True)
-    torch.utils.deterministic.fill_uninitialized_memory = False
-    torch.set_num_threads(job.threads)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    if job.on_gpu:
-        _take_gpu(job)
-    if job.workers > 1:
-        meeting = distributed.FileStore(str(job.scratch / "workers"), job.workers)
-        backend = "nccl" if job.on_gpu else "gloo"
-        distributed.init_process_group(backend, store=meeting, rank=job.rank, world_size=job.workers)
-        atexit.register(distributed.destroy_process_group)
-    return Runtime(
-        torch.device(f"cuda:{job.local_rank}" if job.on_gpu else "cpu"), job.rank, job.workers, job.say
-    )
-
-
-def _take_gpu(job: Job) -> None:
-    if not torch.cuda.is_available():
-        raise UserError("PyTorch cannot use this machine's GPU. Update its driver, or set `device: cpu`.")
-    if job.local_rank >= (count := torch.cuda.device_count()):
-        raise UserError(f"`workers` is {job.workers}, and each needs a GPU, but there are {count}. Lower it.")
-    torch.cuda.set_device(job.local_rank)
+    return Runtime(open_device(job), job.rank, job.workers, job.say)
 
 
 def by_length(lengths: Sequence[int], size: int) -> list[list[int]]:

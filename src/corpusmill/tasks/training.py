@@ -14,6 +14,7 @@ from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
 from corpusmill.core.training.mixture import Mixture
 from corpusmill.core.training.randomness import derive_seed
+from corpusmill.core.workers.pytorch import one_gradient_buffer
 from corpusmill.tasks.entry import Tuning
 from corpusmill.tasks.memory import SMALLER_MODEL, within_memory
 from corpusmill.tasks.rows import Example, Rows
@@ -69,7 +70,7 @@ class Tuner:
         self._objective = open_objective(self._runtime)
         self._weights = list(self._objective.network.parameters())
         with within_memory("for the gradients", SMALLER_MODEL):
-            self._gradients = _one_gradient_buffer(self._weights)
+            self._gradients = one_gradient_buffer(self._weights)
         groups = [
             {
                 "params": [each for each in self._weights if each.ndim > 1],
@@ -153,11 +154,3 @@ def _tensor_float_32(allowed: bool) -> Iterator[None]:
         yield
     finally:
         torch.backends.cuda.matmul.fp32_precision = "ieee"
-
-
-def _one_gradient_buffer(weights: Sequence[Any]) -> Any:
-    """Each gradient becomes a view of one tensor, which the workers add up in one exchange."""
-    buffer = weights[0].new_zeros(sum(each.numel() for each in weights))
-    for each, part in zip(weights, buffer.split([each.numel() for each in weights]), strict=True):
-        each.grad = part.view_as(each)
-    return buffer

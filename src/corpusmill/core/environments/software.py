@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from corpusmill.core.environments import venvs
 from corpusmill.core.environments.compiling import nccl_folder
+from corpusmill.core.environments.cuda_11 import mindspore_variables
 from corpusmill.core.errors import UserError
 from corpusmill.core.home import WORKFLOW, cache_folder
 from corpusmill.core.io.disks import explain
@@ -42,6 +43,8 @@ def interpreter(
         return Software(Path(sys.executable))
     is_ours = not venvs.is_the_sites(environment)
     found = _of_lock(environment, device, workers, conda, queued) if is_ours else _of_site(environment)
+    if (environment, device) == ("mindspore", "gpu"):
+        found = found._replace(variables=mindspore_variables(found.variables))
     return found._replace(variables={**_kernel_cache(), **found.variables}) if device == "gpu" else found
 
 

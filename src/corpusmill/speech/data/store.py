@@ -6,6 +6,7 @@ utterance; INDEX has a row for each: the bytes of that line, then the number of 
 
 import json
 import mmap
+import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -19,8 +20,6 @@ from corpusmill.core.io.files import read_versioned, write_json
 STORE_VERSION = 2
 HEADER, FRAMES, ABOUT, INDEX = "store.json", "frames.f16", "about.jsonl", "index.i32"
 VALUE, COUNT = np.dtype("<f2"), np.dtype("<i4")
-# Each map holds a file open, and macOS allows a process 256.
-OPEN_MAPS = 64
 
 Utterance = tuple[Sequence[NDArray[np.floating[Any]]], dict[str, str]]
 """Its frames by mels at each speed, and what `Store.about` will say of it."""
@@ -47,6 +46,11 @@ def _map(path: Path) -> mmap.mmap:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
+def _most_maps() -> int | None:
+    """Each holds a file open, and a shard has two. Half of macOS's 256 files are enough for 64 shards."""
+    return files // 2 if (files := os.sysconf("SC_OPEN_MAX")) > 0 else None
+
+
 def _starts(sizes: NDArray[np.int32]) -> NDArray[np.int64]:
     return (np.cumsum(sizes, dtype=np.int64) - sizes.ravel()).reshape(sizes.shape)
 
@@ -65,7 +69,7 @@ class Store:
         self._shard = np.repeat(np.arange(len(shards), dtype=np.int32), [len(shard) for shard in shards])
         self._first_frame = np.concatenate([_starts(shard[:, 1:]) for shard in shards])
         self._first_byte = np.concatenate([_starts(shard[:, 0]) for shard in shards])
-        self._mapped = lru_cache(OPEN_MAPS)(lambda shard, name: _map(folders[shard] / name))
+        self._mapped = lru_cache(_most_maps())(lambda shard, name: _map(folders[shard] / name))
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -22,7 +22,11 @@ def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results:
     for corpus in model.held_out:
         inputs = {"model": [export.output], "features": [data.evaluation[corpus]]}
         on: dict[str, Any] = {"settings": {"device": model.device}, "threads": model.threads}
-        yield (listen := new_step("compute_log_probs", home, corpus=corpus, inputs=inputs, **on))
+        own = inputs | {"model": [best]} if model.backend == "torch" else inputs
+        listen = new_step(
+            "compute_log_probs", home, model.backend or "mindspore", corpus=corpus, inputs=own, **on
+        )
+        yield listen
         heard[corpus] = inputs | {"log_probs": [listen.output]}
 
     language_model, search = {}, {}

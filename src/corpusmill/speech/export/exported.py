@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.core.io.files import read_versioned
 from corpusmill.core.steps.job import Job
+from corpusmill.core.steps.reuse import make_once
 from corpusmill.speech.data.store import Store
 from corpusmill.speech.model.folders import CONFIG
 
@@ -54,9 +55,13 @@ def open_axes(mels: int) -> tuple[Any, Any]:
 
 
 class Listener:
-    def __init__(self, export: Path, graph: Graph) -> None:
+    def __init__(self, graph: Graph, stride: int, context: int) -> None:
+        self._graph, self._stride, self._context = graph, stride, context
+
+    @classmethod
+    def of(cls, export: Path, graph: Graph) -> Self:
         config = read_config(export)
-        self._graph, self._stride, self._context = graph, config["stride"], config["context"]
+        return cls(graph, config["stride"], config["context"])
 
     def log_probs(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """From frames by mels to output frames by labels. Windows overlap by all that an output needs."""
@@ -68,20 +73,31 @@ class Listener:
             windows.append(outputs[0, start - first :][:WINDOW])
         return np.concatenate(windows)
 
+    def over(self, store: Store, threads: int) -> Iterator[NDArray[np.float32]]:
+        """Each utterance's, in order."""
+        features = map(store.features, range(len(store)))
+        if threads == 1:  # A GPU belongs to the thread that took it.
+            yield from map(self.log_probs, features)
+            return
+        with ThreadPoolExecutor(threads) as pool:
+            while some := list(islice(features, 16 * threads)):
+                yield from pool.map(self.log_probs, some)
+
 
 def listen(job: Job, export: Path, store: Store) -> Iterator[NDArray[np.float32]]:
     """Each utterance's log-probabilities. On a CPU, onnxruntime starts much sooner than MindSpore."""
-    features = map(store.features, range(len(store)))
-    if job.on_gpu:
-        from corpusmill.speech.model.runtime import start_mindspore
+    if not job.on_gpu:
+        return Listener.of(export, open_onnx(export)).over(store, job.threads)
+    from corpusmill.speech.mindspore.runtime import start_mindspore
 
-        start_mindspore(job)
-        yield from map(Listener(export, open_mindir(export)).log_probs, features)
-        return
-    listener = Listener(export, open_onnx(export))
-    with ThreadPoolExecutor(job.threads) as pool:
-        while some := list(islice(features, 16 * job.threads)):
-            yield from pool.map(listener.log_probs, some)
+    start_mindspore(job)
+    return Listener.of(export, open_mindir(export)).over(store, 1)
+
+
+def store_log_probs(job: Job, hear: Callable[[Job, Path, Store], Iterable[NDArray[np.float32]]]) -> None:
+    store = Store(job.input("features"))
+    make_once(job, "log_probs", lambda path: write_log_probs(path, hear(job, job.input("model"), store)))
+    job.count(utterances=len(store))
 
 
 def write_log_probs(path: Path, utterances: Iterable[NDArray[np.float32]]) -> None:

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from corpusmill.speech.model.folders import WEIGHTS
+from corpusmill.speech.model.weights import NORM_EPSILON
 from corpusmill.speech.settings import Architecture
-
-NORM_EPSILON = 1e-3
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,3 @@ def read_layers(best: Path, shape: Architecture) -> list[Layer]:
     layers.append([Convolution(len(layers), kernels("output.weight"), stored.pop("output.bias"))])
     assert not stored, f"The export would leave out {sorted(stored)}."
     return layers
-
-
-def context(layers: list[Layer]) -> int:
-    """How many output frames to either side hold all the audio that one output depends on."""
-    (first,), *later = layers
-    return -(-first.padding // first.stride) + sum(layer[0].padding for layer in later)

@@ -1,1 +1,1 @@
-"""Jasper and its training."""
+"""Jasper and its training, as far as they are the same in both backends."""

@@ -36,7 +36,7 @@ class Buckets:
 
         With shares, `epoch` lists some utterances more than once.
         """
-        self._seed = seed
+        self._seed, self._lengths = seed, lengths
         order = (
             np.argsort(-lengths, kind="stable")
             if epoch is None
@@ -73,6 +73,16 @@ class Buckets:
         members = self._shuffled(epoch, bucket)[number - self._firsts[bucket] :: self._counts[bucket]]
         return [int(index) for index in members]
 
+    def hardest(self) -> list[int]:
+        """The batch with the most frames, padding included, that any epoch can hold."""
+        sizes = (
+            -(-len(members) // count) for members, count in zip(self._members, self._counts, strict=True)
+        )
+        longest = (members[:size] for members, size in zip(self._members, sizes, strict=True))
+        return [
+            int(index) for index in max(longest, key=lambda each: len(each) * int(self._lengths[each[0]]))
+        ]
+
 
 def mask_spectra(
     batch: NDArray[np.float32], lengths: Sequence[int], settings: Masking, random: np.random.Generator
@@ -102,7 +112,7 @@ class Batch(NamedTuple):
     """One pass of one worker.
 
     MindSpore's own dropout cannot be repeated, and a number drawn here for every unit would keep a GPU
-    waiting. So a few patterns are drawn for each utterance, and each channel picks one.
+    waiting. So a few patterns are drawn for each utterance, and each channel picks one, in both backends.
     """
 
     features: NDArray[np.float32]
@@ -124,9 +134,16 @@ class Batches:
         self._labels, self._shape, self._masking = labels, shape, masking
 
     def at(self, position: int) -> Batch:
-        store, indices = self._store, self._buckets.batch(position)
-        random = generator(self._seed, "batch", position)
-        speeds = random.integers(len(store.speeds), size=len(indices))
+        indices, random = self._buckets.batch(position), generator(self._seed, "batch", position)
+        return self._of(indices, random.integers(len(self._store.speeds), size=len(indices)), random)
+
+    def hardest(self) -> Batch:
+        """No other takes more memory: each of its utterances is at its slowest speed."""
+        indices = self._buckets.hardest()
+        return self._of(indices, self._store.frames[indices].argmax(axis=1), generator(self._seed, "hardest"))
+
+    def _of(self, indices: list[int], speeds: NDArray[np.int64], random: np.random.Generator) -> Batch:
+        store = self._store
         lengths = store.frames[indices, speeds].tolist()
         features = store.padded(indices, speeds.tolist())
         mask_spectra(features, lengths, self._masking, random)

@@ -1,4 +1,4 @@
-"""The folder that a model is published as. It is read and checked here without MindSpore."""
+"""The folder that a model is published as. It is read and checked here without a framework."""
 
 import json
 from collections.abc import Iterator
@@ -32,13 +32,14 @@ class Description:
         self.labels.write(folder / LABELS)
 
     def weight_shapes(self) -> dict[str, list[int]]:
+        """From the first layer to the last. A kernel's place in this order seeds its first values."""
         outputs, last = len(self.labels), self.shape.layers[-1].channels
-        shapes = {"output.weight": [outputs, last, 1, 1], "output.bias": [outputs]}
+        shapes = {}
         for name, inputs, channels, kernel in self._convolutions():
             shapes[f"{name}.0.weight"] = [channels, inputs, 1, kernel]
             for part in ("gamma", "beta", "moving_mean", "moving_variance"):
                 shapes[f"{name}.1.{part}"] = [channels]
-        return shapes
+        return shapes | {"output.weight": [outputs, last, 1, 1], "output.bias": [outputs]}
 
     def _convolutions(self) -> Iterator[tuple[str, int, int, int]]:
         shape = self.shape

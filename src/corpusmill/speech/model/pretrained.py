@@ -1,13 +1,9 @@
 """Starting from an earlier model, or only scoring it: where it is, its shape, and what is kept of it."""
 
 import shutil
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.models import read_presets
@@ -16,9 +12,8 @@ from corpusmill.core.steps.step import Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.speech.data.transcripts import Labels
 from corpusmill.speech.model.folders import FILES, check_folder
+from corpusmill.speech.model.weights import Weights
 from corpusmill.speech.settings import Architecture, Speech
-
-Weights = Mapping[str, NDArray[np.float32]]
 
 
 def _folder_of(name: str) -> Path:

@@ -1,93 +1,88 @@
-"""A leg of Jasper training with CTC."""
+"""A leg of Jasper training with CTC, on either backend."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import jiwer
 import numpy as np
-from mindspore import Tensor
-from numpy.typing import NDArray
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
 from corpusmill.core.training.mixture import Mixture
 from corpusmill.speech.data.settings import FRAMES_PER_SECOND
 from corpusmill.speech.data.store import Store
-from corpusmill.speech.data.transcripts import Labels, normalise
+from corpusmill.speech.data.transcripts import Labels
 from corpusmill.speech.model.batches import Batch, Batches, Buckets
 from corpusmill.speech.model.folders import WEIGHTS, Description
-from corpusmill.speech.model.jasper import Jasper, initialise, save_parameters, set_parameters
-from corpusmill.speech.model.pretrained import Weights, pretrained_folder, relabelled
-from corpusmill.speech.model.recogniser import Recogniser
-from corpusmill.speech.model.runtime import start_mindspore
-from corpusmill.speech.model.updates import SumOverWorkers, Updater
+from corpusmill.speech.model.pretrained import pretrained_folder, relabelled
+from corpusmill.speech.model.updates import Backend, Updater
+from corpusmill.speech.model.validation import count_errors
+from corpusmill.speech.model.weights import Weights, initial_weights, is_statistic
 from corpusmill.speech.settings import Architecture, Learning, Masking
 
 UPDATES_READ_AHEAD = 4
+STATE = "state.safetensors"
 
 
-def _errors(references: list[str], hypotheses: list[str]) -> NDArray[np.float32]:
-    """For words and for characters: how many are wrong, and how many the references have."""
-    if not references:  # There are more workers than dev utterances.
-        return np.zeros((2, 2), np.float32)
-    found: list[Any] = [
-        jiwer.process_words(references, hypotheses),
-        jiwer.process_characters(references, hypotheses),
-    ]
-    counts = [(each.insertions, each.hits) for each in found]
-    missed = [[each.substitutions + each.deletions] for each in found]
-    return np.array(counts, np.float32) + np.array(missed, np.float32)
+def open_backend(job: Job, described: Description) -> Backend:
+    """Each environment has only its own framework."""
+    if job.plan["environment"] == "torch":
+        from corpusmill.speech.pytorch.backend import TorchBackend
+
+        return TorchBackend(job, described)
+    from corpusmill.speech.mindspore.backend import MindSporeBackend
+
+    return MindSporeBackend(job, described)
 
 
 class JasperTrainer:
     def __init__(self, job: Job, state: Path | None) -> None:
-        start_mindspore(job)
         seed, shape, settings = job.setting("seed"), job.settings(Architecture), job.settings(Learning)
-        self._job, self._settings = job, settings
+        self._job, self._settings, self._passes = job, settings, settings.passes(job.workers)
         train, self._dev = Store(*job.inputs("train")), Store(job.input("dev"))
-        labels = self._labels = Labels.read(job.input("labels"))
+        labels = Labels.read(job.input("labels"))
 
-        passes = job.workers * settings.accumulation_steps
+        passes = job.workers * self._passes
         frames = settings.batch_seconds and settings.batch_seconds * FRAMES_PER_SECOND / passes
         epoch = mixture.covering() if (mixture := Mixture.of(job)) else None
         buckets = Buckets(seed, train.frames.max(axis=1), settings.batch_size // passes, frames, epoch)
         self._batches = Batches(seed, train, buckets, labels, shape, job.settings(Masking))
 
-        # A compiled graph is fixed in training or evaluation mode, so validation has a network of its own.
-        self._recogniser = Recogniser(Description(shape, labels))
-        network = Jasper(shape, len(labels))
-        self._weights = dict(network.parameters_and_names())
-        half = settings.precision == "float16" or (settings.precision == "auto" and job.on_gpu)
-        self._updater = Updater(network, shape, labels.blank, settings, job.workers, half)
-        self._state = self._weights | self._updater.state
-        self._sum = SumOverWorkers() if job.workers > 1 else None
-        count = sum(parameter.size for parameter in network.trainable_params())
-        job.say(f"{count:,} parameters; an epoch is {len(buckets) / passes:,.0f} updates")
+        self._described = Description(shape, labels)
+        self._backend = open_backend(job, self._described)
+        self._updater = Updater(self._backend, settings, job.workers)
+        shapes = self._described.weight_shapes()
+        self._names = list(shapes)
+        count = sum(math.prod(shapes[name]) for name in shapes if not is_statistic(name))
+        job.say(
+            f"{count:,} parameters, on {job.plan['environment']} in {self._backend.precision}; "
+            f"an epoch is {len(buckets) / passes:,.0f} updates"
+        )
         if state:
-            set_parameters(self._state, load_file(state / "state.safetensors"))
-            return
-        initialise(network, seed)
-        if earlier := pretrained_folder(job):
-            known = Description.read(earlier).labels
-            if known != labels:
-                job.say("the labels are not those of `pretrained`, so the output layer is new")
-            set_parameters(
-                self._weights, relabelled(load_file(earlier / WEIGHTS), known, self._values(), labels)
-            )
+            self._updater.restore(load_file(state / STATE))
+        else:
+            self._backend.write(self._first_weights(seed))
 
-    def _values(self) -> Weights:
-        return {name: weight.asnumpy() for name, weight in self._weights.items()}
+    def _first_weights(self, seed: int) -> Weights:
+        fresh, labels = initial_weights(self._described, seed), self._described.labels
+        if not (earlier := pretrained_folder(self._job)):
+            return fresh
+        known = Description.read(earlier).labels
+        if known != labels:
+            self._job.say("the labels are not those of `pretrained`, so the output layer is new")
+        return relabelled(load_file(earlier / WEIGHTS), known, fresh, labels)
 
     def _own_batches(self, step: int) -> list[Batch]:
-        passes = self._settings.accumulation_steps
-        first = (step * self._job.workers + self._job.rank) * passes
-        return [self._batches.at(position) for position in range(first, first + passes)]
+        first = (step * self._job.workers + self._job.rank) * self._passes
+        return [self._batches.at(position) for position in range(first, first + self._passes)]
+
+    def _update(self, step: int, batches: list[Batch]) -> Update:
+        return Update(step + 1, self._updater.update(step, batches), self._settings.rate(step))
 
     def train(self, start: int, end: int) -> Iterator[Update]:
         spent = self._job.report.setdefault("seconds_spent", {"waiting_for_data": 0.0, "updating": 0.0})
@@ -98,32 +93,36 @@ class JasperTrainer:
                 asked = time.monotonic()
                 ahead.extend(islice(coming, 1))
                 batches, received = ahead.popleft().result(), time.monotonic()
-                loss = self._updater.update(step, batches)
+                update = self._update(step, batches)
                 spent["waiting_for_data"] += received - asked
                 spent["updating"] += time.monotonic() - received
-                yield Update(step + 1, loss, self._settings.rate(step))
+                yield update
+
+    def rehearse(self, updates: int) -> Iterator[Update]:
+        """Updates whose every pass, on every worker, takes as much memory as any in training can."""
+        batches = [self._batches.hardest()] * self._passes
+        return (self._update(step, batches) for step in range(updates))
 
     def validate(self) -> dict[str, float]:
-        self._average_statistics()
-        set_parameters(self._recogniser.weights, self._values())
-        own = range(self._job.rank, len(self._dev), self._job.workers)
-        references = [normalise(self._dev.text(index), self._labels) for index in own]
-        counts = _errors(references, self._recogniser.transcribe(self._dev, own))
-        if self._sum is not None:
-            counts = self._sum(Tensor(counts))[0].asnumpy()
+        workers = self._job.workers
+        if workers > 1:
+            self._average_statistics()
+        own = range(self._job.rank, len(self._dev), workers)
+        counts = count_errors(self._backend.for_scoring(), self._described, self._dev, own)
+        if workers > 1:
+            (counts,) = self._backend.add_up([counts])
         wer, cer = (100 * errors / max(total, 1) for errors, total in counts.tolist())
         return {"wer": wer, "cer": cer}
 
     def _average_statistics(self) -> None:
         """Each worker's batch normalisation saw only its own batches. After this their models are equal."""
-        if self._sum is not None:
-            statistics = [each for each in self._weights.values() if not each.requires_grad]
-            totals = self._sum(*(Tensor(each.asnumpy()) for each in statistics))
-            for each, total in zip(statistics, totals, strict=True):
-                each.set_data(Tensor(total.asnumpy() / np.float32(self._job.workers)))
+        own = self._backend.read(list(filter(is_statistic, self._names)))
+        means = (total / np.float32(self._job.workers) for total in self._backend.add_up(list(own.values())))
+        self._backend.write(dict(zip(own, means, strict=True)))
 
     def save(self, state: Path) -> None:
-        save_parameters(self._state, state / "state.safetensors")
+        save_file(self._updater.state(), state / STATE)
 
     def export(self, best: Path) -> None:
-        self._recogniser.save(best)
+        self._described.write(best)
+        save_file(self._backend.read(self._names), best / WEIGHTS)

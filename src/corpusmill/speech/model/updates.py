@@ -1,120 +1,79 @@
-"""One update of a Jasper: CTC gradients, added over passes and workers, clipped and applied."""
+"""One update of a Jasper, and what it asks of a backend."""
 
 import math
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
-import mindspore
 import numpy as np
-from mindspore import Parameter, Tensor, nn, ops
+from numpy.typing import NDArray
 
-from corpusmill.speech.model.batches import DROPOUT_PATTERNS, Batch
-from corpusmill.speech.model.jasper import Jasper, use_float16
-from corpusmill.speech.model.optimizers import OPTIMIZERS, scalar
-from corpusmill.speech.settings import Architecture, Learning
+from corpusmill.speech.model.batches import Batch
+from corpusmill.speech.model.weights import Weights
+from corpusmill.speech.settings import Learning
 
 # In float16 the loss is scaled up, so that small gradients do not round to zero.
 LARGEST_LOSS_SCALE = 2.0**16
 STEPS_BETWEEN_DOUBLINGS = 1000
+LOSS_SCALE = "loss_scale"
+
+Network = Callable[[NDArray[np.float32], NDArray[np.float32]], NDArray[np.float32]]
+"""From what `Store.padded` and `padding_mask` give, to log-probabilities: frames by batch by labels."""
 
 
-class _Gradients(nn.Cell):  # type: ignore[misc]
-    """The scaled loss per character of one batch, and its gradients."""
+class Backend(Protocol):
+    """A framework's Jasper and its optimizer, on one worker."""
 
-    def __init__(self, network: Jasper, shape: Architecture, blank: int) -> None:
-        super().__init__(auto_prefix=False)
-        self.network = network
-        # The older ops.CTCLoss has a wrong gradient on padding.
-        self.ctc = ops.CTCLossV2(blank=blank, reduction="none")
-        self.dropouts = tuple(float(layer.dropout) for layer in shape.layers)
-        self.bounds = (0, *accumulate(layer.channels for layer in shape.layers))
-        self.differentiate = mindspore.value_and_grad(self.loss, None, network.trainable_params())
-        self.set_train(True)
-        # Open axes: each new shape would otherwise be compiled afresh.
-        self.set_inputs(
-            scalar(1),
-            Tensor(shape=[None, shape.mels, 1, None], dtype=mindspore.float32),
-            *(Tensor(shape=[None] * axes, dtype=mindspore.int32) for axes in (2, 1, 1)),
-            Tensor(shape=[None, DROPOUT_PATTERNS, 1, None], dtype=mindspore.float32),
-            Tensor(np.zeros(self.bounds[-1], np.int32)),
-        )
+    precision: str
+    """Of the convolutions in training: what `auto` has come to."""
+    names: Sequence[str]
+    """Of all that it holds: the weights as model.safetensors has them, and the optimizer's moments."""
 
-    def loss(
-        self, weight: Any, features: Any, targets: Any, frames: Any, characters: Any, *masks: Any
-    ) -> Any:
-        return self.ctc(self.network(features, *masks), targets, frames, characters)[0].sum() * weight
+    def read(self, names: Sequence[str]) -> Weights: ...
 
-    def construct(
-        self, scale: Any, features: Any, targets: Any, frames: Any, characters: Any, patterns: Any, picks: Any
-    ) -> Any:
-        masks = []
-        for index in range(len(self.dropouts)):
-            dropout = self.dropouts[index]
-            kept = (patterns >= dropout).astype(mindspore.float32) * (1 / (1 - dropout))
-            masks.append(ops.gather(kept, picks[self.bounds[index] : self.bounds[index + 1]], 1))
-        weight = scale / characters.astype(mindspore.float32).sum()
-        return self.differentiate(weight, features, targets, frames, characters, *masks)
+    def write(self, values: Weights) -> None: ...
 
+    def differentiate(self, batches: Sequence[Batch], scale: float) -> tuple[float, float]:
+        """Add up `scale` times the loss per character, over the batches of all workers.
 
-class _Norm(nn.Cell):  # type: ignore[misc]
-    def construct(self, *tensors: Any) -> Any:
-        return ops.sqrt(ops.addn([ops.square(tensor).sum() for tensor in tensors]))
+        Returns that, and the norm of its gradient.
+        """
 
+    def descend(self, step: int, rate: float, factor: float) -> None:
+        """Make update `step`, counted from 0, with `factor` times that gradient."""
 
-class SumOverWorkers(nn.Cell):  # type: ignore[misc]
-    """Of each tensor, in one exchange."""
+    def add_up(self, arrays: Sequence[NDArray[np.float32]]) -> list[NDArray[np.float32]]:
+        """Each over all workers, of which there are several."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.add_up = ops.AllReduce()
-
-    def construct(self, *tensors: Any) -> Any:
-        total = self.add_up(ops.concat([tensor.reshape(-1) for tensor in tensors]))
-        parts = ops.split(total, [tensor.size for tensor in tensors])
-        return [parts[index].reshape(tensors[index].shape) for index in range(len(tensors))]
+    def for_scoring(self) -> Network:
+        """The network as it is now, in float32 and in evaluation mode."""
 
 
 class Updater:
-    def __init__(
-        self, network: Jasper, shape: Architecture, blank: int, settings: Learning, workers: int, half: bool
-    ) -> None:
-        self._settings, self._workers, self._half = settings, workers, half
-        if half:
-            use_float16(network)
-        self._gradients, self._norm = _Gradients(network, shape, blank), _Norm()
-        self._sum = SumOverWorkers() if workers > 1 else None
-        self._optimizer = OPTIMIZERS[settings.optimizer](network.trainable_params(), settings)
-        self._scale = Parameter(np.array([LARGEST_LOSS_SCALE if half else 1], np.float32), "loss_scale")
-        remembered = (*self._optimizer.first, *self._optimizer.second, self._scale)
-        self.state = {parameter.name: parameter for parameter in remembered}
-        """What a resumed run needs besides the network."""
+    def __init__(self, backend: Backend, settings: Learning, workers: int) -> None:
+        self._backend, self._settings, self._workers = backend, settings, workers
+        self._is_scaled = backend.precision == "float16"
+        self._scale = LARGEST_LOSS_SCALE if self._is_scaled else 1.0
 
     def update(self, step: int, batches: Sequence[Batch]) -> float:
         """Returns the mean loss of every worker's batches, or what is not finite if training has diverged."""
-        scale = float(self._scale.asnumpy()[0])
-        if self._half and step % STEPS_BETWEEN_DOUBLINGS == 0:
-            scale = min(2 * scale, LARGEST_LOSS_SCALE)
+        if self._is_scaled and step % STEPS_BETWEEN_DOUBLINGS == 0:
+            self._scale = min(2 * self._scale, LARGEST_LOSS_SCALE)
         while True:
-            loss, *gradients = self._add_up(batches, scale)
-            share = 1 / (scale * len(batches) * self._workers)
-            loss, norm = (share * float(each.asnumpy()) for each in (loss, self._norm(*gradients)))
+            share = 1 / (self._scale * len(batches) * self._workers)
+            loss, norm = (share * each for each in self._backend.differentiate(batches, self._scale))
             if math.isfinite(loss + norm):
                 break
-            if scale <= 1 or not math.isfinite(loss):
+            if self._scale <= 1 or not math.isfinite(loss):
                 return loss + norm
-            scale /= 2  # A gradient overflowed. The update is made again, so that no batch is lost.
-        if self._half:
-            self._scale.set_data(Tensor(np.array([scale], np.float32)))
+            self._scale /= 2  # A gradient overflowed. The update is made again, so that no batch is lost.
         factor = share * self._settings.clip_norm / max(norm, self._settings.clip_norm)
-        self._optimizer.apply_gradients(step, self._settings.rate(step), gradients, factor)
+        self._backend.descend(step, self._settings.rate(step), factor)
         return loss
 
-    def _add_up(self, batches: Sequence[Batch], scale: float) -> Sequence[Any]:
-        """The loss, then the gradients."""
-        totals: list[Any] = []
-        for batch in batches:
-            loss, gradients = self._gradients(scalar(scale), *map(Tensor, batch))
-            found = [loss, *gradients]
-            totals = [total + more for total, more in zip(totals, found, strict=True)] if totals else found
-        return totals if self._sum is None else list(self._sum(*totals))
+    def state(self) -> Weights:
+        """All that a resumed run needs."""
+        return {**self._backend.read(self._backend.names), LOSS_SCALE: np.array([self._scale], np.float32)}
+
+    def restore(self, state: Weights) -> None:
+        self._backend.write({name: state[name] for name in self._backend.names})
+        self._scale = float(state[LOSS_SCALE][0])

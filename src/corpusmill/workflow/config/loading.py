@@ -10,8 +10,10 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.own_yaml import yaml_text
+from corpusmill.core.provenance.lineage import RESOLVED
 from corpusmill.core.provenance.redaction import redact_urls, redacted
 from corpusmill.core.settings import as_list
+from corpusmill.speech.model.begun import as_resolved
 from corpusmill.workflow.config.files import read_config_file
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.experiments.expansion import with_runs
@@ -24,9 +26,14 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
     """Later files, and then `overrides`, are merged over the first."""
     files = files or [DEFAULT_FILE]
     given: dict[str, Any] = {}
-    for layer in [*map(read_config_file, files), overrides or {}]:
+    for layer in [*map(_read, files), overrides or {}]:
         given = _merge(given, layer)
     return check_config(given, ", ".join(map(str, files)))
+
+
+def _read(file: Path) -> dict[str, Any]:
+    sections = read_config_file(file)
+    return as_resolved(sections) if file.name == RESOLVED else sections
 
 
 def check_config(given: Mapping[str, Any], where: str) -> Config:

@@ -26,6 +26,7 @@ from corpusmill.corpora.derived.settings import AnyCorpus
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import IN_TABLES, KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
+from corpusmill.speech.model.begun import with_backends
 from corpusmill.speech.model.pretrained import with_pretrained_shapes
 from corpusmill.speech.settings import Speech
 from corpusmill.tasks.data_paths import with_data_paths
@@ -37,6 +38,7 @@ from corpusmill.workflow.config.site import Cluster, Resources
 from corpusmill.workflow.experiments.settings import Experiment
 
 DEFAULT_SEED = 1
+DEFAULT_RESULTS = "results"
 ANCHORS = "x-"
 """A top-level key that begins with it only holds YAML anchors."""
 
@@ -77,7 +79,7 @@ class Config(Families):
 
     seed: NonNegativeInt = DEFAULT_SEED
     """For each model that has none of its own."""
-    results: str = Field(default="results", min_length=1)
+    results: str = Field(default=DEFAULT_RESULTS, min_length=1)
     """The folder that everything is written to."""
     corpora: dict[Name, AnyCorpus] = Field(default_factory=dict)
     """The raw data, and what is derived from it, by name."""
@@ -146,6 +148,10 @@ class Config(Families):
                     name: shared | model if isinstance(model, dict) else model
                     for name, model in models.items()
                 }
+        with suppress(ValidationError):  # It is reported where it stands.
+            cluster = Cluster.model_validate(sections.get("cluster", {}))
+            results = Results(at_home(str(sections.get("results", DEFAULT_RESULTS))))
+            sections = with_backends(sections, results, cluster.auto_device == "gpu")
         return sections
 
     @field_validator("results")

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from mindspore import Parameter, ParameterTuple, Tensor, nn, ops
 
-from corpusmill.speech.settings import Learning
-
-EPSILON = 1e-8
+from corpusmill.speech.settings import OPTIMIZER_EPSILON, Learning
 
 
 def scalar(value: float) -> Any:
@@ -22,7 +20,7 @@ class AdamW(nn.Cell):  # type: ignore[misc]
         super().__init__(auto_prefix=False)
         self.weights = ParameterTuple(weights)
         self.first, self.second = (self.weights.clone(name, "zeros") for name in ("first", "second"))
-        self.betas, self.decay = settings.betas or (0.9, 0.98), settings.weight_decay
+        self.betas, self.decay = settings.decay_rates, settings.weight_decay
         self.beta_1, self.beta_2, self.zero = map(scalar, (*self.betas, 0))
         self.kernel = ops.AdamWeightDecay()
 
@@ -40,7 +38,7 @@ class AdamW(nn.Cell):  # type: ignore[misc]
         """Update `step`, counted from 0, with `factor` times the gradients."""
         # MindSpore's kernel leaves out Adam's bias correction, so its arguments make up for it.
         first, second = 1 - self.betas[0] ** (step + 1), (1 - self.betas[1] ** (step + 1)) ** 0.5
-        arguments = (factor, rate * second / first, EPSILON * second, self.decay * first / second)
+        arguments = (factor, rate * second / first, OPTIMIZER_EPSILON * second, self.decay * first / second)
         self(*map(scalar, arguments), *gradients)
 
 
@@ -54,7 +52,7 @@ class NovoGrad(nn.Cell):  # type: ignore[misc]
         self.second = ParameterTuple(
             Parameter(np.zeros(1, np.float32), f"second.{weight.name}") for weight in weights
         )
-        self.beta_1, self.beta_2 = settings.betas or (0.95, 0.98)
+        self.beta_1, self.beta_2 = settings.decay_rates
         self.decay = settings.weight_decay
 
     def construct(self, factor: Any, rate: Any, *gradients: Any) -> Any:
@@ -63,7 +61,7 @@ class NovoGrad(nn.Cell):  # type: ignore[misc]
             square = ops.square(gradient).sum().reshape(1)
             # The running norm starts from the first gradient that is not zero.
             running = ops.select(second > 0, self.beta_2 * second + (1 - self.beta_2) * square, square)
-            first = self.beta_1 * self.first[index] + gradient / (ops.sqrt(running) + EPSILON)
+            first = self.beta_1 * self.first[index] + gradient / (ops.sqrt(running) + OPTIMIZER_EPSILON)
             if weight.ndim > 1:
                 first = first + self.decay * weight
             ops.assign(second, running)

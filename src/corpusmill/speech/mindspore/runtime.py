@@ -1,6 +1,7 @@
 """Starting MindSpore, with as many threads as the job has."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,13 +27,8 @@ def start_mindspore(job: Job) -> None:
     mindspore.set_deterministic(True)
     mindspore.runtime.dispatch_threads_num(1)
     mindspore.device_context.cpu.op_tuning.threads_num(threads - 1)
-    try:
+    with _explaining_gpu_faults(job):
         mindspore.set_device(*(("GPU", job.local_rank) if job.on_gpu else ("CPU",)))
-    except (RuntimeError, ValueError) as error:
-        raise UserError(
-            "MindSpore cannot use this GPU: it needs CUDA 11.1 or 11.6 and cuDNN 8. Install those, or set "
-            f"`device: cpu`. It said: {error}"
-        ) from error
     if job.workers > 1:
         # The others wait while the first commits a leg, and MindSpore would give up within a minute or so.
         for limit in ("MS_CPU_COMM_OP_TIMEOUT", "MS_NODE_TIMEOUT"):
@@ -41,8 +37,23 @@ def start_mindspore(job: Job) -> None:
         assert communication.get_rank() == job.rank
     # oneDNN divides its sums by the cores that it sees at its first convolution, whatever MindSpore is told.
     # That changes a model's bits, which must follow `threads` and not the machine.
-    with _seeing_cores(threads):
+    with _explaining_gpu_faults(job), _seeing_cores(threads):
         mindspore.nn.Conv2d(2, 2, 3)(mindspore.Tensor(np.ones((2, 2, 4, 4), np.float32))).asnumpy()
+
+
+@contextmanager
+def _explaining_gpu_faults(job: Job) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        if not job.on_gpu:
+            raise
+        # The cause stands among pages about Ascend's plugin and C++ frames.
+        cause = re.search(r"libmindspore_gpu\S* failed\. (.+)|Cuda error:\s+-+\s+(.+)", str(error))
+        raise UserError(
+            "MindSpore cannot use this GPU: it needs CUDA 11 and cuDNN 8, which `--sdm conda` brings. Or set "
+            f"`backend: torch`, or `device: cpu`. It said: {cause[1] or cause[2] if cause else error}"
+        ) from error
 
 
 @contextmanager

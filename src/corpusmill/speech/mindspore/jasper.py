@@ -1,22 +1,16 @@
 """Jasper (Li et al. 2019) in MindSpore."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import mindspore
-import numpy as np
-from mindspore import Tensor, nn, ops
-from numpy.typing import NDArray
-from safetensors.numpy import save_file
+from mindspore import nn, ops
 
-from corpusmill.core.training.randomness import generator
+from corpusmill.speech.model.weights import NORM_EPSILON
 from corpusmill.speech.settings import Architecture, Block
 
 
 def _convolution(inputs: int, block: Block, stride: int = 1) -> Any:
     # Conv1d would reshape on the way in and out of every layer.
-    pad = block.dilation * (block.kernel // 2)
     convolution = nn.Conv2d(
         inputs,
         block.channels,
@@ -24,10 +18,10 @@ def _convolution(inputs: int, block: Block, stride: int = 1) -> Any:
         stride=(1, stride),
         dilation=(1, block.dilation),
         pad_mode="pad",
-        padding=(0, 0, pad, pad),
+        padding=(0, 0, block.padding, block.padding),
         weight_init="zeros",  # The default draws numbers that are never used.
     )
-    return nn.SequentialCell(convolution, nn.BatchNorm2d(block.channels, eps=1e-3))
+    return nn.SequentialCell(convolution, nn.BatchNorm2d(block.channels, eps=NORM_EPSILON))
 
 
 class _DenseBlock(nn.Cell):  # type: ignore[misc]
@@ -81,18 +75,6 @@ class Jasper(nn.Cell):  # type: ignore[misc]
         return ops.log_softmax(ops.transpose(ops.squeeze(self.output(hidden), 2), (2, 0, 1)), -1)
 
 
-def initialise(network: Jasper, seed: int) -> None:
-    """Glorot weights and zero biases, from the seed alone."""
-    for index, parameter in enumerate(network.trainable_params()):
-        if parameter.ndim == 4:
-            outputs, inputs, _, kernel = parameter.shape
-            bound = (6 / ((inputs + outputs) * kernel)) ** 0.5
-            drawn = generator(seed, "weights", index).uniform(-bound, bound, parameter.shape)
-            parameter.set_data(Tensor(drawn.astype(np.float32)))
-        elif parameter.name.endswith("bias"):
-            parameter.set_data(Tensor(np.zeros(parameter.shape, np.float32)))
-
-
 def use_float16(network: Jasper) -> None:
     """Weights, batch normalisation and the output layer stay in float32."""
     for _, cell in network.cells_and_names():
@@ -100,12 +82,3 @@ def use_float16(network: Jasper) -> None:
             cell.to_float(mindspore.float16)
         elif isinstance(cell, nn.BatchNorm2d):
             cell.to_float(mindspore.float32)
-
-
-def save_parameters(parameters: dict[str, Any], path: Path) -> None:
-    save_file({name: parameter.asnumpy() for name, parameter in parameters.items()}, path)
-
-
-def set_parameters(parameters: dict[str, Any], values: Mapping[str, NDArray[np.float32]]) -> None:
-    for name, parameter in parameters.items():
-        parameter.set_data(Tensor(values[name]))

@@ -1,0 +1,1 @@
+"""Jasper in PyTorch."""
