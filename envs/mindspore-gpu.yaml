@@ -1,4 +1,5 @@
 # As python.yaml, with the CUDA libraries that MindSpore's wheel needs and does not bring.
+# conda-forge has no nvcc of this age, so cuda-11.6/bin/nvcc answers for one.
 channels:
   - conda-forge
 dependencies:

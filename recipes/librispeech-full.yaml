@@ -17,3 +17,4 @@ speech:
     dev: dev-clean
     test: [dev-other, test-clean, test-other]
     preset: full
+    # Add `workers: 8` for the authors' eight GPUs. docs/speech.md has the hours to expect.

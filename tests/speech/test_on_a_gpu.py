@@ -95,10 +95,10 @@ def test_jasper_10x5_says_how_fast_it_trains(project, capsys):
     first, second = legs_on(DEVICE, project, "speech/m")
     spent = project.receipt("speech/m/train")["seconds_spent"]
     speed = updates * batch_size * mean / 3600 / second["seconds"]
+    hours, waiting = 400 * 960 / speed / 3600, spent["waiting_for_data"] / sum(spent.values())
     with capsys.disabled():
         print(
-            f"\nJasper 10x5: {speed:.3g} hours of audio a second, so {400 * 960 / speed / 3600:,.0f} GPU hours "
-            f"for `full` on LibriSpeech; it waited for data {spent['waiting_for_data'] / sum(spent.values()):.1%} "
-            "of its time"
+            f"\nJasper 10x5 trains on {speed:.3g} hours of audio a second, and waits {waiting:.1%} for data."
         )
+        print(f"At that speed, `full` takes {hours:,.0f} GPU hours on LibriSpeech.")
     assert second["loss"] < first["first_loss"]

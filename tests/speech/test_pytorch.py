@@ -34,7 +34,7 @@ def log_probs(project, name):
     return np.concatenate(list(np.load(project.results / f"speech/{name}/log_probs/digits-dev.npz").values()))
 
 
-def test_its_scores_are_those_of_validation_and_of_the_export(project):
+def test_its_scores_are_those_of_validation_and_a_language_model_betters_them(project):
     receipt = project.receipt("speech/m/train")
     legs = receipt["legs"]
     assert legs[0]["ran_on"]["lock"]["name"].startswith("torch")

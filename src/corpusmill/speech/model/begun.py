@@ -70,11 +70,13 @@ def _job(settings: Mapping[str, Any]) -> dict[str, Any]:
 def _begun(home: str, results: Results) -> Begun | None:
     """A trainer that failed before its first checkpoint has not begun. A model that is only scored has."""
     step, heard = f"{home}/train", results.receipt(f"{home}/listen").with_suffix("")
-    return (
-        _in_receipts([results.receipt(step)])
-        or _in_checkpoints(step, results)
-        or _in_receipts(sorted(heard.glob("*.json")))
-    )
+    with suppress(OSError):  # A run says what is wrong with the folder.
+        return (
+            _in_receipts([results.receipt(step)])
+            or _in_checkpoints(step, results)
+            or _in_receipts(sorted(heard.glob("*.json")))
+        )
+    return None
 
 
 def _in_receipts(paths: Iterable[Path]) -> Begun | None:
@@ -85,9 +87,8 @@ def _in_receipts(paths: Iterable[Path]) -> Begun | None:
 def _in_checkpoints(step: str, results: Results) -> Begun | None:
     """The job that ran last comes first."""
     last = read_progress(results, step) or {"key": None, "settings": {}}
-    for folder in sorted(
-        results.checkpoints(step).glob("*/"), key=lambda each: (each.name != last["key"], each)
-    ):
+    folders = sorted(results.checkpoints(step).glob("*/"))
+    for folder in sorted(folders, key=lambda each: each.name != last["key"]):
         for checkpoint in read_checkpoints(folder, lambda warning: None):
             ran_on = checkpoint.legs[-1].ran_on
             software = ran_on["lock"]["name"] if "lock" in ran_on else ran_on.get("site_environment", "")
