@@ -18,3 +18,9 @@ rule build_environment:
         build=project.build_command,
     shell:
         "{params.build} 2>&1 | tee {log:q} >&2"
+
+
+rule trial:
+    """What `corpusmill trial` asks for."""
+    input:
+        project.target("trial"),

@@ -51,6 +51,7 @@ gather_translated_pairs:
     dropped: translation/{name}/data/{origin}/dropped.jsonl
   optional_output:
     sizes: translation/{name}/data/{origin}/sizes.json
+  stand_in: {script: translation/stand_in.py, input: clean_pairs}
   script: translation/gather_pairs.py
   revision: 1
   stage: derive

@@ -16,6 +16,7 @@ COMMANDS = {
     "init": "write a starting config.yaml here",
     "check": "check the config, files, environments, GPUs and disk, and list the jobs that would run",
     "prepare": "build the environments and fetch everything, so that no job needs the network",
+    "trial": "run each model's hardest batch on its real device, and give its memory, speed and hours",
     "cat": "build a corpus if need be, and print its kept records as JSON Lines",
     "task": "run one downstream task from Megatron-LM's flags, with no config file",
     "status": "show each model's state, leg, best score and cluster job",

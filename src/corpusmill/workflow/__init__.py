@@ -2,3 +2,5 @@
 
 # `corpusmill run` names the config files here. Given --configfile, Snakemake would first parse them itself.
 CONFIG_VARIABLE = "CORPUSMILL_CONFIGFILES"
+TRIAL_VARIABLE = "CORPUSMILL_TRIAL"
+"""The target whose models are to be tried."""

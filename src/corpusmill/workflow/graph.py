@@ -38,17 +38,17 @@ class Graph:
         """The steps that wait for their files, each with what is wrong for now."""
         root = config.folder.root
         self.downloads = Downloads(config.read_corpora, root)
-        self._add(self.downloads.steps)
+        self.add(self.downloads.steps)
         for name, corpus in config.corpora.items():
             try:
-                self._add(self._corpus_steps(config, name, corpus, cache))
+                self.add(self._corpus_steps(config, name, corpus, cache))
             except UserError as error:
                 if not may_wait:
                     raise
                 without_files = (
                     {"code": None, "apply": None} if isinstance(corpus, Derived) else {"path": None}
                 )
-                self._add(self._corpus_steps(config, name, corpus.model_copy(update=without_files), None))
+                self.add(self._corpus_steps(config, name, corpus.model_copy(update=without_files), None))
                 self.unfound[f"corpora/{name}"] = error
         if cache:
             cache.save()
@@ -56,7 +56,7 @@ class Graph:
         around = Surroundings(root, dict(config.models()), corpora, config.contents)
         for home, model in config.models():
             family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
-            self._add(family.steps(home, model, around))
+            self.add(family.steps(home, model, around))
         self._asked: dict[str, list[str]] = defaultdict(list)
         for name in self.steps:
             self._asked[home_of(name)].append(name)
@@ -65,7 +65,7 @@ class Graph:
         self.unbuildable = {home: why for home in self.models if (why := self.obstacle(self.of_model(home)))}
         """The models that this platform cannot build, each with the reason."""
         tables = [f"{home}/scores.tsv" for home in self.models if home not in self.unbuildable]
-        self._add([new_step("gather_scores", inputs={"scores": tables})])
+        self.add([new_step("gather_scores", inputs={"scores": tables})])
         trainers = {
             home: [step.name for step in self.work_of(home) if step.stage == "train"] for home in config.runs
         }
@@ -73,13 +73,13 @@ class Graph:
             tables_step(name, experiment, around.models, trainers)
             for name, experiment in config.experiments.items()
         ]
-        self._add(self.experiments)
+        self.add(self.experiments)
 
     def _share(self, linked: set[str], built: Results) -> dict[str, str]:
         remaining, keepers = share(self.with_ancestors(self.steps.values()), linked, built)
         steps = [remaining[name] for name in self.steps if name in remaining]
         self.steps, self.producers = {}, {}
-        self._add(steps)
+        self.add(steps)
         return keepers
 
     def _corpus_steps(
@@ -93,10 +93,10 @@ class Graph:
     def of(cls, steps: Iterable[Step]) -> Self:
         """For steps that come from no config."""
         graph = cls(Config())
-        graph._add(steps)
+        graph.add(steps)
         return graph
 
-    def _add(self, steps: Iterable[Step]) -> None:
+    def add(self, steps: Iterable[Step]) -> None:
         for step in steps:
             self.steps[step.name] = step
             self.producers |= dict.fromkeys(step.outputs.values(), step)

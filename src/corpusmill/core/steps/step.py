@@ -11,6 +11,8 @@ from corpusmill.core.provenance.redaction import redact_urls, redacted
 PLAN_VERSION = 1
 LINKED = "linked"
 """The inputs of a step that only links to the outputs of another, which has done the same work."""
+TRIED = "trial-"
+"""Before the names and the paths of a trial's steps."""
 
 Plan = dict[str, Any]
 Stage = Literal["data", "fetch", "train", "derive", "score"]

@@ -17,6 +17,7 @@ from corpusmill.core.training import checkpoints
 from corpusmill.core.training.checkpoints import Checkpoint, Leg
 from corpusmill.core.training.keys import key_of
 from corpusmill.core.training.progress import Progress
+from corpusmill.core.training.rehearsal import TRIAL, rehearse
 
 # A leg whose mean loss is this many times the untrained model's has diverged.
 DIVERGED_FACTOR = 10
@@ -36,6 +37,9 @@ class Trainer(Protocol):
     """
 
     def train(self, start: int, end: int) -> Iterator[Update]: ...
+
+    def rehearse(self, updates: int) -> Iterator[Update]:
+        """On the batch that needs the most memory. `train` may follow, from step 0."""
 
     def validate(self) -> dict[str, float]: ...
 
@@ -111,6 +115,9 @@ def train_in_legs(
     steps = steps or settings.steps
     assert steps is not None
     course = Course(goal, steps, settings.leg_steps, settings.patience)
+    if job.plan["settings"].get(TRIAL):
+        rehearse(job, course, open_trainer)
+        return
     key = training_key(job)
     folder = job.results.checkpoints(job.name) / key
     checkpoint, legs = _resume(job, folder, course)

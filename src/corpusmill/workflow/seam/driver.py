@@ -4,7 +4,7 @@ import atexit
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,6 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.io.locks import sole_run
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance.redaction import redact
-from corpusmill.core.steps.kinds import kinds
 from corpusmill.core.steps.step import LINKED, Results, Step, home_of
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.sources.addresses import hand_over
@@ -31,7 +30,14 @@ from corpusmill.workflow.planning.raw_files import RawFiles, named_by
 from corpusmill.workflow.seam import interrupts, patches
 from corpusmill.workflow.seam.dispatch import Dispatcher, ending_the_run
 from corpusmill.workflow.seam.future_times import undo_future_times
-from corpusmill.workflow.seam.project import RESOURCES, Project, Rule, own_rules, plain_errors
+from corpusmill.workflow.seam.project import (
+    RESOURCES,
+    Project,
+    Rule,
+    declared_outputs,
+    own_rules,
+    plain_errors,
+)
 from corpusmill.workflow.seam.users_rules import UsersRules
 
 
@@ -134,10 +140,8 @@ class Driver(Project):
         ]
 
     def _file(self, output: str) -> str:
-        """No rule has an optional output, so the step's receipt stands for it."""
         maker = self.graph.producers[output]
-        is_optional = output in map(maker.outputs.get, kinds()[maker.kind].optional_output)
-        return self.receipt(maker.name) if is_optional else self.result(output)
+        return self.result(output) if output in declared_outputs(maker).values() else self.receipt(maker.name)
 
     def _inputs(self, step: str) -> dict[str, Any]:
         found = self._step(step)
@@ -168,6 +172,8 @@ class Driver(Project):
     def _target(self, name: str) -> list[str]:
         if name == "prepare":
             return self._preparations()
+        if name == "trial":
+            raise UserError("A trial has a command of its own. Run: corpusmill trial")
         steps = self.graph.target(name)
         for home, why in self.graph.unbuildable.items() if name == "all" else ():
             print(f"Skipping {home}, and building the rest: {why}", file=sys.stderr)
@@ -265,12 +271,15 @@ class Driver(Project):
         for line in lines:
             print(line, file=sys.stdout if self._workflow.dryrun else sys.stderr, flush=True)
         if self.dispatcher.is_real:
-            if any(step.name in due for step in self.graph.experiments):
-                self._workflow.execution_settings.keep_going = True  # A run that fails stops no other.
             self._prepare_for([step for name, step in self.graph.steps.items() if name in due])
-            describe(self.config, self._plans, due)
-            if due:
-                self._refresh()
+            self._begin(due)
+
+    def _begin(self, due: Collection[str]) -> None:
+        if any(step.name in due for step in self.graph.experiments):
+            self._workflow.execution_settings.keep_going = True  # A run that fails stops no other.
+        describe(self.config, self._plans, due)
+        if due:
+            self._refresh()
 
     def _prepare_for(self, steps: list[Step]) -> None:
         """Refuse what can never run, and say what will be downloaded."""
@@ -324,6 +333,8 @@ class Driver(Project):
                 self._shown[path][1](self._absolute, is_wanted=True)
                 print(f"Report: {path}", flush=True)
         for name in self.graph.steps:
-            failure = self._results.failure(name)
-            if failure.exists() and failure.stat().st_mtime >= self._started - 1:
+            if self._is_fresh(failure := self._results.failure(name)):
                 print(f"\n{failure.read_text(encoding='utf-8')}", file=sys.stderr)
+
+    def _is_fresh(self, failure: Path) -> bool:
+        return failure.exists() and failure.stat().st_mtime >= self._started - 1

@@ -1,7 +1,9 @@
 """The Snakefile's first call."""
 
+import os
 from typing import Any
 
+from corpusmill.workflow import TRIAL_VARIABLE
 from corpusmill.workflow.seam import patches
 from corpusmill.workflow.seam.project import Project, plain_errors
 
@@ -16,10 +18,15 @@ def open_project(workflow: Any, config: dict[str, Any]) -> Project:
         return known[0]
     with plain_errors():
         patches.check_versions()
-        if workflow.is_main_process:
+        project: Project
+        if workflow.is_main_process and (target := os.environ.pop(TRIAL_VARIABLE, None)):
+            from corpusmill.workflow.seam.trial_driver import TrialDriver
+
+            project = TrialDriver(workflow, target)
+        elif workflow.is_main_process:
             from corpusmill.workflow.seam.driver import Driver
 
-            project: Project = Driver(workflow, given)
+            project = Driver(workflow, given)
         else:  # It starts sooner without the families' settings.
             from corpusmill.workflow.seam.queued import QueuedJob
 

@@ -18,7 +18,7 @@ from corpusmill.core.provenance.redaction import redact
 from corpusmill.core.settings import NAME_PATTERN
 from corpusmill.core.steps.kinds import kinds
 from corpusmill.core.steps.processes import PARENT_VARIABLE
-from corpusmill.core.steps.step import Results, Step
+from corpusmill.core.steps.step import TRIED, Results, Step
 from corpusmill.workflow.seam import patches
 
 RESOURCES = (
@@ -44,9 +44,15 @@ def own_rules(steps: Iterable[Step]) -> list[Rule]:
     """Of the steps whose outputs no pattern can give."""
     own = (step for step in steps if not kinds()[step.kind].has_one_rule)
     return [
-        Rule(each.name.replace("/", "."), each.name, kinds()[each.kind].does, each.outputs, {})
+        Rule(each.name.replace("/", "."), each.name, kinds()[each.kind].does, declared_outputs(each), {})
         for each in own
     ]
+
+
+def declared_outputs(step: Step) -> dict[str, str]:
+    """Snakemake knows the others only by the step's receipt: the optional ones, and those of a trial."""
+    optional = step.outputs if step.name.startswith(TRIED) else kinds()[step.kind].optional_output
+    return {key: path for key, path in step.outputs.items() if key not in optional}
 
 
 def in_plain_words(error: Exception) -> str:
