@@ -131,6 +131,8 @@ def test_a_job_with_gpus_hashes_no_input_even_if_that_was_just_written(tmp_path)
     text = " results/translation/m/data/train.tsv.zst"
     assert [line.removesuffix(text) for line in hashed if line.endswith(text)] == ["driver"]
     assert any(line.startswith("job ") for line in hashed)
+
+
 def test_mindspore_tries_its_gpu_plugin_and_names_what_is_missing(
     workstation, frameworks, prepared, tmp_path
 ):

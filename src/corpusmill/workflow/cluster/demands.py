@@ -13,8 +13,8 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.files import files_under, read_json
 from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.models import Entry
-from corpusmill.core.steps.step import LINKED, Step
 from corpusmill.core.steps.kinds import kinds
+from corpusmill.core.steps.step import LINKED, Step
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
 
