@@ -1,6 +1,6 @@
-"""What the steps of the full-size recipes cost and read at two small sizes, on text that compresses as real text.
+"""What the steps of the full-size recipes cost and read at two small sizes, on text that compresses as usual.
 
-tests/clusters/growth.yaml takes its figures from here and from `scale`. Run `python -m benchmarks.growth CASE`.
+Run `python -m benchmarks.growth CASE`. tests/clusters/growth.yaml has its figures, and those of `scale`.
 """
 
 import csv

@@ -42,7 +42,7 @@ def write_config(folder: Path, config: Mapping[str, Any]) -> None:
 
 
 def run_data_steps(folder: Path, config: Mapping[str, Any], also: str = "") -> dict[str, StepCost]:
-    """From no results, on one thread, each launched as Snakemake would. `also` is a pattern of further steps."""
+    """From no results, on one thread, each launched as Snakemake would. `also` matches further steps."""
     write_config(folder, config)
     remove(folder / "results")
     costs = {}

@@ -90,6 +90,7 @@ train_encoder:
     - pretraining.settings.Updating
     - pretraining.data.settings.Casing
     - pretraining.data.settings.Layout
+    - pretraining.data.settings.LongPhase
     - pretraining.data.settings.MaskingAsRead
   revision: 2
   stage: train

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Trainer, train_in_legs
-from corpusmill.pretraining.goal import goal_of
+from corpusmill.pretraining.goal import goal_of, short_steps
 
 
 def main(job: Job) -> None:
@@ -14,7 +14,7 @@ def main(job: Job) -> None:
 
         return Pretrainer(job, state)
 
-    train_in_legs(job, goal_of(job), open_trainer)
+    train_in_legs(job, goal_of(job), open_trainer, hardest_after=short_steps(job))
 
 
 if __name__ == "__main__":

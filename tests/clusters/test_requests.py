@@ -85,14 +85,19 @@ def test_a_request_is_between_once_and_three_times_the_measured_growth(tmp_path,
 
 # What a Slurm with accounting answers. The tests' own has none.
 SLURM = """#!/bin/sh
+say() { printf '%s\\n' "$@"; }
 case "$(basename "$0") $*" in
-sinfo*) printf 'main*|7-00:00:00|64000|8|(null)|2\\nbig|infinite|64000|8|(null)|1\\n' ;;
-*"show config") printf 'AccountingStorageType   = accounting_storage/slurmdbd\\nClusterName             = here\\n' ;;
-*"show partition") printf 'PartitionName=main QoS=N/A MaxMemPerNode=UNLIMITED\\nPartitionName=big QoS=wide\\n' ;;
-*"show node") echo 'NodeName=a RealMemory=64000 MemSpecLimit=4000 Partitions=main,big Comment=was RealMemory=1' ;;
-*"show user"*) echo lab ;;
-*"show association"*) printf 'here|guests||normal||03:00:00||\\nhere|lab||day,urgent|day|||\\nthere|lab||normal||01:00:00||\\n' ;;
-*"show qos"*) printf 'normal||||\\nday||12:00:00||\\nwide||06:00:00|cpu=8,mem=32G|\\nurgent|OverPartQOS|00:30:00||mem=1000M\\n' ;;
+sinfo*) say 'main*|7-00:00:00|64000|8|(null)|2' 'big|infinite|64000|8|(null)|1' ;;
+*"show config") say 'AccountingStorageType   = accounting_storage/slurmdbd' 'ClusterName = here' ;;
+*"show partition") say 'PartitionName=main QoS=N/A MaxMemPerNode=UNLIMITED' 'PartitionName=big QoS=wide' ;;
+*"show node") say 'NodeName=a RealMemory=64000 MemSpecLimit=4000 Partitions=main,big Comment=x RealMemory=1'
+    ;;
+*"show user"*) say lab ;;
+*"show association"*)
+    say 'here|guests||normal||03:00:00||' 'here|lab||day,urgent|day|||' 'there|lab||normal||01:00:00||' ;;
+*"show qos"*)
+    say 'normal||||' 'day||12:00:00||' 'wide||06:00:00|cpu=8,mem=32G|' \\
+        'urgent|OverPartQOS|00:30:00||mem=1000M'
 esac
 """
 

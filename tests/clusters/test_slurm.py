@@ -108,3 +108,10 @@ def test_check_shows_the_jobs_and_what_slurm_could_never_start(cluster, tmp_path
     assert misfit in project.command("run", *PROFILE, succeeds=False).stderr
     assert not cluster.jobs()
     assert not (project.results / "receipts").exists()
+
+
+def test_a_trial_goes_through_the_queue(cluster, prepared, tmp_path):
+    project = Project(tmp_path, "translation").take_data(prepared)
+    assert "All passed" in project.command("trial", *PROFILE).stdout
+    assert cluster.states() == ["COMPLETED"]
+    assert not list(project.results.glob("**/best"))

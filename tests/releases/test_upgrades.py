@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from corpusmill.core.io.digests import DigestCache
+from corpusmill.core.io.files import write_json
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
 from tests.audit.tampering import with_hook
@@ -17,6 +18,7 @@ from tests.project import TRAINERS, Project
 from tests.releases.record import rules_by_output
 
 ARCHIVES = {path.name.partition(".")[0]: path for path in Path(__file__).parent.glob("*.tar.xz")}
+FULL_SIZE = ("translation/full", "speech/full", "pretraining/parts")
 
 
 @pytest.fixture(params=ARCHIVES)
@@ -46,12 +48,58 @@ def test_it_verifies_and_only_its_transcripts_are_made_again(frameworks, release
     assert "Nothing to be done" in released.said
 
 
-def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
+def begin(project, home):
+    """As if the entry's trainers, which were only planned, had finished a leg."""
+    for path in project.folder.glob(f"plans/{home}/**/train.json"):
+        plan = json.loads(path.read_text())
+        progress = {"format_version": 1, "key": "k", "leg": 1, "step": 1, "settings": plan["settings"]}
+        write_json(project.folder / "planned/checkpoints" / plan["step"] / "progress.json", progress)
+
+
+def planned(project, changes=None):
+    with chdir(project.folder):
+        return load_config([Path("config.yaml"), Path("every-kind.yaml")], changes)
+
+
+@pytest.mark.parametrize("home", FULL_SIZE)
+def test_full_has_todays_values_unless_the_model_was_begun_with_its_first(released, home):
+    def preset(**changes):
+        family, name = home.split("/")
+        return dict(planned(released, {family: {name: changes}}).models())[home].preset
+
+    assert preset() == "full"
+    begin(released, home)
+    assert [preset(), preset(steps=7, device="cpu")] == ["full-v1"] * 2
+    others = {"backward": {"clip_norm": 7}, "student": {"clip_norm": 7}} if "translation" in home else {}
+    assert preset(learning_rate=0.7, **others) == "full"  # It trains afresh in any case.
+
+
+def test_a_model_that_todays_full_began_keeps_that(released):
     with chdir(released.folder):
-        # A `full` model keeps the values of its release only once it is begun, and these are not.
-        former = {"pretraining": {"parts": {"preset": "base"}}, "speech": {"full": {"preset": "full-adamw"}}}
-        config = load_config([Path("config.yaml"), Path("every-kind.yaml")], former)
-        graph = Graph(config)
+        for step in Graph(planned(released)).steps.values():
+            write_json(Path(f"plans/{step.name}.json"), {"step": step.name, "settings": step.settings})
+    for home in FULL_SIZE:
+        begin(released, home)
+    assert {entry.preset for home, entry in planned(released).models() if home in FULL_SIZE} == {"full"}
+
+
+def test_a_released_resolved_config_gets_none_of_todays_values(released, tmp_path):
+    resolved = yaml.safe_load((released.results / "config.resolved.yaml").read_text())
+    with chdir(tmp_path):
+        Path("config.resolved.yaml").write_text(yaml.safe_dump(resolved))
+        before = dict(load_config([Path("config.resolved.yaml")]).models())
+        for family in TRAINERS:
+            resolved[family]["m"]["preset"] = "full"
+        Path("config.resolved.yaml").write_text(yaml.safe_dump(resolved))
+        after = load_config([Path("config.resolved.yaml")]).models()
+    assert {home: entry.model_copy(update={"preset": "laptop"}) for home, entry in after} == before
+
+
+def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
+    for home in FULL_SIZE:
+        begin(released, home)
+    with chdir(released.folder):
+        graph = Graph(config := planned(released))
         plans = {name: step.plan(DigestCache(config.folder.root)) for name, step in graph.steps.items()}
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
     stored = [plan for plan in stored if plan["script"] != "speech/predict.py"]  # It now names the audio.

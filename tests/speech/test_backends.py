@@ -1,6 +1,5 @@
 """Which backend an entry gets, and what MindSpore is given for a GPU."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -13,9 +12,8 @@ import yaml
 
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import write_json
 from corpusmill.core.provenance.receipts import write_receipt
-from corpusmill.speech.model import begun
+from corpusmill.speech.model import backend_choice
 from corpusmill.workflow.config.loading import check_config, load_config, resolved_text
 from corpusmill.workflow.graph import Graph
 from tests.clusters.cluster import program
@@ -26,7 +24,7 @@ TRAIN = "speech/m/train"
 
 @pytest.fixture
 def gpu(monkeypatch):
-    monkeypatch.setattr(begun, "has_gpu", lambda: True)
+    monkeypatch.setattr(backend_choice, "has_gpu", lambda: True)
 
 
 @pytest.fixture
@@ -65,7 +63,7 @@ def environments(project):
     ],
 )
 def test_a_new_model_gets_a_backend_for_its_device(tmp_path, monkeypatch, has_gpu, cluster, entry, backend):
-    monkeypatch.setattr(begun, "has_gpu", lambda: has_gpu)
+    monkeypatch.setattr(backend_choice, "has_gpu", lambda: has_gpu)
     project = Project(tmp_path, "speech")
     project.model("speech").update({"device": "auto"} | entry)
     project.config["cluster"] = cluster
@@ -108,17 +106,6 @@ def test_a_released_resolved_config_means_mindspore_wherever_it_is_replayed(rele
     with chdir(tmp_path_factory.mktemp("elsewhere")):
         file = released.results / "config.resolved.yaml"
         assert load_config([file], {"speech": {"m": {"device": "gpu"}}}).speech["m"].backend == "mindspore"
-
-
-def test_a_full_model_that_a_release_began_keeps_its_schedule(released):
-    (plan,) = released.folder.glob("plans/speech/full/train.json")
-    settings = json.loads(plan.read_text())["settings"]
-    released.config["speech"]["m"] = {"train": "digits", "dev": "digits-dev", "preset": "full"}
-    assert loaded(released).speech["m"].optimizer == "novograd"
-    (released.results / f"receipts/{TRAIN}.json").unlink()
-    progress = f"checkpoints/{TRAIN}/progress.json"
-    write_json(released.results / progress, released.json(progress) | {"settings": settings})
-    assert loaded(released).speech["m"].training == settings
 
 
 @pytest.mark.parametrize("release", [None, "12.4", "11.1"])

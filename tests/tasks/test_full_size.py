@@ -28,8 +28,8 @@ def test_a_rehearsal_is_of_the_hardest_batch_and_a_lack_of_memory_names_its_sett
     assert max(length for _, length in hardest) == max(length for pieces in drawn for _, length in pieces)
     assert sum(rows for rows, _ in hardest) == max(sum(rows for rows, _ in pieces) for pieces in drawn)
     assert seen["exhausted"] == [
-        f"PyTorch ran out of GPU memory in update 1. {remedy}.",
-        "PyTorch ran out of GPU memory while scoring. Lower `eval_micro_batch_size`.",
+        f"It ran out of GPU memory in update 1. {remedy}.",
+        "It ran out of GPU memory while scoring. Lower `eval_micro_batch_size`.",
     ]
 
 

@@ -165,7 +165,8 @@ def test_a_rehearsal_has_the_most_pairs_and_pieces_that_a_batch_can(frameworks, 
 def cards(tmp_path, monkeypatch):
     """A P100 and an A100, and a Marian that only answers."""
     listing = "GPU 0: P100 (UUID: GPU-aaaa)\\nGPU 1: A100 (UUID: GPU-bbbb)"
-    answers = f'#!/bin/sh\n[ "$1" = --list-gpus ] && printf "{listing}" || printf "GPU-aaaa, 6.0\\nGPU-bbbb, 8.0\\n"'
+    levels = "GPU-aaaa, 6.0\\nGPU-bbbb, 8.0\\n"
+    answers = f'#!/bin/sh\n[ "$1" = --list-gpus ] && printf "{listing}" || printf "{levels}"'
     monkeypatch.setenv("PATH", f"{program(tmp_path, 'nvidia-smi', answers).parent}:{os.environ['PATH']}")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     visible_gpus.cache_clear()

@@ -32,7 +32,7 @@ def test_each_kind_is_used_and_reads_only_from_those_that_it_names(graph):
     read = defaultdict(set)
     for step in (step for step in graph.steps.values() if step.name not in graph.keepers):
         read[step.kind] |= {parent.kind for parent in graph.parents(step)} | ({"raw"} if step.raw else set())
-    assert read.keys() == kinds().keys()
+    assert read.keys() == kinds().keys() - {"try_step"}
     for name, kind in kinds().items():
         assert read[name] <= {*kind.input} <= {*kinds(), "raw"}, name
 

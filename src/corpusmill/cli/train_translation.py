@@ -3,6 +3,7 @@
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,6 +21,7 @@ from corpusmill.translation.model.marian import check_build
 from corpusmill.translation.model.options import METRICS
 from corpusmill.translation.roles import Role, Size, Student
 from corpusmill.translation.single import WORK, Single, preset_role
+from corpusmill.workflow.config.former_presets import FORMER, FULL, began, trainings
 from corpusmill.workflow.graph import Graph
 from corpusmill.workflow.planning.building import build
 
@@ -85,9 +87,9 @@ def _datasets(given: Namespace) -> dict[str, dict[str, list[str]]]:
     return datasets | {"dev": sides("--validation_set_prefix", [given.validation_set_prefix])}
 
 
-def _role(given: Namespace, flags: Flags, sources: list[str]) -> Role:
+def _role(given: Namespace, flags: Flags, sources: list[str], preset: str) -> Role:
     languages, finetune = (given.src, given.trg), given.training_type == "finetune"
-    role = preset_role(given.preset, languages, given.model_type, given.student_model or "tiny", finetune)
+    role = preset_role(preset, languages, given.model_type, given.student_model or "tiny", finetune)
     chosen: dict[str, Any] = {
         key: value
         for key in ("seed", "best_model_metric", "workspace", "marian_dir")
@@ -129,8 +131,8 @@ def _single(given: Namespace, flags: Flags) -> Single:
         raise UserError("--src and --trg need two language codes, such as en and de.")
     check_build(given.marian_dir, ["train", "decode"], "--marian_dir")
     datasets = _datasets(given)
-    return Single(
-        role=_role(given, flags, datasets["original"]["source"]),
+    single = Single(
+        role=_role(given, flags, sources := datasets["original"]["source"], given.preset),
         languages=(given.src, given.trg),
         datasets=datasets,
         vocabs=(_existing("--src_vocab", given.src_vocab), _existing("--trg_vocab", given.trg_vocab)),
@@ -139,6 +141,10 @@ def _single(given: Namespace, flags: Flags) -> Single:
         start=_start(given, flags),
         artifacts=given.artifacts,
     )
+    if given.preset == FULL and (begun := trainings(single.results, single.home)):
+        former = _role(given, flags, sources, FORMER)
+        return replace(single, role=former) if began(former, begun) else single
+    return single
 
 
 def _build(single: Single) -> None:

@@ -11,6 +11,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.io.files import read_json
 from corpusmill.core.launch import run_step
+from corpusmill.core.provenance.lineage import where_kept
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Results, Step
 from corpusmill.corpora.audio.decoding import BadAudio
@@ -34,7 +35,7 @@ def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], gr
     if name not in config.speech:
         raise UserError(f"The config has no '{name}' under `speech`. {suggest(name, config.speech)}")
     model, kinds = config.speech[name], ("export_jasper", "check_language_model", "tune_beam_search")
-    export, *search = (config.folder.root / new_step(kind, f"speech/{name}").output for kind in kinds)
+    export, *search = (where_kept(config.folder, new_step(kind, f"speech/{name}").output) for kind in kinds)
     search = search if model.language_model and not greedy else []
     for path in (export, *search):
         if not path.exists():

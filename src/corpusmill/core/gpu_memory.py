@@ -1,16 +1,20 @@
-"""The cards that a process has, and the most memory that was in use on one, whatever the framework."""
+"""A GPU's memory: the most that was in use, and what to change when it runs out."""
 
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Event, Thread
 
+from corpusmill.core.errors import UserError
 from corpusmill.core.machine import visible_gpus
 
 POLL_SECONDS = 0.5
 QUERY = ("nvidia-smi", "--query-gpu=uuid,memory.used,name", "--format=csv,noheader,nounits")
 MB_PER_MIB = 1.048576
+# In the words of PyTorch, of CUDA's libraries and of MindSpore.
+EXHAUSTED = re.compile(r"out of memory|_STATUS_ALLOC_FAILED|memory (isn't|not) enough", re.IGNORECASE)
 
 
 @dataclass
@@ -47,3 +51,14 @@ def watched_cards(on_gpu: bool) -> Iterator[Cards]:
         ended.set()
         watcher.join()
     cards.look()
+
+
+@contextmanager
+def within_memory(doing: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not EXHAUSTED.search(str(error)):
+            raise
+        print(error, flush=True)
+        raise UserError(f"It ran out of GPU memory {doing}. {remedy}.") from None

@@ -32,7 +32,7 @@ from corpusmill.core.steps.inputs import changed_in_the_run, checked_inputs
 from corpusmill.core.steps.job_specs import RUN_VARIABLE, JobSpec, is_superseded, read_spec
 from corpusmill.core.steps.processes import PARENT_VARIABLE, die_with_parent
 from corpusmill.core.steps.running import run_script
-from corpusmill.core.steps.step import PLAN_VERSION, Plan, Results
+from corpusmill.core.steps.step import PLAN_VERSION, TRIED, Plan, Results
 from corpusmill.core.steps.watch import watched
 from corpusmill.core.training import tracking
 
@@ -77,6 +77,8 @@ def _run_once(
         ran_on |= {"nodes": nodes} if nodes > 1 else {}
         if environment:
             ran_on["framework"] = framework_versions(environment, python, lock, variables)
+            if device == "gpu" and "leg_steps" in settings and not venvs.trains_exactly_on_gpus(environment):
+                ran_on["bit_exact"] = False
         staging = fresh_folder(results.staging(name).absolute())
         # A worker that is still dying may add a file. The next attempt then removes the rest.
         held.callback(shutil.rmtree, staging, ignore_errors=True)
@@ -120,7 +122,7 @@ def _publish(receipt: dict[str, Any], staging: Path, results: Results) -> dict[s
     paths = receipt["plan"]["outputs"]
     receipt["outputs"] = {key: receipts.entry(staging / "outputs", path) for key, path in paths.items()}
     for path in paths.values():
-        if path.endswith("/best"):
+        if path.endswith("/best") and not path.startswith(TRIED):
             from corpusmill.core.provenance.cards import write_card  # Only models pay for importing it.
 
             receipt["card"] = write_card(results, receipt, path, staging / "outputs" / path)

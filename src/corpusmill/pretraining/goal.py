@@ -26,8 +26,11 @@ class LastPhaseGoal(Goal):
         return next((index for index, leg in enumerate(legs) if leg.step > self.short_steps), 0)
 
 
+def short_steps(job: Job) -> int | None:
+    return job.settings(LongPhase).short_steps(job.setting("decay_steps"))
+
+
 def goal_of(job: Job) -> Goal:
     # A discriminator's own loss can rise as it learns, since its generator's words get harder to tell.
     metric = "joint_loss" if job.settings(ModelType).model_type == "electra" else "loss"
-    short_steps = job.settings(LongPhase).short_steps(job.setting("decay_steps"))
-    return LastPhaseGoal(metric, higher_is_better=False, short_steps=short_steps or 0)
+    return LastPhaseGoal(metric, higher_is_better=False, short_steps=short_steps(job) or 0)

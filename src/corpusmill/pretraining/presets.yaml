@@ -80,6 +80,9 @@ full:
   precision: auto
   bert: {long_seq_length: 512}
 
+# A model that was begun with these values as `full` keeps them.
+full-v1: *base
+
 # BERT-Small is that of Turc et al. 2019. ALBERT has no published small size, and takes the same shape.
 small:
   <<: *base

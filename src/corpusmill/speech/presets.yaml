@@ -30,8 +30,9 @@ laptop:
   leg_steps: 500
   threads: 2
 
-# Jasper 10x5 with dense residuals (Li et al. 2019), on a shorter schedule with AdamW. Not yet run on a GPU.
-full-adamw: &adamw
+# Jasper 10x5 with dense residuals (Li et al. 2019), on a shorter schedule with AdamW. A model that was
+# begun with these values as `full` keeps them.
+full-v1: &adamw
   sample_rate: 16000
   mels: 64
   normalisation: per_mel

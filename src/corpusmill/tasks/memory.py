@@ -1,18 +1,14 @@
-"""A GPU's memory: the example that takes most of it, and what to change when it runs out."""
+"""A GPU's memory: the example that takes most of it, and putting a network there."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, TypeVar
 
-from corpusmill.core.errors import UserError
+from corpusmill.core.gpu_memory import within_memory
 
 T = TypeVar("T")
 MEASURED_AT_ONCE = 512
 SMALLER_MODEL = "Name a smaller `model`, or set `device: cpu`"
-# PyTorch's allocator has an error type for it. CUDA and its libraries have only these words.
-EXHAUSTED = re.compile(r"out of memory|_STATUS_ALLOC_FAILED")
 
 
 def longest(items: Iterable[T], lengths: Callable[[list[T]], list[int]], limit: int) -> T:
@@ -23,17 +19,6 @@ def longest(items: Iterable[T], lengths: Callable[[list[T]], list[int]], limit: 
         best = max(measured, key=lambda pair: pair[0])
     assert best is not None
     return best[1]
-
-
-@contextmanager
-def within_memory(doing: str, remedy: str) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        if not EXHAUSTED.search(str(error)):
-            raise
-        print(error, flush=True)
-        raise UserError(f"PyTorch ran out of GPU memory {doing}. {remedy}.") from None
 
 
 def to_device(network: Any, device: Any) -> Any:

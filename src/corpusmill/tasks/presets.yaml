@@ -42,7 +42,7 @@ laptop:
   RET-FINETUNE-NQ: {<<: *contrast, learning_rate: 0.0005, leg_steps: 32}
 
 # The authors' settings for BERT-base: Google's for GLUE, Megatron-LM's for the rest. docs/tasks.md names them.
-full:
+full: &full
   MNLI: &glue
     <<: *tuning
     seq_length: 128
@@ -55,8 +55,8 @@ full:
     epochs: 3
     leg_steps: 2000
     threads: 4
-  QQP: {<<: *glue, warmup_steps: 3410, decay_steps: 34100}
-  RACE:
+  QQP: &qqp {<<: *glue, warmup_steps: 3410, decay_steps: 34100}
+  RACE: &race
     <<: *glue
     seq_length: 512
     micro_batch_size: 4
@@ -82,7 +82,7 @@ full:
     epochs: null
     steps: 100000
     leg_steps: 1000
-  RET-FINETUNE-NQ:
+  RET-FINETUNE-NQ: &nq
     <<: *dpr
     train_with_neg: true
     train_hard_neg: 1
@@ -96,3 +96,12 @@ full:
     # A validation embeds up to 61 passages a question in float32, and must not outlast its leg.
     leg_steps: 4600
     val_av_rank_max_qs: 1024
+
+# A model that was begun with these values as `full` keeps them.
+full-v1:
+  <<: *full
+  MNLI: {<<: *glue, warmup_steps: 2400}
+  QQP: {<<: *qqp, warmup_steps: 2400}
+  RACE: {<<: *race, weight_decay: 0.01}
+  RET-FINETUNE-NQ:
+    {<<: *nq, batch_size: 128, weight_decay: 0.01, warmup_steps: 370, decay_steps: 36800, leg_steps: 460, val_av_rank_max_qs: null}

@@ -10,10 +10,10 @@ import transformers
 from torch import distributed
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.progress import SECONDS_BETWEEN_LINES
 from corpusmill.core.workers.pytorch import open_device
-from corpusmill.tasks.memory import within_memory
 
 T = TypeVar("T")
 # Rounding moves an output by less than this share of the largest.

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import torch
 from safetensors.torch import load_file, load_model, save_file, save_model
 
+from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.io.files import read_json_lines
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
@@ -16,7 +17,7 @@ from corpusmill.core.training.mixture import Mixture
 from corpusmill.core.training.randomness import derive_seed
 from corpusmill.core.workers.pytorch import one_gradient_buffer
 from corpusmill.tasks.entry import Tuning
-from corpusmill.tasks.memory import SMALLER_MODEL, within_memory
+from corpusmill.tasks.memory import SMALLER_MODEL
 from corpusmill.tasks.rows import Example, Rows
 from corpusmill.tasks.runtime import Runtime, start_torch
 

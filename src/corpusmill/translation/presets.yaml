@@ -56,7 +56,7 @@ laptop:
 
 # Mozilla's configs (mozilla/translations, pipeline/train/configs); the teacher is Marian's transformer-big.
 # Its `optimizer-delay` is for four GPUs, and so a quarter of ours. Not yet run on a GPU.
-full:
+full: &full
   max_words: 150
   max_ratio: 3
   vocab_size: 32000
@@ -146,3 +146,25 @@ full:
     base: {encoder_layers: 6, decoder_layers: 2, dim: 512, ffn_dim: 2048}
     base-memory: {encoder_layers: 6, decoder_layers: 4, dim: 384, ffn_dim: 1536}
   cjk: {}
+
+# A model that was begun with these values as `full` keeps them. Its batches are counted in sentences.
+full-v1:
+  <<: *full
+  max_length: 256
+  batch_size: 512
+  workspace: 20000
+  optimizer_delay: 2
+  optimizer_params: [0.9, 0.98, 1.0e-9]
+  valid_beam_size: 4
+  valid_batch_size: 32
+  decode_batch_tokens: null
+  decode_precision: float32
+  leg_steps: 5000
+  backward:
+    {architecture: s2s, encoder_layers: 1, decoder_layers: 1, dim: 512, ffn_dim: 1024, batch_size: 256, optimizer_delay: 1,
+     learning_rate: 0.0001, clip_norm: 1, modifiers: {}, beam_size: 12, steps: 500000, patience: 5}
+  student:
+    {architecture: ssru, heads: 8, dropout: 0, label_smoothing: 0, guided_alignment: 0.1, batch_size: 2048,
+     warmup_steps: 16000, inverse_sqrt_steps: 32000, valid_beam_size: 1, beam_size: 1,
+     quantization: {steps: 200000, leg_steps: 1000, batch_size: 4096, optimizer_delay: 4, learning_rate: 0.0003,
+                    warmup_steps: 16000, inverse_sqrt_steps: 32000}}

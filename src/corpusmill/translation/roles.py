@@ -96,12 +96,12 @@ class Network(Settings):
     max_length: Annotated[int, Field(ge=2)]
     """In pieces. Longer sentences are cut for training."""
     batch_size: BatchSize
-    """Pairs per update, over all devices. `fit` batches by tokens: each part is as many as fill `workspace`."""
+    """Pairs per update, over all devices. `fit` batches by tokens: each part fills `workspace`."""
     optimizer_delay: PositiveInt = 1
     """Each batch is computed in this many parts, which saves memory. With `fit`, the devices share them."""
     maxi_batch: PositiveInt = 100
     """Pairs are sorted by length within this many batches; with `fit`, within this many thousand pairs."""
-    optimizer_params: Annotated[list[NonNegativeFloat], Field(min_length=3, max_length=3)] = [0.9, 0.98, 1e-9]
+    optimizer_params: list[NonNegativeFloat] = Field(default=[0.9, 0.98, 1e-9], min_length=3, max_length=3)
     """Adam's two betas and its epsilon."""
     learning_rate: PositiveFloat
     """At the end of the warm-up."""

@@ -103,6 +103,10 @@ def title(environment: str) -> str:
     return str(_catalogue()[environment]["title"])
 
 
+def trains_exactly_on_gpus(environment: str) -> bool:
+    return bool(_catalogue()[environment].get("exact_on_gpus", True))
+
+
 def cannot_use_gpu(environment: str, cause: str) -> str:
     return (
         f"{title(environment)} cannot use this machine's GPU: {cause}. Set `device: cpu`, or set "

@@ -3,6 +3,7 @@
 # A step's receipt has the versions of those of its `packages` that are installed.
 marian:
   title: Marian
+  exact_on_gpus: false # The embeddings' gradient is added in no fixed order.
   packages: [pymarian, opustrainer, ctranslate2]
   platforms: [linux-x86_64]
   cpu: [marian]
@@ -10,6 +11,7 @@ marian:
   download_mb: {marian: 670}
 mindspore:
   title: MindSpore
+  exact_on_gpus: false # Nor is CTC's gradient added in a fixed order.
   packages: [mindspore, onnxruntime, flashlight-text]
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64, darwin-x86_64]
   cpu: [mindspore]

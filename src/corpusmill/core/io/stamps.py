@@ -75,7 +75,7 @@ class Cache:
         self._kept[key] = value
 
     def save(self, prune: bool) -> None:
-        """With `prune`, what it held and was not kept is forgotten. What others have saved meanwhile stays."""
+        """With `prune`, what it held and was not kept is forgotten. What others saved meanwhile stays."""
         if not (self._kept or prune) or not self._home.is_dir():
             return
         if (self._kept if prune else self._stored | self._kept) == self._stored:

@@ -122,6 +122,8 @@ def _surroundings(a: Mapping[str, Any], b: Mapping[str, Any]) -> Iterator[Cause]
         return own | _flat({"lock": ran_on.get("lock", {})}) | dict(ran_on.get("packages", {}))
 
     yield from _values("hardware", hardware(a), hardware(b))
+    if not (a.get("bit_exact", True) or b.get("bit_exact", True)):  # Even the same card gives other bits.
+        yield Cause("hardware", "the order of the GPU's sums", "one", "another")
     yield from _values("package", packages(a), packages(b))
     if "framework" in a and "framework" in b:  # The first release did not record it.
         yield from _values("package", a["framework"], b["framework"])

@@ -42,7 +42,7 @@ class Kind:
     environment: str | None = None
     resources: Mapping[str, Any] = field(default_factory=dict)
     stand_in: Mapping[str, str] | None = None
-    """For work that needs a well-trained model. In a trial, this `script` reads the entry's `input` instead."""
+    """For work that needs a trained model. In a trial, this `script` reads the entry's `input` instead."""
     variants: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Changes to the keys above, where one rule serves several scripts."""
 

@@ -104,19 +104,26 @@ def training_key(job: Job) -> str:
 
 
 def train_in_legs(
-    job: Job, goal: Goal, open_trainer: Callable[[Path | None], Trainer], steps: int | None = None
+    job: Job,
+    goal: Goal,
+    open_trainer: Callable[[Path | None], Trainer],
+    steps: int | None = None,
+    hardest_after: int | None = None,
 ) -> None:
     """Train to the end and write the job's `best` output.
 
     `open_trainer` gets the state to resume from, and is called only if a leg is left to train.
     `steps` stands in for the setting of that name.
+    From update `hardest_after` on, every batch is the hardest.
     """
     settings = job.settings(Training)
     steps = steps or settings.steps
     assert steps is not None
     course = Course(goal, steps, settings.leg_steps, settings.patience)
     if job.plan["settings"].get(TRIAL):
-        rehearse(job, course, open_trainer)
+        rehearse(
+            job, course, open_trainer, steps - min(steps, steps if hardest_after is None else hardest_after)
+        )
         return
     key = training_key(job)
     folder = job.results.checkpoints(job.name) / key

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,11 +21,13 @@ HARDEST_UPDATES = 3
 TIMED_UPDATES = 24
 
 
-def rehearse(job: Job, course: "Course", open_trainer: Callable[[Path | None], "Trainer"]) -> None:
+def rehearse(
+    job: Job, course: "Course", open_trainer: Callable[[Path | None], "Trainer"], hardest_updates: int
+) -> None:
     """It writes the job's `best`, for the trials of models that start from this one, and no checkpoint."""
     with watched_cards(job.on_gpu) as cards:
         trainer = open_trainer(None)
-        deque(trainer.rehearse(HARDEST_UPDATES), maxlen=0)
+        hardest = [time.monotonic() for _ in trainer.rehearse(HARDEST_UPDATES)]
         ends = [time.monotonic()]
         for update in trainer.train(0, min(course.steps, TIMED_UPDATES)):
             if not math.isfinite(update.loss):
@@ -43,11 +44,12 @@ def rehearse(job: Job, course: "Course", open_trainer: Callable[[Path | None], "
         end_of_leg = time.monotonic() - ends[-1]
     timed = ends[len(ends) // 3 :]  # The first updates pay for compiling.
     speed = (len(timed) - 1) / max(timed[-1] - timed[0], 1e-9)
-    seconds = course.steps / speed + math.ceil(course.steps / course.leg_steps) * end_of_leg
+    seconds = (course.steps - hardest_updates) / speed + hardest_updates * (hardest[-1] - hardest[-2])
+    seconds += math.ceil(course.steps / course.leg_steps) * end_of_leg
     job.report[TRIAL] = {
         "cards": cards.names,
         "gpu_memory_mb": cards.peak_mb,
         "updates_per_second": speed,
-        "updates": course.steps,
+        "may_stop_early": course.patience is not None,
         "hours": seconds / 3600,
     }

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
 from corpusmill.core.training.mixture import Mixture
@@ -54,7 +55,8 @@ class JasperTrainer:
         self._batches = Batches(seed, train, buckets, labels, shape, job.settings(Masking))
 
         self._described = Description(shape, labels)
-        self._backend = open_backend(job, self._described)
+        with within_memory("for the weights and the optimizer", "Take a smaller `preset`"):
+            self._backend = open_backend(job, self._described)
         self._updater = Updater(self._backend, settings, job.workers)
         shapes = self._described.weight_shapes()
         self._names = list(shapes)
@@ -82,7 +84,9 @@ class JasperTrainer:
         return [self._batches.at(position) for position in range(first, first + self._passes)]
 
     def _update(self, step: int, batches: list[Batch]) -> Update:
-        return Update(step + 1, self._updater.update(step, batches), self._settings.rate(step))
+        remedy = f"Set `micro_batch_size` below {len(batches[0].frames)}, or lower `max_duration`"
+        with within_memory(f"in update {step + 1:,}", remedy):
+            return Update(step + 1, self._updater.update(step, batches), self._settings.rate(step))
 
     def train(self, start: int, end: int) -> Iterator[Update]:
         spent = self._job.report.setdefault("seconds_spent", {"waiting_for_data": 0.0, "updating": 0.0})

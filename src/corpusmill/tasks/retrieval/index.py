@@ -10,10 +10,10 @@ import faiss
 import numpy as np
 import torch
 
+from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.io.compression import open_zst
 from corpusmill.core.io.files import read_json
 from corpusmill.core.steps.job import Job
-from corpusmill.tasks.memory import within_memory
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Vectors
 from corpusmill.tasks.retrieval.hits import Hits
 from corpusmill.tasks.rows import Example

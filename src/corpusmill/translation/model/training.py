@@ -84,8 +84,7 @@ class MarianTrainer:
             unpack(text, {folder / "backtranslated.tsv": None}, lesson)
         if state:
             _copy_state(state, folder)
-        elif job.inputs("start"):
-            shutil.copyfile(weights_of(job.input("start")), folder / "model.npz")
+        self._starts_from = list(map(weights_of, job.inputs("start")))
         self._feeder = Feeder(lesson, self._vocabs, self._seed, folder, state, processes=job.threads - 1)
         self._notes = job.results.checkpoints(job.name) / training_key(job)
         write_text(self._notes / CURRICULUM, yaml.safe_dump(self._feeder.curriculum, sort_keys=False))
@@ -95,10 +94,8 @@ class MarianTrainer:
 
     def rehearse(self, updates: int) -> Iterator[Update]:
         """On pairs that have `max_length` pieces on both sides."""
-        options: dict[str, Any] = {
-            "after-batches": updates,
-            "shuffle": "none",
-        }  # A pool ends with a short batch.
+        # Shuffled, the short batch that ends a pool might come first.
+        options: dict[str, Any] = {"after-batches": updates, "shuffle": "none"}
         most = MOST_REHEARSED_THOUSANDS if self._lesson.batch_size == "fit" else 1
         options["maxi-batch"] = min(most, int(self._options["maxi-batch"]))
         return self._run(0, updates, options, lambda: repeat(longest_pair(self._lesson).encode()))
@@ -123,6 +120,11 @@ class MarianTrainer:
     def _run(
         self, start: int, end: int, more: Mapping[str, Any], lines: Callable[[], Input]
     ) -> Iterator[Update]:
+        if start == 0:  # Marian would go on from what a rehearsal has left.
+            for file in self._folder.glob("model.npz*"):
+                file.unlink()
+            for weights in self._starts_from:
+                shutil.copyfile(weights, self._folder / "model.npz")
         try:
             yield from self._run_once(start, end, more, lines())
         except NcclFault as fault:

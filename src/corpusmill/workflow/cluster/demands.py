@@ -14,7 +14,8 @@ from corpusmill.core.io.files import files_under, read_json
 from corpusmill.core.io.own_yaml import read_yaml
 from corpusmill.core.models import Entry
 from corpusmill.core.steps.kinds import kinds
-from corpusmill.core.steps.step import LINKED, Step
+from corpusmill.core.steps.step import LINKED, TRIED, Step
+from corpusmill.core.training.rehearsal import TRIAL
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.graph import Graph
 
@@ -23,6 +24,8 @@ MB_PER_REFERENCED_FILE = 0.3
 MB_PER_UNCOUNTED_RECORD = 0.000125
 # A step within these is done sooner than a queue would start it, and is no burden on a login node.
 TINY_MINUTES, TINY_MEM_MB = 2, 3000
+# A driver may take half of these to compile a framework's kernels.
+TRIAL_MINUTES = 60
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,12 @@ class Demands:
 
     def nodes(self, step: Step) -> int:
         """Those that its entry asks for. A step of one process has one."""
-        owner = self._owners.get(step.name) if step.workers > 1 else None
+        owner = self._owners.get(step.name.removeprefix(TRIED)) if step.workers > 1 else None
         return owner.nodes if owner and step.workers % owner.nodes == 0 else 1
 
     def of(self, step: Step, nodes: int) -> Demand:
         """Ask again when the step is about to run: until then its inputs' sizes are guessed."""
-        owner = self._owners.get(step.name)
+        owner = self._owners.get(name := step.name.removeprefix(TRIED))
         row = row_of(step, owner.preset if owner else "laptop")
         taken = self._sampled(step, row["sample"])
         minutes = taken * self._rated(step, row["minutes_per_gb"], is_shared_out=True) / 1000
@@ -73,16 +76,18 @@ class Demands:
         for pattern, resources in self._config.resources.items():
             given |= (
                 resources.model_dump(exclude_none=True)
-                if fnmatchcase(step.name, pattern) and LINKED not in step.inputs
+                if fnmatchcase(name, pattern) and LINKED not in step.inputs
                 else {}
             )
+        if step.settings.get(TRIAL):
+            given["runtime"] = min(given.get("runtime", row["runtime"]), TRIAL_MINUTES)
         is_light = step.environment is None and step.threads == 1 and not given
         # Shards would share the driver's few cores, so they are tiny only if all of them together are.
         is_short = minutes * self._readers[_stem(step), None] <= TINY_MINUTES
         return Demand(
             mem_mb=given.get("mem_mb", 100 * math.ceil(memory / 100)),
             runtime=given.get("runtime", max(row["runtime"], math.ceil(minutes))),
-            runtime_is_given="runtime" in given,
+            runtime_is_given="runtime" in given and not step.settings.get(TRIAL),
             is_tiny=is_light and is_short and memory <= TINY_MEM_MB,
         )
 

@@ -13,8 +13,8 @@ from corpusmill.core.io.own_yaml import yaml_text
 from corpusmill.core.provenance.lineage import RESOLVED
 from corpusmill.core.provenance.redaction import redact_urls, redacted
 from corpusmill.core.settings import as_list
-from corpusmill.speech.model.begun import as_resolved
 from corpusmill.workflow.config.files import read_config_file
+from corpusmill.workflow.config.former_presets import as_first_resolved, former_presets
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.experiments.expansion import with_runs
 
@@ -33,7 +33,7 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any] | None = Non
 
 def _read(file: Path) -> dict[str, Any]:
     sections = read_config_file(file)
-    return as_resolved(sections) if file.name == RESOLVED else sections
+    return as_first_resolved(sections) if file.name == RESOLVED else sections
 
 
 def check_config(given: Mapping[str, Any], where: str) -> Config:
@@ -46,8 +46,11 @@ def check_config(given: Mapping[str, Any], where: str) -> Config:
             faults = dict.fromkeys(_put_down_to(origins, explain(error)) for error in invalid.errors())
             raise UserError("\n".join(f"{where}: {fault}" for fault in faults)) from None
 
+    config = check(sections := dict(given), {})
+    if kept := former_presets(config, lambda changes: check(_merge(sections, changes), {})):
+        config = check(sections := _merge(sections, kept), {})
     try:
-        return with_runs(dict(given), check(given, {}), check)
+        return with_runs(sections, config, check)
     except PydanticCustomError as error:
         raise UserError(f"{where}: {(error.context or {})['key']}: {error.message()}") from None
 

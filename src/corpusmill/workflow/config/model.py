@@ -26,7 +26,7 @@ from corpusmill.corpora.derived.settings import AnyCorpus
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import IN_TABLES, KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
-from corpusmill.speech.model.begun import with_backends
+from corpusmill.speech.model.backend_choice import with_backends
 from corpusmill.speech.model.pretrained import with_pretrained_shapes
 from corpusmill.speech.settings import Speech
 from corpusmill.tasks.data_paths import with_data_paths

@@ -74,7 +74,7 @@ def _figures(receipt: dict[str, Any]) -> list[str]:
         f"{found['gpu_memory_mb']:,} MB" if found["gpu_memory_mb"] else "-",
         f"{receipt['peak_memory_mb']:,} MB",
         f"{found['updates_per_second']:,.2f}",
-        _hours(found["hours"]),
+        "up to " * found["may_stop_early"] + _hours(found["hours"]),
     ]
 
 

@@ -1,9 +1,9 @@
-"""What a speech entry leaves unset: it goes on as it began, or else takes a backend that suits the device."""
+"""The backend of an entry that names none: the one that began it, or else one that suits the device."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -11,18 +11,8 @@ from corpusmill.core.machine import has_gpu
 from corpusmill.core.provenance.receipts import read_receipt
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.checkpoints import read_checkpoints
-from corpusmill.core.training.keys import OUTSIDE_THE_KEY
 from corpusmill.core.training.progress import read_progress
 from corpusmill.speech.settings import Speech
-
-FORMER_PRESETS = {"full": "full-adamw"}
-"""Where the values that a preset had in an earlier release are now."""
-
-
-class Begun(NamedTuple):
-    backend: str
-    settings: Mapping[str, Any]
-    """Of its plan."""
 
 
 def with_backends(sections: dict[str, Any], results: Results, cluster_has_gpus: bool) -> dict[str, Any]:
@@ -38,36 +28,18 @@ def _settled(name: str, entry: Any, results: Results, cluster_has_gpus: bool) ->
         model = Speech.model_validate(entry)
     except ValidationError:
         return entry
-    begun = _begun(f"speech/{name}", results)
-    if begun and model.preset in FORMER_PRESETS:
-        former = entry | {"preset": FORMER_PRESETS[model.preset]}
-        with suppress(ValidationError):
-            if _job(Speech.model_validate(former).training) == _job(begun.settings) != _job(model.training):
-                entry = former
     if model.backend:
         return entry
     if model.precision == "bfloat16":
         return entry | {"backend": "torch"}
-    if begun:
-        return entry | {"backend": begun.backend}
+    if backend := _begun(f"speech/{name}", results):
+        return entry | {"backend": backend}
     # PyTorch runs on a CPU too, so it is taken wherever a GPU may turn out to be used.
     may_use_gpu = model.device == "gpu" or (model.device == "auto" and (cluster_has_gpus or has_gpu()))
     return entry | {"backend": "torch" if may_use_gpu else "mindspore"}
 
 
-def as_resolved(sections: dict[str, Any]) -> dict[str, Any]:
-    """A config.resolved.yaml that names no backend is from when there was only MindSpore."""
-    for entry in section.values() if isinstance(section := sections.get("speech"), dict) else ():
-        if isinstance(entry, dict):
-            entry.setdefault("backend", "mindspore")
-    return sections
-
-
-def _job(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key not in (*OUTSIDE_THE_KEY, "backend")}
-
-
-def _begun(home: str, results: Results) -> Begun | None:
+def _begun(home: str, results: Results) -> str | None:
     """A trainer that failed before its first checkpoint has not begun. A model that is only scored has."""
     step, heard = f"{home}/train", results.receipt(f"{home}/listen").with_suffix("")
     with suppress(OSError):  # A run says what is wrong with the folder.
@@ -79,18 +51,18 @@ def _begun(home: str, results: Results) -> Begun | None:
     return None
 
 
-def _in_receipts(paths: Iterable[Path]) -> Begun | None:
+def _in_receipts(paths: Iterable[Path]) -> str | None:
     plans = (receipt["plan"] for receipt in map(read_receipt, paths) if receipt)
-    return next((Begun(plan["environment"], plan["settings"]) for plan in plans if plan["environment"]), None)
+    return next((plan["environment"] for plan in plans if plan["environment"]), None)
 
 
-def _in_checkpoints(step: str, results: Results) -> Begun | None:
+def _in_checkpoints(step: str, results: Results) -> str | None:
     """The job that ran last comes first."""
-    last = read_progress(results, step) or {"key": None, "settings": {}}
+    last = read_progress(results, step) or {"key": None}
     folders = sorted(results.checkpoints(step).glob("*/"))
     for folder in sorted(folders, key=lambda each: each.name != last["key"]):
         for checkpoint in read_checkpoints(folder, lambda warning: None):
             ran_on = checkpoint.legs[-1].ran_on
             software = ran_on["lock"]["name"] if "lock" in ran_on else ran_on.get("site_environment", "")
-            return Begun("torch" if software.startswith("torch") else "mindspore", last["settings"])
+            return "torch" if software.startswith("torch") else "mindspore"
     return None
