@@ -87,3 +87,15 @@ def program(folder, name, text):
     (folder / name).write_text(text)
     (folder / name).chmod(0o755)
     return folder / name
+
+
+def on_the_cpu(folder, python):
+    """An interpreter that notes the stand-in cards that a script sees, and puts it back on the CPU."""
+    script = f"""#!/bin/sh
+if [ -f "$3/order.json" ]; then
+    echo "$CUDA_VISIBLE_DEVICES" >> {folder}/seen
+    sed -i 's/"device": "gpu"/"device": "cpu"/' "$3/order.json"
+fi
+exec {python} "$@"
+"""
+    return program(folder, "python", script)

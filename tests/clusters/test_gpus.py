@@ -10,10 +10,11 @@ from corpusmill.core.environments import probing, venvs
 from corpusmill.core.errors import UserError
 from corpusmill.core.gpus import cards
 from corpusmill.core.machine import visible_gpus
+from corpusmill.core.provenance.causes import causes
 from tests.audit.tampering import with_hook
-from tests.clusters.cluster import TWO_CARDS, program
+from tests.clusters.cluster import TWO_CARDS, on_the_cpu, program
 from tests.conftest import ENVIRONMENTS
-from tests.project import Project
+from tests.project import TRAINERS, Project
 
 
 @pytest.fixture
@@ -111,6 +112,21 @@ def test_a_card_that_the_framework_cannot_use_is_an_error(
     with pytest.raises(UserError, match=r"GPU|CUDA"):
         project.build(f"{family}/m/{step}")
     assert not list(project.results.glob("checkpoints/**/step-*"))
+
+
+@pytest.mark.parametrize(("family", "is_exact"), [("translation", False), ("speech", True)])
+def test_a_receipt_says_where_a_gpu_repeats_no_bits_and_a_replay_allows_for_it(
+    builds_for_cpus, prepared, tmp_path, monkeypatch, family, is_exact
+):
+    variable = "CORPUSMILL_PYTHON_TORCH" if is_exact else "CORPUSMILL_PYTHON_MARIAN"
+    monkeypatch.setenv(variable, str(on_the_cpu(tmp_path, os.environ[variable])))
+    monkeypatch.setattr(probing, "can_be_asked", lambda settings: False)
+    project = Project(tmp_path / "project", family).take_data(prepared)
+    project.model(family).update(device="gpu", steps=2, leg_steps=2)
+    project.build(step := f"{TRAINERS[family]}/train")
+    receipt = project.receipt(step)
+    assert (receipt["ran_on"]["device"], receipt["ran_on"].get("bit_exact", True)) == ("gpu", is_exact)
+    assert [cause.kind for cause in causes(receipt, receipt)] == ([] if is_exact else ["hardware"])
 
 
 # Each process tells which files it hashes, and the driver takes the vocabulary for a job with a GPU.

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from corpusmill.core.environments import venvs
-from tests.clusters.cluster import PROFILE, TWO_CARDS, program
+from tests.clusters.cluster import PROFILE, TWO_CARDS, on_the_cpu, program
 from tests.project import TRAINERS, Project
 
 BEST, STEP = "translation/m/teacher-0/best", "translation/m/teacher-0/train"
@@ -63,13 +63,7 @@ def test_a_job_on_two_gpus_starts_once_and_sees_both(cluster, prepared, tmp_path
     project.model("translation").update(workers=2, device="auto", steps=20)
     project.config["cluster"] = {"gpu_partition": "cards", "gpu_model": "toy"}
     python = venvs.ensure(venvs.choose_lock("marian", "cpu"))
-    # The cards are stand-ins, so the trainer is put back on the CPU once it has shown what it sees.
-    on_cpu = f"""#!/bin/sh
-echo "$CUDA_VISIBLE_DEVICES" >> {tmp_path}/seen
-sed -i 's/"device": "gpu"/"device": "cpu"/' "$3/order.json"
-exec {python} "$@"
-"""
-    env = {"CORPUSMILL_PYTHON_MARIAN": str(program(tmp_path, "python", on_cpu))}
+    env = {"CORPUSMILL_PYTHON_MARIAN": str(on_the_cpu(tmp_path, python))}
     env["PATH"] = f"{program(tmp_path / 'bin', 'nvidia-smi', TWO_CARDS).parent}:{os.environ['PATH']}"
     project.run(f"results/{BEST}", *PROFILE, env=env)
     assert (tmp_path / "seen").read_text() == "0,1\n"

@@ -38,7 +38,7 @@ def training_options(
     lesson: Lesson, vocabs: Sequence[str], gpus: int = 0, threads: int = 1
 ) -> dict[str, Any]:
     """An existing model.npz brings its own shape, which Marian puts before these options."""
-    options = _shape(lesson) | _fitting(lesson) | _legs(lesson) | {"vocabs": list(vocabs)}
+    options: dict[str, Any] = _shape(lesson) | _fitting(lesson) | _legs(lesson) | {"vocabs": list(vocabs)}
     options["tied-embeddings-all" if vocabs[0] == vocabs[1] else "tied-embeddings"] = True
     if lesson.guided_alignment:
         options |= {
