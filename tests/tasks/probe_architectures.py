@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from corpusmill.core.pretrained.runtime import Runtime
+from corpusmill.core.pretrained.tuner import Turn
 from corpusmill.tasks.classification.model import Classifier
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.settings import Embedding
-from corpusmill.tasks.runtime import Runtime
-from corpusmill.tasks.training import Turn
 
 CPU = Runtime(torch.device("cpu"), 0, 1)
 SHAPE = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from corpusmill.core.pretrained.runtime import Runtime
+from corpusmill.core.pretrained.tuner import Turn
 from corpusmill.tasks.retrieval import index
 from corpusmill.tasks.retrieval.objective import Retriever
 from corpusmill.tasks.retrieval.settings import NegativeContrast
-from corpusmill.tasks.runtime import Runtime
-from corpusmill.tasks.training import Turn
 
 given = json.loads(Path("results/plans/tasks/dpr/train.json").read_text())["settings"]
 given = {key: value for key, value in given.items() if key in NegativeContrast.model_fields}

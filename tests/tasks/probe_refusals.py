@@ -9,11 +9,11 @@ from safetensors.torch import load_file, save_file
 from transformers import BertConfig, BertForMaskedLM
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.pretrained.runtime import Runtime
 from corpusmill.tasks.classification.model import Classifier
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.settings import Embedding
-from corpusmill.tasks.runtime import Runtime
 from corpusmill.tasks.zero_shot.model import LanguageModel
 
 CPU = Runtime(torch.device("cpu"), 0, 1)

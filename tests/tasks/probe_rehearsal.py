@@ -5,13 +5,13 @@ import torch
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import write_json
+from corpusmill.core.pretrained.rows import Rows
+from corpusmill.core.pretrained.tuner import Tuner
 from corpusmill.core.steps.job import run
 from corpusmill.tasks.classification.model import Classifier
 from corpusmill.tasks.classification.settings import LabelTuning
 from corpusmill.tasks.retrieval.objective import Retriever
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
-from corpusmill.tasks.rows import Rows
-from corpusmill.tasks.training import Tuner
 
 
 def main(job):

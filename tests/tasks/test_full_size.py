@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from corpusmill.tasks import memory
+from corpusmill.core.pretrained import memory
 from corpusmill.tasks.retrieval.settings import RetrieverFineTuning
 
 MICRO, RECOMPUTE = "Lower `micro_batch_size`, which is 4", "Set `recompute: true`, or lower `batch_size`"

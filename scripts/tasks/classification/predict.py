@@ -2,11 +2,11 @@
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.pretrained.runtime import start_torch
 from corpusmill.core.steps.job import Job, run
 from corpusmill.corpora.carried import carrying
 from corpusmill.tasks.classification.model import Classifier
 from corpusmill.tasks.classification.settings import Labelling
-from corpusmill.tasks.runtime import start_torch
 
 
 def main(job: Job) -> None:

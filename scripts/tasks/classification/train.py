@@ -3,10 +3,10 @@
 from typing import Any
 
 from corpusmill.core.hub import model_folder
+from corpusmill.core.pretrained.fine_tuning import fine_tune
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Goal
 from corpusmill.tasks.classification.settings import Labelling
-from corpusmill.tasks.fine_tuning import fine_tune
 
 
 def main(job: Job) -> None:

@@ -12,9 +12,9 @@ def main(job: Job) -> None:
     folder = model_folder(job)
 
     def embed(path: Path) -> None:
+        from corpusmill.core.pretrained.runtime import start_torch
         from corpusmill.tasks.retrieval.encoder import BiEncoder
         from corpusmill.tasks.retrieval.index import write_shard
-        from corpusmill.tasks.runtime import start_torch
 
         write_shard(job, BiEncoder(folder, job.settings(Embedding), start_torch(job)), path)
 

@@ -2,12 +2,12 @@
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.pretrained.runtime import start_torch
 from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.objective import dense_ranks
 from corpusmill.tasks.retrieval.pools import Pooled
 from corpusmill.tasks.retrieval.settings import Ranking
-from corpusmill.tasks.runtime import start_torch
 
 
 def main(job: Job) -> None:

@@ -2,11 +2,11 @@
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.pretrained.runtime import start_torch
 from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.retrieval.encoder import BiEncoder
 from corpusmill.tasks.retrieval.index import search
 from corpusmill.tasks.retrieval.settings import Searching
-from corpusmill.tasks.runtime import start_torch
 
 
 def main(job: Job) -> None:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from corpusmill.core.hub import model_folder
+from corpusmill.core.pretrained.fine_tuning import fine_tune
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Goal
-from corpusmill.tasks.fine_tuning import fine_tune
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
 
 

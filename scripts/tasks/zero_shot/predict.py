@@ -2,9 +2,9 @@
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.pretrained.runtime import start_torch
 from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.folders import check_model
-from corpusmill.tasks.runtime import start_torch
 from corpusmill.tasks.zero_shot.model import LanguageModel
 from corpusmill.tasks.zero_shot.predicting import predict_last_words, predict_text
 from corpusmill.tasks.zero_shot.settings import LastWord, zero_shot_settings

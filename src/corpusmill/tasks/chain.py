@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from corpusmill.core.pretrained.sources import Source
 from corpusmill.core.settings import Settings, Training
 from corpusmill.core.steps.kinds import new_step, scoring
 from corpusmill.core.steps.step import Step
 from corpusmill.corpora.steps import records_of, training_corpora
 from corpusmill.tasks.entry import TaskEntry, TunedEntry
-from corpusmill.tasks.sources import Source
 
 Inputs = Mapping[str, Sequence[str]]
 

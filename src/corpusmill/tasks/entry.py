@@ -2,62 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from corpusmill.core.hub import Revision
-from corpusmill.core.machine import Device
 from corpusmill.core.models import Entry, Trained
-from corpusmill.core.settings import Names, Settings, wrong_key
-from corpusmill.core.training.mixture import Mixture
-from corpusmill.core.training.randomness import epoch_order
-from corpusmill.core.training.schedule import Optimizer
+from corpusmill.core.pretrained.settings import Batching, Tuning
+from corpusmill.core.settings import Names, wrong_key
 from corpusmill.tasks.folders import Needs
 
 Length = Annotated[int, Field(ge=4)]
-
-
-class Batching(Settings):
-    eval_micro_batch_size: PositiveInt
-    """Examples that a worker scores at once."""
-    device: Device = "auto"
-    """`auto` is a GPU if there is one. `gpu` fails where there is none."""
-
-
-class Tuning(Batching, Optimizer):
-    epochs: NonNegativeInt | None
-    """The most passes over the data; 0 only evaluates. Raising it carries on."""
-    keep_last: bool = False
-    """Train on each epoch's last, short batch too."""
-    micro_batch_size: PositiveInt
-    """A batch is accumulated in pieces of this size, sorted by length."""
-    use_dropout: bool = True
-    """Train with the dropout that the model's config.json has."""
-    precision: Literal["auto", "float32", "tf32", "bfloat16"] = "auto"
-    """Of training. `auto` is mixed bfloat16 on a GPU that has it. Scoring is always in float32."""
-
-    def updates(self, steps: int | None, examples: int) -> int:
-        """Training ends at `epochs` or at `steps`, whichever comes first."""
-        return min(filter(None, (steps, self.epochs and self.epochs * self._per_epoch(examples))))
-
-    def batch(self, seed: int, step: int, examples: int, mixture: Mixture | None = None) -> list[int]:
-        """The examples of update `step`, counted from 0."""
-        if mixture:
-            return list(map(int, mixture.take(step * self.batch_size, self.batch_size)))
-        epoch, place = divmod(step, self._per_epoch(examples))
-        start = place * self.batch_size
-        return [int(index) for index in epoch_order(seed, epoch, examples)[start : start + self.batch_size]]
-
-    def less_memory(self) -> str:
-        """What to change if an update does not fit."""
-        if self.micro_batch_size > 1:
-            return f"Lower `micro_batch_size`, which is {self.micro_batch_size}"
-        return "It took one example at a time, so lower `seq_length`, or name a smaller `model`"
-
-    def _per_epoch(self, examples: int) -> int:
-        whole, left = divmod(examples, self.batch_size)
-        return whole + bool(left and (self.keep_last or not whole))
 
 
 class TaskEntry(Batching, Entry):

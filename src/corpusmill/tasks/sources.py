@@ -1,37 +1,14 @@
 """Where a task's model comes from: the config's own models, a folder, or the Hugging Face hub."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
-
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import fetch_step, require_hub_name
 from corpusmill.core.model_folders import model_files
+from corpusmill.core.pretrained.sources import Source
 from corpusmill.core.steps.kinds import new_step
-from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.core.steps.step import Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.tasks.entry import TaskEntry
 from corpusmill.tasks.folders import check_model
-
-
-@dataclass(frozen=True)
-class Source:
-    """A model as steps take it: another step's output, or the user's own files."""
-
-    result: str | None = None
-    files: Sequence[str] = ()
-    steps: Sequence[Step] = field(default_factory=list)
-    """Those that fetch and check it."""
-
-    @property
-    def checks(self) -> list[str]:
-        return [step.outputs["check"] for step in self.steps if "check" in step.outputs]
-
-    def beside(self, inputs: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-        """A `Step`'s arguments for reading this model and `inputs`."""
-        if self.result:
-            return {"inputs": {**inputs, "model": [self.result]}}
-        return {"inputs": inputs, "raw": {"model": self.files}}
 
 
 def find_model(home: str, entry: TaskEntry, around: Surroundings) -> Source:

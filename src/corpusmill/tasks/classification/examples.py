@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.corpora.text.labels import MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
-from corpusmill.tasks.rows import Example
 
 LABELS: dict[str, tuple[str | int, ...]] = {"MNLI": MNLI_LABELS, "QQP": QQP_LABELS, "RACE": RACE_LABELS}
 # The name of each label in a model's config.json.

@@ -12,16 +12,16 @@ from transformers import (
 )
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.pretrained.loading import is_head, load_config, load_model, load_tokenizer
+from corpusmill.core.pretrained.memory import longest, to_device
+from corpusmill.core.pretrained.rows import Example, Rows
+from corpusmill.core.pretrained.runtime import Runtime, by_length, finite
+from corpusmill.core.pretrained.tuner import Turn
 from corpusmill.corpora.text.labels import clean
 from corpusmill.tasks.classification.examples import LABELS, NAMES, statements
 from corpusmill.tasks.classification.settings import Labelling
 from corpusmill.tasks.folders import Needs, check_model
 from corpusmill.tasks.layout import Encoded, Layout, tokenize
-from corpusmill.tasks.loading import is_head, load_config, load_model, load_tokenizer
-from corpusmill.tasks.memory import longest, to_device
-from corpusmill.tasks.rows import Example, Rows
-from corpusmill.tasks.runtime import Runtime, by_length, finite
-from corpusmill.tasks.training import Turn
 
 MAX_STATEMENT_TOKENS = 128
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature, ratio
 from corpusmill.tasks.classification.examples import texts
-from corpusmill.tasks.rows import Example
 
 
 def commonest_label(examples: Iterable[Example]) -> Any:

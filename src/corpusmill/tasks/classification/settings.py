@@ -6,9 +6,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from corpusmill.core.models import Use
+from corpusmill.core.pretrained.settings import Batching, Tuning
 from corpusmill.core.scoring.scores import POOLED
 from corpusmill.core.settings import wrong_key
-from corpusmill.tasks.entry import Batching, Length, TunedEntry, Tuning
+from corpusmill.tasks.entry import Length, TunedEntry
 from corpusmill.tasks.folders import Needs
 
 KINDS = {"MNLI": "MNLI examples", "QQP": "QQP examples", "RACE": "RACE questions"}

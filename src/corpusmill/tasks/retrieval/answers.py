@@ -10,7 +10,7 @@ from typing import Any
 import regex
 
 from corpusmill.core.errors import UserError
-from corpusmill.tasks.rows import Example
+from corpusmill.core.pretrained.rows import Example
 
 TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}]+|[^\p{Z}\p{C}]")
 PATTERN_SECONDS = 10

@@ -6,13 +6,13 @@ from typing import Any
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.pretrained.loading import load_tokenizer
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.randomness import generator
 from corpusmill.corpora.sizes import Sizes
 from corpusmill.tasks.layout import tokenize
-from corpusmill.tasks.loading import load_tokenizer
 from corpusmill.tasks.retrieval.sampling import blocks, cloze
-from corpusmill.tasks.rows import Example
 
 DOCUMENTS_AT_ONCE = 1000
 

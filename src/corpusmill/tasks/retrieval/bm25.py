@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.tasks.retrieval.hits import Hits
-from corpusmill.tasks.rows import Example
 
 K1, B = 0.9, 0.4
 SIGNATURE = f"k1:{K1}|b:{B}"

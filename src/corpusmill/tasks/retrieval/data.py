@@ -7,13 +7,13 @@ from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import read_json_lines, write_json_lines
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.filters.training import fingerprint, fold, training_records
 from corpusmill.corpora.formats.wikitext import TITLE
 from corpusmill.corpora.records import Record, read_records
 from corpusmill.corpora.text.sentences import sentences
 from corpusmill.tasks.retrieval.answers import answer_pattern
-from corpusmill.tasks.rows import Example
 
 MAX_SENTENCE_WORDS = 512
 # Without `dev`, ICT sets aside one document in this many, within the limits below.

@@ -11,14 +11,14 @@ from transformers import AutoModel
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.model_folders import QUESTION_ENCODER
+from corpusmill.core.pretrained.loading import is_head, load_config, load_model, load_tokenizer
+from corpusmill.core.pretrained.memory import to_device
+from corpusmill.core.pretrained.rows import Example
+from corpusmill.core.pretrained.runtime import Runtime, by_length, differ, finite
 from corpusmill.tasks.folders import Needs, check_model
 from corpusmill.tasks.layout import Encoded, Layout, tokenize
-from corpusmill.tasks.loading import is_head, load_config, load_model, load_tokenizer
-from corpusmill.tasks.memory import to_device
 from corpusmill.tasks.retrieval.description import describe
 from corpusmill.tasks.retrieval.settings import Embedding
-from corpusmill.tasks.rows import Example
-from corpusmill.tasks.runtime import Runtime, by_length, differ, finite
 
 Side = Literal["question", "passage"]
 Vectors = NDArray[np.float32]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.tasks.rows import Example
+from corpusmill.core.pretrained.rows import Example
 
 
 class Hits:

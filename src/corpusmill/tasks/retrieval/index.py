@@ -13,10 +13,10 @@ import torch
 from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.io.compression import open_zst
 from corpusmill.core.io.files import read_json
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.core.steps.job import Job
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Vectors
 from corpusmill.tasks.retrieval.hits import Hits
-from corpusmill.tasks.rows import Example
 
 EMBEDDED_AT_ONCE = 8192
 SEARCHED_AT_ONCE = 65536

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from corpusmill.core.pretrained.memory import longest
+from corpusmill.core.pretrained.rows import Example, Rows
+from corpusmill.core.pretrained.runtime import Runtime, by_length
+from corpusmill.core.pretrained.tuner import Turn
 from corpusmill.core.training.randomness import generator
 from corpusmill.tasks.layout import Encoded
-from corpusmill.tasks.memory import longest
 from corpusmill.tasks.retrieval.encoder import BiEncoder, Side
 from corpusmill.tasks.retrieval.pools import Pooled
 from corpusmill.tasks.retrieval.sampling import candidates, cloze, negatives
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
-from corpusmill.tasks.rows import Example, Rows
-from corpusmill.tasks.runtime import Runtime, by_length
-from corpusmill.tasks.training import Turn
 
 
 def dense_ranks(encoder: BiEncoder, pooled: Pooled) -> list[int]:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusmill.core.io.digests import digest_value
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.tasks.retrieval.bm25 import Bm25
 from corpusmill.tasks.retrieval.settings import Pools
-from corpusmill.tasks.rows import Example
 
 
 class Pooled:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corpusmill.tasks.rows import Example
+from corpusmill.core.pretrained.rows import Example
 
 MIN_SENTENCES = 2
 

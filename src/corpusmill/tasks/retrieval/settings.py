@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from corpusmill.core.models import Entry, Use
+from corpusmill.core.pretrained.settings import Batching, Tuning
 from corpusmill.core.settings import Name, Settings, Share, wrong_key
-from corpusmill.tasks.entry import Batching, Length, TaskEntry, TunedEntry, Tuning
+from corpusmill.tasks.entry import Length, TaskEntry, TunedEntry
 from corpusmill.tasks.folders import Needs
 
 QUESTIONS, TRAINING_QUESTIONS = "questions", "questions with passages"

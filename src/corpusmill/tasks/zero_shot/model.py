@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import torch
 from transformers import MODEL_FOR_CAUSAL_LM_MAPPING, AutoModelForCausalLM
 
+from corpusmill.core.pretrained.loading import load_config, load_model, load_tokenizer
+from corpusmill.core.pretrained.memory import to_device
+from corpusmill.core.pretrained.runtime import Runtime, by_length, differ, finite
 from corpusmill.tasks.folders import not_causal
 from corpusmill.tasks.layout import Tokens, check_vocabulary, tokenize
-from corpusmill.tasks.loading import load_config, load_model, load_tokenizer
-from corpusmill.tasks.memory import to_device
-from corpusmill.tasks.runtime import Runtime, by_length, differ, finite
 from corpusmill.tasks.zero_shot.spans import Span
 
 

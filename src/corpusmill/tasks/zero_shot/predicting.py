@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from corpusmill.core.errors import UserError
-from corpusmill.tasks.rows import Example
+from corpusmill.core.pretrained.rows import Example
 from corpusmill.tasks.zero_shot.model import LanguageModel
 from corpusmill.tasks.zero_shot.settings import LastWord, SlidingWindow
 from corpusmill.tasks.zero_shot.spans import last_words, windows

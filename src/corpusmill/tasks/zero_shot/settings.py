@@ -4,9 +4,10 @@ from typing import Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
+from corpusmill.core.pretrained.settings import Batching
 from corpusmill.core.settings import wrong_key
 from corpusmill.core.steps.job import Job
-from corpusmill.tasks.entry import Batching, Length, TaskEntry
+from corpusmill.tasks.entry import Length, TaskEntry
 from corpusmill.tasks.folders import Needs, stride_problem
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.lines import is_garbled, read_lines, read_text
-from corpusmill.tasks.rows import Example
+from corpusmill.core.pretrained.rows import Example
 
 BEFORE_PAIRS = [
     ("s '", "s'"),

@@ -1,17 +1,17 @@
-"""A task's training in legs. PyTorch is loaded late, since a job that only publishes does not need it."""
+"""Fine-tuning in legs. PyTorch is loaded late, since a job that only publishes does not need it."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from corpusmill.core.pretrained.rows import Rows
+from corpusmill.core.pretrained.settings import Tuning
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Goal, Trainer, train_in_legs
-from corpusmill.tasks.entry import Tuning
-from corpusmill.tasks.rows import Rows
 
 if TYPE_CHECKING:
-    from corpusmill.tasks.runtime import Runtime
-    from corpusmill.tasks.training import Objective
+    from corpusmill.core.pretrained.runtime import Runtime
+    from corpusmill.core.pretrained.tuner import Objective
 
 
 def fine_tune(
@@ -20,7 +20,7 @@ def fine_tune(
     settings, train = job.settings(kind), Rows(job.input("train"))
 
     def open_trainer(state: Path | None) -> Trainer:
-        from corpusmill.tasks.training import Tuner
+        from corpusmill.core.pretrained.tuner import Tuner
 
         return Tuner(job, settings, open_objective, train, state)
 

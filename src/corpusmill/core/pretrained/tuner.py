@@ -1,4 +1,4 @@
-"""A leg of fine-tuning: what is the same for every task's loss."""
+"""A leg of fine-tuning: what is the same for every loss."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,15 +11,15 @@ from safetensors.torch import load_file, load_model, save_file, save_model
 
 from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.io.files import read_json_lines
+from corpusmill.core.pretrained.memory import SMALLER_MODEL
+from corpusmill.core.pretrained.rows import Example, Rows
+from corpusmill.core.pretrained.runtime import Runtime, start_torch
+from corpusmill.core.pretrained.settings import Tuning
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
 from corpusmill.core.training.mixture import Mixture
 from corpusmill.core.training.randomness import derive_seed
 from corpusmill.core.workers.pytorch import one_gradient_buffer
-from corpusmill.tasks.entry import Tuning
-from corpusmill.tasks.memory import SMALLER_MODEL
-from corpusmill.tasks.rows import Example, Rows
-from corpusmill.tasks.runtime import Runtime, start_torch
 
 
 @dataclass(frozen=True)

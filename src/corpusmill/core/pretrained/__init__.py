@@ -1,0 +1,1 @@
+"""Loading, running and fine-tuning a transformers model in PyTorch, for any family."""
