@@ -1,12 +1,11 @@
 """Where a task's model comes from: the config's own models, a folder, or the Hugging Face hub."""
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.hub import fetch_step, require_hub_name
-from corpusmill.core.model_folders import model_files
 from corpusmill.core.pretrained.sources import Source
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Surroundings
-from corpusmill.corpora.paths import at_home, portable
+from corpusmill.corpora.paths import at_home
+from corpusmill.corpora.public_models import find_public_model
 from corpusmill.tasks.entry import TaskEntry
 from corpusmill.tasks.folders import check_model
 
@@ -20,20 +19,13 @@ def find_model(home: str, entry: TaskEntry, around: Surroundings) -> Source:
             return Source(f"{name}/best")
         root = entry.model_copy(update={"model": parent.model, "model_revision": parent.model_revision})
         return Source(f"{name}/best", steps=find_model(home, root, around).steps)
-    if (folder := at_home(name)).is_dir():
-        files = model_files(folder, f"{key}: {name}")
-        try:
-            check_model(folder, entry.needs)
-        except UserError as error:
-            raise UserError(f"{key}: {error}") from None
-        return Source(files=list(map(portable, files)))
-    require_hub_name(name, key, ("pretraining", "tasks"), around.models)
-    return _from_hub(home, entry)
-
-
-def _from_hub(home: str, entry: TaskEntry) -> Source:
-    fetch = fetch_step(entry.model, entry.model_revision)
-    check = new_step(
-        "check_model", home, settings={"needs": entry.needs._asdict()}, inputs={"model": [fetch.name]}
-    )
-    return Source(fetch.name, steps=[fetch, check])
+    source = find_public_model(name, entry.model_revision, key, ("pretraining", "tasks"), around)
+    if source.result:
+        needs = {"needs": entry.needs._asdict()}
+        check = new_step("check_model", home, settings=needs, inputs={"model": [source.result]})
+        return Source(source.result, steps=[*source.steps, check])
+    try:
+        check_model(at_home(name), entry.needs)
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from None
+    return source
