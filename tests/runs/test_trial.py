@@ -43,7 +43,7 @@ def test_every_family_is_tried_before_any_is_trained(frameworks, prepared, tmp_p
     assert "All passed" in output
     assert project.steps_run_since(before) == set()
     left = {path.relative_to(project.results).parts[0] for path in project.results.glob("**/trial-*")}
-    assert left <= {"logs", "plans"}
+    assert left == {"logs", ".jobs", ".locks"}
     assert not [*project.results.glob("**/best"), *project.results.glob("checkpoints/**/step-*")]
 
 
@@ -88,7 +88,7 @@ def trials(project, target="all"):
 
 def test_seeds_share_a_trial_which_asks_for_the_real_jobs_machine_and_for_less_time(tmp_path):
     project = Project(tmp_path, "speech")
-    project.model("speech").update(preset="full", device="gpu", workers=4, nodes=2, threads=3)
+    project.model("speech").update(preset="full", device="gpu", workers=4, threads=3)
     variants = {"same": {}, "wider": {"batch_size": 16}}
     project.config["experiments"] = {"e": {"of": "speech/m", "variants": variants, "seeds": [1, 2, 3]}}
     project.config["resources"] = {"speech/*/train": {"mem_mb": "77 GB"}}
