@@ -157,7 +157,7 @@ def test_shared_work_is_shown_once_and_counted_once(compared, page):
     twin = fields(page.find("//section[@id='models']//article")[1])
     assert cpu_seconds(twin["Cost"]) == pytest.approx(cpu(*shared, *own), abs=0.5)
     assert cpu_seconds(twin["Of that, shared"]) == pytest.approx(cpu(*shared), abs=0.5)
-    assert twin["Trained with"].startswith("pymarian")
+    assert "pymarian 1." in twin["Trained with"]
     assert cpu_seconds(page.texts("//section[@id='time']/p")[0]) == pytest.approx(
         cpu(*compared.receipt_states()), abs=0.5
     )

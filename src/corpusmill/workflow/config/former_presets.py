@@ -47,10 +47,19 @@ def began(model: Settings, begun: list[Mapping[str, Any]]) -> bool:
     """Whether it, or a model of its chain, has the values of one of these trainings."""
     ignored = (*OUTSIDE_THE_KEY, "seed", "backend")
     return any(
-        all(role.get(key, value) == value for key, value in settings.items() if key not in ignored)
+        _has(role, {key: value for key, value in settings.items() if key not in ignored})
         for role in _roles(model.model_dump(mode="json"))
         for settings in begun
     )
+
+
+def _has(value: Any, planned: Any) -> bool:
+    """A plan leaves defaults out at every depth, and has keys that are no settings."""
+    if isinstance(value, dict) and isinstance(planned, dict):
+        return all(_has(value.get(key, each), each) for key, each in planned.items())
+    if isinstance(value, list) and isinstance(planned, list):
+        return len(value) == len(planned) and all(map(_has, value, planned))
+    return bool(value == planned)
 
 
 def _roles(model: dict[str, Any]) -> Iterator[dict[str, Any]]:
