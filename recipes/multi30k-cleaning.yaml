@@ -9,7 +9,7 @@ corpora:
     path: {en: data/multi30k/test_2016_flickr.en.gz, de: data/multi30k/test_2016_flickr.de.gz}
 
 translation:
-  en-de: {src: en, trg: de, train: [noised], dev: val, test: [flickr2016], steps: 1500}
+  en-de: {src: en, trg: de, train: [noised], dev: val, test: [flickr2016], preset: laptop, steps: 1500}
 
 experiments:
   cleaning:
