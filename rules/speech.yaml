@@ -1,7 +1,7 @@
 check_utterances:
-  does: The training corpora to a manifest that CTC can learn, and its labels.
+  does: The training corpora to a manifest that the model can learn, and its labels.
   step: speech/{name}/data
-  input: [read_corpus, raw]
+  input: [read_corpus, raw, check_speech_model]
   output:
     train: speech/{name}/data/train.jsonl
     labels: speech/{name}/data/labels.json
@@ -10,9 +10,9 @@ check_utterances:
     dropped: speech/{name}/data/dropped.jsonl
   optional_output:
     sizes: speech/{name}/data/sizes.json
-  script: speech/data.py
-  settings: [speech.data.settings.Checking]
-  revision: 5
+  variants:
+    jasper: {script: speech/data.py, settings: [speech.data.settings.Checking], revision: 5}
+    public: {script: speech/public/data.py, revision: 1}
   resources: {mem_per_mb: 4, minutes_per_gb: 0.5}
 
 compute_training_features:
@@ -38,9 +38,10 @@ compute_evaluation_features:
   revision: 6
 
 train_jasper:
-  does: Jasper with CTC in MindSpore or PyTorch, leg by leg; or a copy of a model that is only scored.
+  does: Jasper, or the fine-tuning of a public model, leg by leg; or a copy of a Jasper that is only scored.
   step: speech/{name}/train
-  input: [check_utterances, compute_training_features, compute_evaluation_features, train_jasper, raw]
+  input: [check_utterances, compute_training_features, compute_evaluation_features, train_jasper, raw,
+          store_training_audio, store_evaluation_audio, check_speech_model, fetch_model]
   output:
     best: speech/{name}/best/
   variants:
@@ -51,12 +52,26 @@ train_jasper:
         - speech.settings.Architecture
         - speech.settings.Learning
         - speech.settings.Masking
+        - speech.evaluate.settings.Choosing
       revision: 3
       stage: train
       environment: mindspore
       resources: {gpu: true, mem_mb: 4000, runtime: 60, minutes_per_gb: 0, presets: {full: {mem_mb: 32000, runtime: 1440}}}
     torch: {<<: *trained, environment: torch}
     given: {script: speech/adopt.py, revision: 1, stage: derive}
+    public:
+      script: speech/public/train.py
+      settings: [core.settings.Training, speech.public.settings.SpeechTuning]
+      revision: 1
+      stage: train
+      environment: torch
+      resources:
+        gpu: true
+        mem_mb: 6000
+        mem_per_mb: {model: 8}
+        runtime: 60
+        minutes_per_gb: 0
+        presets: {full: {mem_mb: 32000, runtime: 1440}}
 
 export_jasper:
   does: The best model to ONNX and MindIR.
@@ -106,17 +121,16 @@ tune_beam_search:
   resources: &searches {mem_per_mb: 4, minutes_per_gb: 0, presets: {full: {runtime: 240}}}
 
 transcribe:
-  does: Log-probabilities to transcripts, each aligned with its reference.
+  does: Transcripts, each aligned with its reference.
   step: speech/{name}/predict/{corpus}
   input: [compute_log_probs, export_jasper, compute_evaluation_features, check_language_model, tune_beam_search,
-          read_corpus]
+          read_corpus, write_transcripts]
   output:
     predictions: speech/{name}/predictions/{corpus}.jsonl
-  script: speech/predict.py
-  revision: 3
   stage: score
-  environment: mindspore
-  resources: *searches
+  variants:
+    jasper: {script: speech/predict.py, revision: 3, environment: mindspore, resources: *searches}
+    aligned: {script: speech/align.py, revision: 1}
 
 score_transcripts:
   does: WER and CER.

@@ -12,7 +12,13 @@ def facts(job: Job) -> Facts:
     }
 
 
-SCORER = Scorer(lambda job, rows, **known: measure(rows, **known), facts, reads=("manifest", "search"))
+def named(job: Job) -> dict[str, str]:
+    return {key: value for key, value in job.plan["settings"].items() if key in ("system", "normaliser")}
+
+
+SCORER = Scorer(
+    lambda job, rows, **known: measure(rows, **known, **named(job)), facts, reads=("manifest", "search")
+)
 
 if __name__ == "__main__":
     run(SCORER.main)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Goal, Trainer, train_in_legs
+from corpusmill.speech.evaluate.settings import Choosing
 
 
 def main(job: Job) -> None:
@@ -13,7 +14,7 @@ def main(job: Job) -> None:
 
         return JasperTrainer(job, state)
 
-    train_in_legs(job, Goal("wer", higher_is_better=False), open_trainer)
+    train_in_legs(job, Goal(job.settings(Choosing).best_model_metric, higher_is_better=False), open_trainer)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,9 @@ translation:
 speech:
   full: {train: [digits], dev: digits-dev, preset: full, shards: 2, language_model: data/words.arpa}
   given: {pretrained: results/speech/m/best, test: [digits-test]}
+  normalised: {extends: full, normaliser: whisper}
+  whisper: {model: openai/whisper-tiny, test: [digits-test]}
+  tuned: {model: facebook/wav2vec2-base-960h, train: [digits], dev: digits-dev}
 pretraining:
   parts: {train: [stories, fetched], dev: stories-dev, preset: full, shards: 17}
   further: {train: [stories], dev: stories-dev, model: results/pretraining/m/best, max_seq_length: 32}

@@ -2,25 +2,33 @@
 
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.digests import DigestCache
-from corpusmill.core.io.files import read_json
+from corpusmill.core.io.files import read_json, read_json_lines
 from corpusmill.core.launch import run_step
 from corpusmill.core.provenance.lineage import where_kept
 from corpusmill.core.steps.kinds import new_step
-from corpusmill.core.steps.step import Results, Step
-from corpusmill.corpora.audio.decoding import BadAudio
+from corpusmill.core.steps.step import Results, Step, Surroundings
+from corpusmill.corpora.audio.decoding import BadAudio, read_audio
 from corpusmill.speech.data.features import file_features
 from corpusmill.speech.data.settings import Features
-from corpusmill.speech.data.store import Utterance, write_store
+from corpusmill.speech.data.store import write_store
 from corpusmill.speech.export.exported import read_config
+from corpusmill.speech.public.description import Description
+from corpusmill.speech.public.settings import Hearing, PublicSpeech
+from corpusmill.speech.public.steps import find_model
+from corpusmill.speech.public.storing import write_clips
+from corpusmill.speech.settings import Speech
 from corpusmill.workflow.config.loading import load_config
+from corpusmill.workflow.config.model import Config
 
+T = TypeVar("T")
 FAULTS = {
     "audio_missing": "is not a file. Check the path.",
     "audio_empty": "holds no audio. Record or fetch it again.",
@@ -34,12 +42,15 @@ def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], gr
     name = name.removeprefix("speech/")
     if name not in config.speech:
         raise UserError(f"The config has no '{name}' under `speech`. {suggest(name, config.speech)}")
-    model, kinds = config.speech[name], ("export_jasper", "check_language_model", "tune_beam_search")
+    model = config.speech[name]
+    if isinstance(model, PublicSpeech):
+        return _with_public_model(config, f"speech/{name}", model, files)
+    if not isinstance(model, Speech):
+        raise UserError(f"speech/{name} has no model to transcribe with. Name an entry that has one.")
+    kinds = ("export_jasper", "check_language_model", "tune_beam_search")
     export, *search = (where_kept(config.folder, new_step(kind, f"speech/{name}").output) for kind in kinds)
     search = search if model.language_model and not greedy else []
-    for path in (export, *search):
-        if not path.exists():
-            raise UserError(f"{path} is not built yet. Run `corpusmill run speech` first.")
+    _require_built(export, *search)
 
     # The model and the language model are no inputs: those are digested first, and these may be gigabytes.
     step = Step(
@@ -56,7 +67,9 @@ def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], gr
     settings = Features.model_validate({key: trained[key] for key in Features.model_fields if key in trained})
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
-        write_store(root / "features", _utterances(files, settings), settings.mels, [1.0])
+        heard = _read(files, lambda file: file_features(file, settings))
+        features = (([each], dict[str, str]()) for each in heard)
+        write_store(root / "features", features, settings.mels, [1.0])
         how = "with its language model" if search else "greedily"
         print(f"Transcribing with speech/{name}, {how}.", file=sys.stderr)
         run_step(step.plan(DigestCache(root)), Results(root), model.threads)
@@ -64,10 +77,42 @@ def transcribe(configfiles: Sequence[Path], name: str, files: Sequence[Path], gr
     return transcripts
 
 
-def _utterances(files: Sequence[Path], settings: Features) -> Iterator[Utterance]:
+def _with_public_model(config: Config, home: str, entry: PublicSpeech, files: Sequence[Path]) -> list[str]:
+    results = config.folder
+    start = find_model(home, entry, Surroundings(results.root, dict(config.models()), {}))
+    result = f"{home}/best" if entry.trains else start.result
+    folder = where_kept(results, result) if result else Path(start.files[0]).parent
+    _require_built(folder, check := where_kept(results, *start.checks))
+    step = Step(
+        name="transcribe",
+        script="speech/public/transcribe_files.py",
+        revision=1,
+        environment="torch",
+        settings=entry.part(Hearing) | {"model": str(folder), "check": str(check)},
+        inputs={"clips": ["clips.jsonl"], "samples": ["samples.f32"]},
+        outputs={"transcripts": "transcripts.jsonl"},
+    )
+    with TemporaryDirectory() as scratch:
+        root, sounds = (
+            Path(scratch),
+            (("", *sound) for sound in _read(files, lambda file: read_audio(file, None))),
+        )
+        write_clips(sounds, Description.read(check).sample_rate, root / "clips.jsonl", root / "samples.f32")
+        print(f"Transcribing with {home}, greedily.", file=sys.stderr)
+        run_step(step.plan(DigestCache(root)), Results(root), entry.threads)
+        return [row["transcript"] for row in read_json_lines(root / step.output)]
+
+
+def _require_built(*paths: Path) -> None:
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} is not built yet. Run `corpusmill run speech` first.")
+
+
+def _read(files: Sequence[Path], read: Callable[[Path], T]) -> Iterator[T]:
     for file in files:
         try:
-            yield [file_features(file, settings)], {}
+            yield read(file)
         except BadAudio as fault:
             raise UserError(f"{file} {FAULTS.get(str(fault), UNREADABLE)}") from None
 

@@ -11,6 +11,8 @@ DESCRIPTIONS = ("*.json", "*.txt", "*.model")
 # In order of preference. transformers reads the second as weights only, never as code.
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
+# An audio encoder that was only pretrained has one of these, and no tokenizer yet.
+AUDIO_READERS = ("processor_config.json", "preprocessor_config.json")
 MAX_HEADER_BYTES = 100_000_000
 RETRIEVER = "retriever.json"
 # A retriever with two encoders has the passages' at the top of its folder, and the questions' here.
@@ -22,7 +24,7 @@ def model_files(folder: Path, what: str) -> list[Path]:
     if not weights or not (folder / "config.json").is_file():
         raise UserError(f"{what} is not a transformers model: it needs config.json and model.safetensors.")
     # Without them a tokenizer loads all the same, and turns every word into [UNK].
-    if not any(any(folder.glob(pattern)) for pattern in TOKENIZERS):
+    if not any(any(folder.glob(pattern)) for pattern in (*TOKENIZERS, *AUDIO_READERS)):
         raise UserError(f"{what} has no tokenizer files. Save the model's tokenizer there too.")
     for file in weights:
         if file.suffix == ".safetensors" and not _is_whole(file):

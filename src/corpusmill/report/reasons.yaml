@@ -15,6 +15,7 @@ not_returned: not returned by your command
 not_sampled: [not in the sample, sample]
 ratio: [one side is too many times as long as the other, max_ratio]
 too_long: [lasts too many seconds, max_duration]
+too_many_tokens: its text has more tokens than the model can write
 too_short_for_ctc: [too few frames for its text, stride, speeds]
 unknown_character: has a character that is not among the labels
 wrong_language: [in another language, languages, src, trg]

@@ -3,13 +3,24 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PlainValidator,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticKnownError
 
 from corpusmill.core.models import Trained
-from corpusmill.core.settings import Dropout, Name, Settings, Share, Training, wrong_key
+from corpusmill.core.settings import Advice, Dropout, Name, Settings, Share, Training, wrong_key
 from corpusmill.core.training.schedule import Optimizer
 from corpusmill.speech.data.settings import Data, Features, Stride
-from corpusmill.speech.evaluate.settings import Decoding
+from corpusmill.speech.evaluate.settings import Choosing, Decoding, Normalising
+from corpusmill.speech.public.settings import PublicSpeech
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
 OPTIMIZER_EPSILON = 1e-8
@@ -104,7 +115,7 @@ class Learning(Optimizer):
         return max(self.accumulation_steps, -(-share // (self.micro_batch_size or share)))
 
 
-class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
+class Speech(Normalising, Choosing, Decoding, Masking, Learning, Architecture, Data, Trained):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "utterances"
 
@@ -120,7 +131,9 @@ class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
     @model_validator(mode="after")
     def _has_work(self) -> Self:
         if not self.pretrained and not self.train:
-            raise wrong_key("train", "this key is required, unless `pretrained` names a model to score.")
+            raise wrong_key(
+                "train", "this key is required, unless `pretrained` or `model` names one to score."
+            )
         if not self.pretrained and self.steps == 0:
             raise wrong_key("steps", "0 only scores a model. Name it in `pretrained`, or raise this.")
         if self.trains and not self.dev:
@@ -142,7 +155,7 @@ class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
     def training(self) -> dict[str, Any]:
         """The trainer's settings. They name the backend so that neither takes up the other's checkpoints."""
         backend = {"backend": "torch"} if self.backend == "torch" else {}
-        return self.part(Training, Architecture, Learning, Masking) | self.mixing | backend
+        return self.part(Training, Architecture, Learning, Masking, Choosing) | self.mixing | backend
 
     @property
     def splits(self) -> list[tuple[str, str]]:
@@ -150,3 +163,20 @@ class Speech(Decoding, Masking, Learning, Architecture, Data, Trained):
 
     def starts(self) -> dict[str, str]:
         return {"pretrained": self.pretrained} if self.pretrained else {}
+
+
+def read_speech(given: Any) -> Speech | PublicSpeech:
+    """An entry with `model` is of a public model, and any other is a Jasper."""
+    if not isinstance(given, dict):
+        raise PydanticKnownError("dict_type")
+    jasper, public = Speech.model_fields.keys(), PublicSpeech.model_fields.keys()
+    if "model" in given:
+        advice = Advice("this key is for Jasper, and this entry names a public `model`. Remove one of them.")
+        return PublicSpeech.model_validate(given | dict.fromkeys((jasper - public) & given.keys(), advice))
+    advice = Advice("this key is for an entry with `model`, and this one is a Jasper. Remove it.")
+    return Speech.model_validate(given | dict.fromkeys((public - jasper) & given.keys(), advice))
+
+
+SpeechEntry = Annotated[
+    SerializeAsAny[Trained], PlainValidator(read_speech, json_schema_input_type=Speech | PublicSpeech)
+]

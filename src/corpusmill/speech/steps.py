@@ -1,4 +1,4 @@
-"""The steps from transcribed audio to a scored Jasper model."""
+"""The steps from transcribed audio to a scored Jasper model, or to a scored public one."""
 
 from collections.abc import Iterator
 
@@ -7,10 +7,15 @@ from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.speech.data.steps import Prepared, prepare
 from corpusmill.speech.evaluate.steps import decoding_steps
 from corpusmill.speech.model.pretrained import find_pretrained
+from corpusmill.speech.public.settings import PublicSpeech
+from corpusmill.speech.public.steps import public_steps
 from corpusmill.speech.settings import Speech
 
 
-def steps(home: str, model: Speech, around: Surroundings) -> Iterator[Step]:
+def steps(home: str, model: Speech | PublicSpeech, around: Surroundings) -> Iterator[Step]:
+    if isinstance(model, PublicSpeech):
+        yield from public_steps(home, model, around)
+        return
     if not model.trains:
         model = model.model_copy(update={"train": []})
     data = prepare(home, model, around)

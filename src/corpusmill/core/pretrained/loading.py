@@ -72,6 +72,12 @@ def load_model(
     return model
 
 
+def load_part(kind: Any, folder: Path, **options: Any) -> Any:
+    """What a model has beside its weights, such as a feature extractor."""
+    with _explained(folder):
+        return kind.from_pretrained(folder, trust_remote_code=False, **options)
+
+
 def is_head(model: Any, key: str) -> bool:
     in_body = model.base_model is model or key.startswith(f"{model.base_model_prefix}.")
     return not in_body or "pooler" in key

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpusmill.core.io.files import write_json
 from corpusmill.core.steps.job import Job
-from corpusmill.corpora.ledger import account
+from corpusmill.corpora.ledger import Filter, account
 from corpusmill.corpora.records import Record, read_records
 from corpusmill.corpora.sizes import Sizes
 from corpusmill.speech.data.manifests import normalised, write_manifest
@@ -28,8 +28,18 @@ def unlearnable(data: dict[str, Any], settings: Checking, labels: Labels | None)
 
 
 def check_training_data(job: Job, settings: Checking) -> None:
-    """Write the manifest, the labels, the ledger and the summary."""
-    given, drop_leaks = settings.given_labels(), job.setting("drop_leaks")
+    given = settings.given_labels()
+    select_utterances(job, lambda data: unlearnable(data, settings, given), given)
+
+
+def select_utterances(
+    job: Job, unfit: Filter, given: Labels | None = None, *, has_labels: bool = True, as_written: bool = False
+) -> None:
+    """Write the manifest, the labels, the ledger and the summary.
+
+    Without `has_labels` the model brings its own vocabulary, and nothing is said of labels.
+    """
+    drop_leaks = job.setting("drop_leaks")
     held_out = {name: HeldOut() for name in job.setting("held_out")}
     for tally, path in zip(held_out.values(), job.inputs("held_out"), strict=True):
         for source, data, _ in normalised(read_records(path), given):
@@ -37,7 +47,8 @@ def check_training_data(job: Job, settings: Checking) -> None:
     train, offered, sizes = Tally(), Characters(), Sizes(job)
 
     def records() -> Iterator[Record]:
-        for record in normalised(sizes.reading(map(read_records, job.inputs("train"))), given):
+        read = sizes.reading(map(read_records, job.inputs("train")))
+        for record in read if as_written else normalised(read, given):
             offered.add(record.source, record.data["text"])
             yield record
 
@@ -46,8 +57,8 @@ def check_training_data(job: Job, settings: Checking) -> None:
         return "leaked" if drop_leaks and any(holders) else None
 
     def kept() -> Iterator[dict[str, Any]]:
-        filters = [leaked, lambda data: unlearnable(data, settings, given)]
-        remedy = "Check the model's limits and `labels`, and that `dev` and `test` are not copies of `train`."
+        filters, limits = [leaked, unfit], "limits and `labels`" if has_labels else "limits"
+        remedy = f"Check the model's {limits}, and that `dev` and `test` are not copies of `train`."
         for source, data, _ in account(job, records(), filters, what="The training data", remedy=remedy):
             train.add(source, data)
             yield data
@@ -62,7 +73,7 @@ def check_training_data(job: Job, settings: Checking) -> None:
     job.count(labels=len(labels) - 1)
 
     job.say(f"train: {train}")
-    if not given:
+    if has_labels and not given:
         _warn(
             job,
             "these are not letters, and became labels; spell them out, or set `labels`",
@@ -72,13 +83,13 @@ def check_training_data(job: Job, settings: Checking) -> None:
         "format_version": SUMMARY_VERSION,
         "train": train.summary() | {"unknown_characters": unknown},
         "characters": train.characters.table(train.characters.counts),
-        "held_out": dict(_compared(job, train, held_out, labels)),
+        "held_out": dict(_compared(job, train, held_out, labels if has_labels else None)),
     }
     write_json(job.output("summary"), summary)
 
 
 def _compared(
-    job: Job, train: Tally, held_out: Mapping[str, HeldOut], labels: Labels
+    job: Job, train: Tally, held_out: Mapping[str, HeldOut], labels: Labels | None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     for name, tally in held_out.items():
         job.say(f"{name}: {tally}")
@@ -95,7 +106,7 @@ def _compared(
                 f"({_some(recordings)}). "
                 + (f"Leaked utterances {fate}: {tally.leaks:,}." if tally.leaks else "No segments overlap.")
             )
-        unknown = tally.characters.outside(labels)
+        unknown = tally.characters.outside(labels) if labels else []
         _warn(job, f"{name} has characters that are not labels, and will count as errors", unknown)
         shared = {"shared_speakers": speakers, "shared_recordings": len(recordings), "leaks": tally.leaks}
         yield name, tally.summary() | shared | {"unknown_characters": unknown}

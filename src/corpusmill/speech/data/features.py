@@ -123,7 +123,8 @@ def file_features(path: Path, settings: Features) -> NDArray[np.float32]:
     return features_at(*read_audio(path, None), settings).astype(np.float32)
 
 
-def _as_checked(utterance: dict[str, Any]) -> tuple[NDArray[np.float32], int]:
+def as_checked(utterance: dict[str, Any]) -> tuple[NDArray[np.float32], int]:
+    """Its samples and their rate, if they are still those that its corpus was read with."""
     path = Path(utterance["audio_filepath"])
     with suppress(BadAudio):
         before = stamp(path)
@@ -143,7 +144,7 @@ def write_features(
 ) -> int:
     def compute() -> Iterator[Utterance]:
         for utterance in utterances:
-            samples, rate = _as_checked(utterance)
+            samples, rate = as_checked(utterance)
             about: dict[str, str] = {
                 key: utterance[key] for key in ("text", "id", "speaker") if key in utterance
             }

@@ -22,6 +22,11 @@ def normalised(records: Iterable[Record], labels: Labels | None) -> Iterator[Rec
         yield Record(source, data | {"text": text}, () if text == data["text"] else ("normalised",))
 
 
+def working_folder(results: Path) -> dict[str, str]:
+    """A setting. A manifest's paths lead from the results to the audio, so they change if only one moves."""
+    return {"working_folder": os.path.relpath(".", results.resolve())}
+
+
 def write_manifest(job: Job, output: str, rows: Iterable[dict[str, Any]]) -> None:
     home = (job.results.root / job.plan["outputs"][output]).parent.resolve()
 

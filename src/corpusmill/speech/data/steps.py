@@ -1,6 +1,5 @@
 """The steps from transcribed audio to a checked manifest, labels and features."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.steps import records_of, training_corpora
 from corpusmill.corpora.text.json_files import whole_value
+from corpusmill.speech.data.manifests import working_folder
 from corpusmill.speech.data.settings import Checking, Features, Speeds, Spelling
 from corpusmill.speech.data.transcripts import Labels
 from corpusmill.speech.settings import Speech
@@ -39,8 +39,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
         labels_file = [portable(at_home(model.labels))]
         spelling = {"labels": _listed_in(Path(labels_file[0]), key)}
 
-    # A manifest's paths lead from the results to the audio, so they change if only one of the two moves.
-    place = {"working_folder": os.path.relpath(".", around.results.resolve())}
+    place = working_folder(around.results)
     steps = [
         new_step(
             "compute_evaluation_features",
@@ -59,6 +58,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
     check = new_step(
         "check_utterances",
         home,
+        "jasper",
         optional=bool(model.mixing),
         settings=model.part(Checking) | spelling | place | leaks,
         inputs=training_corpora(model, always_held_out=True),  # Even where leaks are kept, they are reported.

@@ -9,6 +9,7 @@ import jiwer
 
 from corpusmill.core.io.files import read_json_lines, read_versioned
 from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature, ratio
+from corpusmill.speech.evaluate.normalisers import normaliser_named
 from corpusmill.speech.evaluate.search_weights import SEARCH_VERSION
 
 
@@ -27,15 +28,21 @@ def describe_search(record: Path) -> str:
 
 
 def measure(
-    predictions: Predictions, constant: str | None, search: str | None = None
+    predictions: Predictions,
+    constant: str | None,
+    search: str | None = None,
+    system: str = "jasper",
+    normaliser: str | None = None,
 ) -> Iterator[Measurement]:
+    """With a `normaliser` the predictions have been through it, and the `constant` has not."""
     references = [row["reference"] for row in predictions]
     data = data_signature((row["recording"], row["reference"]) for row in predictions)
-    signature = f"jiwer:{metadata.version('jiwer')}|norm:labels|{data}"
-    systems = [("jasper", [row.get("greedy", row)["hypothesis"] for row in predictions], "decode:greedy|")]
+    signature = f"jiwer:{metadata.version('jiwer')}|norm:{normaliser or 'labels'}|{data}"
+    systems = [(system, [row.get("greedy", row)["hypothesis"] for row in predictions], "decode:greedy|")]
     if search:
         systems.append(("jasper-lm", [row["hypothesis"] for row in predictions], f"{search}|"))
     if constant is not None:
+        constant = normaliser_named(normaliser)(constant) if normaliser else constant
         systems.append(("baseline-constant", [constant] * len(references), ""))
     for model, hypotheses, decoding in systems:
         for metric, align in (("wer", jiwer.process_words), ("cer", jiwer.process_characters)):

@@ -1,10 +1,20 @@
 """The settings of decoding and scoring."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from corpusmill.core.settings import Settings, wrong_key
+
+
+class Choosing(Settings):
+    best_model_metric: Literal["wer", "cer"] = "wer"
+    """On `dev`, it chooses the best model, and an experiment's best point of its grid."""
+
+
+class Normalising(Settings):
+    normaliser: Literal["labels", "whisper", "whisper-basic"] = "labels"
+    """Of references and hypotheses before scoring: our own, Whisper's for English, or its basic one."""
 
 
 class Searching(Settings):

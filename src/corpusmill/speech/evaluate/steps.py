@@ -10,7 +10,7 @@ from corpusmill.core.steps.step import Step
 from corpusmill.corpora.paths import find_files
 from corpusmill.corpora.steps import records_of
 from corpusmill.speech.data.steps import Prepared
-from corpusmill.speech.evaluate.settings import Searching
+from corpusmill.speech.evaluate.settings import Normalising, Searching
 from corpusmill.speech.settings import Speech
 
 ON_CPU = {"device": "cpu"}
@@ -49,16 +49,29 @@ def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results:
         corpus: new_step(
             "transcribe",
             home,
+            "jasper",
             corpus=corpus,
             settings=ON_CPU,
             inputs=own | language_model | search | {"records": records_of([corpus])},
         )
         for corpus, own in heard.items()
     }
+    for corpus, step in predict.items() if model.part(Normalising) else ():
+        # MindSpore's environment has no other normaliser, so a further step applies that.
+        given: dict[str, Any] = {"settings": ON_CPU | {"aligned": False}, "inputs": step.inputs}
+        yield (written := new_step("write_transcripts", home, "jasper", corpus=corpus, **given))
+        predict[corpus] = aligning_step(home, corpus, model, written)
     yield from predict.values()
-    settings, inputs = scoring(model.splits, predict)
+    settings, inputs = scoring(model.splits, predict, **model.part(Normalising))
     manifest = {"manifest": [data.manifest]} if data.manifest else {}
     yield new_step("score_transcripts", home, settings=settings, inputs=inputs | manifest | search)
+
+
+def aligning_step(home: str, corpus: str, model: Normalising, written: Step) -> Step:
+    inputs = {"transcripts": [written.output], "records": records_of([corpus])}
+    return new_step(
+        "transcribe", home, "aligned", corpus=corpus, settings=model.part(Normalising), inputs=inputs
+    )
 
 
 def _one_file(path: str, key: str, results: Path) -> str:

@@ -1,6 +1,5 @@
 """From a model's stored log-probabilities to transcripts: greedy, and by beam search with tuned weights."""
 
-import json
 from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
@@ -10,14 +9,13 @@ import jiwer
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmill.core.io.compression import open_zst
 from corpusmill.core.io.files import read_versioned
 from corpusmill.core.steps.job import Job
-from corpusmill.corpora.carried import RESERVED, carrying
 from corpusmill.speech.data.store import Store
 from corpusmill.speech.data.transcripts import Labels, normalise
 from corpusmill.speech.evaluate.alignment import align
 from corpusmill.speech.evaluate.beam_search import BeamSearch
+from corpusmill.speech.evaluate.predictions import prediction, utterances
 from corpusmill.speech.evaluate.search_weights import SEARCH_VERSION, Errors, Weights, tune
 from corpusmill.speech.evaluate.settings import Searching
 from corpusmill.speech.export.exported import read_log_probs
@@ -44,34 +42,13 @@ def predict(job: Job) -> Iterator[dict[str, Any]]:
     plain, search = greedy(labels), None
     if job.inputs("search"):
         search = tuned_search(labels, job.input("language_model"), job.input("search"))
-    for index, (place, columns) in enumerate(_records(job.input("records"))):
+    for index, utterance in enumerate(utterances(job.input("records"))):
         about, frames = store.about(index), log_probs(index)
         reference = normalise(about.pop("text"), labels)
         aligned = align(reference, plain(frames))
         if search:
             aligned = align(reference, search(frames)) | {"greedy": aligned}
-        row = place | about | {"reference": reference} | aligned
-        yield carrying(row, columns, also_taken=("greedy", "source"))  # Others tell a row's kind by these.
-
-
-def _records(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Where each utterance is, and its further columns. Stored features have neither."""
-    with open_zst(path) as lines:
-        for _, data, _ in map(json.loads, lines):
-            place = {
-                "audio_filepath": data["audio_filepath"],
-                "offset": data.get("offset", 0.0),
-                "duration": data["duration"],
-            }
-            place |= {"channel": data["channel"]} if "channel" in data else {}
-            yield (
-                place,
-                {
-                    key: value
-                    for key, value in data.items()
-                    if key not in (*place, *RESERVED, "text", "id", "speaker")
-                },
-            )
+        yield prediction(utterance, about | {"reference": reference} | aligned)
 
 
 def choose_weights(job: Job) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from corpusmill.corpora.paths import at_home, portable
 from corpusmill.speech.data.transcripts import Labels
 from corpusmill.speech.model.folders import FILES, check_folder
 from corpusmill.speech.model.weights import Weights
+from corpusmill.speech.public.settings import PublicSpeech
 from corpusmill.speech.settings import Architecture, Speech
 
 
@@ -58,6 +59,8 @@ def find_pretrained(home: str, model: Speech, around: Surroundings) -> tuple[lis
         return [], []
     key = home.replace("/", ".", 1)
     if earlier := around.models.get(name):
+        if isinstance(earlier, PublicSpeech):
+            raise UserError(f"{key}.pretrained: {name} is no Jasper. To go on from it, name it in `model`.")
         if not isinstance(earlier, Speech):
             raise UserError(f"{key}.pretrained: {name} is no speech model. Name speech/NAME, or a folder.")
         _check_shape(key, model, earlier)
@@ -67,6 +70,7 @@ def find_pretrained(home: str, model: Speech, around: Surroundings) -> tuple[lis
         others = [each for each in around.models if each.startswith("speech/") and each != home]
         hint = suggest(name, others) if others and name.startswith("speech/") else ""
         hint = hint or "Name the `best` folder of a speech model, relative to the working folder."
+        hint += " A public model goes in `model`."
         raise UserError(f"{key}.pretrained: {name} is neither a model of the config nor a folder. {hint}")
     try:
         described = check_folder(folder)

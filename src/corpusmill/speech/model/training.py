@@ -22,7 +22,7 @@ from corpusmill.speech.model.batches import Batch, Batches, Buckets
 from corpusmill.speech.model.folders import WEIGHTS, Description
 from corpusmill.speech.model.pretrained import pretrained_folder, relabelled
 from corpusmill.speech.model.updates import Backend, Updater
-from corpusmill.speech.model.validation import count_errors
+from corpusmill.speech.model.validation import count_errors, error_rates
 from corpusmill.speech.model.weights import Weights, initial_weights, is_statistic
 from corpusmill.speech.settings import Architecture, Learning, Masking
 
@@ -115,8 +115,7 @@ class JasperTrainer:
         counts = count_errors(self._backend.for_scoring(), self._described, self._dev, own)
         if workers > 1:
             (counts,) = self._backend.add_up([counts])
-        wer, cer = (100 * errors / max(total, 1) for errors, total in counts.tolist())
-        return {"wer": wer, "cer": cer}
+        return error_rates(counts)
 
     def _average_statistics(self) -> None:
         """Each worker's batch normalisation saw only its own batches. After this their models are equal."""

@@ -1,6 +1,7 @@
 """Greedy transcripts of a dev set, and their errors."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +21,18 @@ def count_errors(
     """For words and for characters: how many are wrong, and how many the references have."""
     counts = np.zeros((2, 2), np.float32)
     for index, hypothesis in _transcribe(network, described, store, indices):
-        reference = normalise(store.text(index), described.labels)
-        pairs = (reference.split(), hypothesis.split()), (reference, hypothesis)
-        counts += [(edit_distance(said, written), len(said)) for said, written in pairs]
+        counts += errors_in(normalise(store.text(index), described.labels), hypothesis)
     return counts
+
+
+def errors_in(reference: str, hypothesis: str) -> list[tuple[int, int]]:
+    pairs = (reference.split(), hypothesis.split()), (reference, hypothesis)
+    return [(edit_distance(said, written), len(said)) for said, written in pairs]
+
+
+def error_rates(counts: NDArray[Any]) -> dict[str, float]:
+    wer, cer = (100 * errors / max(total, 1) for errors, total in counts.tolist())
+    return {"wer": wer, "cer": cer}
 
 
 def _transcribe(

@@ -28,7 +28,7 @@ from corpusmill.corpora.settings import IN_TABLES, KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.model.backend_choice import with_backends
 from corpusmill.speech.model.pretrained import with_pretrained_shapes
-from corpusmill.speech.settings import Speech
+from corpusmill.speech.settings import SpeechEntry
 from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
 from corpusmill.translation.fine_tuning import fine_tuning_schedule
@@ -48,8 +48,8 @@ class Families(Settings):
 
     translation: dict[Name, Translation] = Field(default_factory=dict)
     """Marian models, by name."""
-    speech: dict[Name, Speech] = Field(default_factory=dict)
-    """Jasper models, by name."""
+    speech: dict[Name, SpeechEntry] = Field(default_factory=dict)
+    """Jasper models and public speech models, by name."""
     pretraining: dict[Name, Pretraining] = Field(default_factory=dict)
     """BERT, ALBERT and ELECTRA models, by name."""
     tasks: dict[Name, Task] = Field(default_factory=dict)

@@ -12,6 +12,7 @@ from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.filters.settings import Filters
 from corpusmill.corpora.settings import Corpus
 from corpusmill.pretraining.settings import Pretraining
+from corpusmill.speech.public.settings import PublicSpeech
 from corpusmill.speech.settings import Block, Speech
 from corpusmill.tasks.settings import TASKS
 from corpusmill.translation.roles import Origin, Quantization, Student
@@ -54,6 +55,11 @@ def reference() -> str:
         ("### `student.quantization`", Quantization.__doc__ or "", _rows(Quantization, {})),
         ("## `speech.NAME`", "See [Speech](speech.md).", _of_family(Speech)),
         ("### `prologue`, and each of `blocks` and `epilogue`", "", _rows(Block)),
+        (
+            "### With `model`",
+            "See [Public speech models](speech-public-models.md).",
+            _of_family(PublicSpeech),
+        ),
         ("## `pretraining.NAME`", "See [Pretraining](pretraining.md).", _of_family(Pretraining)),
         ("## `tasks.NAME`", "See [Downstream tasks](tasks.md). `task` decides which keys there are.", {}),
         *_of_tasks(),

@@ -1,0 +1,94 @@
+"""An entry of `speech` with `model`. Each `Settings` class is what one step's result depends on."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from corpusmill.core.hub import Revision
+from corpusmill.core.models import Entry, Trained
+from corpusmill.core.pretrained.settings import Batching, Tuning
+from corpusmill.core.settings import Name, Settings, wrong_key
+from corpusmill.speech.evaluate.settings import Choosing, Normalising
+
+
+class Prompting(Settings):
+    language: Annotated[str, Field(min_length=1)] | None = None
+    """Of the speech: `de` for Whisper, or `deu` for MMS. Unset, Whisper detects it."""
+    task: Literal["transcribe", "translate"] | None = None
+    """Whisper can `translate` into English. Unset, it is the model's own, which is to transcribe."""
+
+
+class Hearing(Batching):
+    eval_micro_batch_size: PositiveInt
+    """Utterances that Whisper takes at once on each worker. A CTC model takes one at a time."""
+
+
+class SpeechTuning(Choosing, Hearing, Tuning):
+    use_dropout: bool = True
+    """Train with the dropout, LayerDrop and SpecAugment that the model's config.json has."""
+    freeze_feature_encoder: bool = True
+    """Leave the convolutions that read the waveform, in wav2vec2 and its kin, as they are."""
+
+    def less_memory(self) -> str:
+        if self.micro_batch_size > 1:
+            return super().less_memory()
+        return "It took one utterance at a time, so lower `max_duration`, or name a smaller `model`"
+
+
+class PublicSpeech(Normalising, Prompting, SpeechTuning, Trained):
+    presets = Path(__file__).with_name("presets.yaml")
+    corpus_kind = "utterances"
+
+    model: Annotated[str, Field(min_length=1)]
+    """A CTC model or Whisper: speech/NAME, else a folder, else a name on the Hugging Face hub."""
+    model_revision: Revision | None = None
+    """The hub model's branch, tag or commit."""
+    dev: Name | None = None
+    """Chooses the best model, and is scored."""
+    steps: NonNegativeInt | None
+    """The most updates; 0 only scores `model`. Raising it carries on from the last checkpoint."""
+    max_duration: PositiveFloat
+    """Longer training utterances are dropped, as are those that outlast Whisper's window. In seconds."""
+
+    @classmethod
+    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        return preset | ({"epochs": None} if given.get("steps") else {}) | given
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if self.trains and not self.dev:
+            raise wrong_key("dev", "this key is required: it chooses the best model.")
+        if not self.splits:
+            raise wrong_key("test", "this key is required: name a corpus to score.")
+        return self
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.train) and 0 not in (self.steps, self.epochs)
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [*([(self.dev, "dev")] if self.dev else []), *super().splits]
+
+    def starts(self) -> dict[str, str]:
+        return {"model": self.model}
+
+    def has_end(self) -> bool:
+        return self.steps is not None or self.epochs is not None
+
+    def warnings(self) -> Iterator[str]:
+        return iter(()) if self.epochs or not self.trains else super().warnings()
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        if (start := entries.get(self.model)) is None:
+            return
+        if not self.model.startswith("speech/"):
+            raise wrong_key("model", f"{self.model} is no speech model. Name speech/NAME, or a public model.")
+        if not isinstance(start, PublicSpeech):
+            raise wrong_key(
+                "model", f"{self.model} has no `model`. To go on from a Jasper, name it in `pretrained`."
+            )
+        if not start.trains:
+            raise wrong_key("model", f"{self.model} trains no model. Name its `model`, {start.model}.")
