@@ -2,8 +2,8 @@
 
 from corpusmill.core.io.files import read_json_lines, write_json_lines
 from corpusmill.core.steps.job import Job, run
-from corpusmill.speech.evaluate.normalisers import normaliser_named
-from corpusmill.speech.evaluate.predictions import aligned, utterances
+from corpusmill.speech.evaluate.normalisers import aligned, normaliser_named
+from corpusmill.speech.evaluate.predictions import utterances
 from corpusmill.speech.evaluate.settings import Normalising
 
 

@@ -1,4 +1,4 @@
-"""Run in the torch environment: save tiny speech models of transformers' real classes, with random weights."""
+"""Run in the torch environment: save tiny speech models of the real classes, with random weights."""
 
 import json
 import sys

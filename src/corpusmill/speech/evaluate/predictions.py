@@ -1,14 +1,12 @@
 """The row that an utterance has in a file of predictions."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from corpusmill.core.io.compression import open_zst
-from corpusmill.corpora.audio.utterances import recording
 from corpusmill.corpora.carried import RESERVED, carrying
-from corpusmill.speech.evaluate.alignment import align
 
 Row = dict[str, Any]
 
@@ -31,16 +29,3 @@ def prediction(utterance: Row, found: Row) -> Row:
     return carrying(
         place | found, columns, also_taken=("greedy", "source")
     )  # Others tell a row's kind by these.
-
-
-def aligned(
-    utterance: Row, normalise: Callable[[str], str], transcript: str, greedy: str | None = None
-) -> Row:
-    """`greedy` is given where `transcript` comes from a beam search."""
-    reference = normalise(utterance["text"])
-    found = {key: utterance[key] for key in ("id", "speaker") if key in utterance}
-    found |= {"recording": recording(utterance), "transcript": transcript, "reference": reference}
-    found |= align(reference, normalise(transcript))
-    return prediction(
-        utterance, found | ({} if greedy is None else {"greedy": align(reference, normalise(greedy))})
-    )
