@@ -12,9 +12,9 @@ corpora:
 speech:
   jasper: {train: [an4], dev: an4-dev, test: [an4-test], preset: laptop}
   jasper-lm: {extends: jasper, language_model: data/an4/an4.lm}
-  wav2vec2: {model: facebook/wav2vec2-base-960h, test: [an4-test]}
-  # It writes 624 where AN4 has SIX TWO FOUR, and that counts against it. See `normaliser` in the manual.
-  whisper: {model: openai/whisper-tiny, language: en, test: [an4-test]}
+  wav2vec2: {model: facebook/wav2vec2-base-960h, test: [an4-test], preset: laptop}
+  # It writes 624 where AN4 has SIX TWO FOUR, and that counts against it.
+  whisper: {model: openai/whisper-tiny, language: en, test: [an4-test], preset: laptop}
 
 experiments:
   baselines:

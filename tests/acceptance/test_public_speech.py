@@ -43,9 +43,7 @@ def test_a_published_model_is_fine_tuned_and_still_transcribes(frameworks, real_
     project.build("speech/m/score")
     (leg,) = project.receipt("speech/m/train")["legs"]
     cer = next(score for score in project.scores("speech/m/scores.tsv") if score.metric == "cer")
-    print(
-        f"\n{model}: {leg['metrics']}, {[row['transcript'] for row in project.rows('speech/m/predictions/dev.jsonl')]}"
-    )
+    print(f"\n{model}: {leg['metrics']}")
     assert 0 < leg["loss"] < 10
     assert cer.value == pytest.approx(leg["metrics"]["cer"], abs=1e-3)
     assert cer.value < 90

@@ -27,7 +27,7 @@ def aligned(
 ) -> Row:
     """A row of predictions. `greedy` is given where `transcript` comes from a beam search."""
     reference = normalise(utterance["text"])
-    found = {key: utterance[key] for key in ("id", "speaker") if key in utterance}
+    found: Row = {key: utterance[key] for key in ("id", "speaker") if key in utterance}
     found |= {"recording": recording(utterance), "transcript": transcript, "reference": reference}
     found |= align(reference, normalise(transcript))
     return prediction(
