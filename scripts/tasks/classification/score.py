@@ -15,7 +15,8 @@ def facts(job: Job) -> Facts:
 
 
 def measured(job: Job, rows: Predictions, majority: Any) -> Iterator[Measurement]:
-    return measure(rows, job.setting("task"), job.setting("seq_length"), majority)
+    macro_f1 = job.plan["settings"].get("macro_f1", False)
+    return measure(rows, job.setting("task"), job.setting("seq_length"), majority, macro_f1)
 
 
 SCORER = Scorer(measured, facts, reads=("train",), pool=True)

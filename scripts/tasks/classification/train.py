@@ -4,20 +4,24 @@ from typing import Any
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.pretrained.fine_tuning import fine_tune
+from corpusmill.core.pretrained.rows import Rows
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Goal
-from corpusmill.tasks.classification.settings import Labelling
+from corpusmill.corpora.text.labels import CLASSIFY
+from corpusmill.tasks.classification.heads import Wanted
+from corpusmill.tasks.classification.settings import LabelTuning
 
 
 def main(job: Job) -> None:
-    folder = model_folder(job)
+    folder, settings = model_folder(job), job.settings(LabelTuning)
 
     def open_objective(runtime: Any) -> Any:
         from corpusmill.tasks.classification.model import Classifier
 
-        return Classifier(folder, job.settings(Labelling), runtime, trained=False)
+        wanted = Wanted.of(Rows(job.input("train"))) if settings.task == CLASSIFY else None
+        return Classifier(folder, settings, runtime, trained=False, wanted=wanted)
 
-    fine_tune(job, Goal("accuracy", higher_is_better=True), open_objective)
+    fine_tune(job, Goal(settings.best_model_metric, higher_is_better=True), open_objective)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from typing import Any
 
 from corpusmill.core.hub import model_folder
 from corpusmill.core.pretrained.fine_tuning import fine_tune
+from corpusmill.core.scoring.comparing import lower_is_better
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Goal
 from corpusmill.tasks.retrieval.settings import ClozeContrast, NegativeContrast
@@ -18,7 +19,8 @@ def main(job: Job) -> None:
 
         return Retriever(folder, settings, runtime)
 
-    fine_tune(job, Goal("average_rank", higher_is_better=False), open_objective, type(settings))
+    metric = settings.best_model_metric
+    fine_tune(job, Goal(metric, higher_is_better=not lower_is_better(metric)), open_objective, type(settings))
 
 
 if __name__ == "__main__":

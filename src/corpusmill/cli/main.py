@@ -27,6 +27,7 @@ COMMANDS = {
     "train-translation": "train one Marian model from prepared files, with no config",
     "transcribe": "print the transcripts of audio files, with an entry's best model",
     "train-speech": "train one Jasper model from manifests, with no config",
+    "predict": "label standard input, a text a line, with a task's best model; writes JSON Lines",
     "schema": "print the config's JSON Schema, for editors",
 }
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from corpusmill.cli.flag_runs import add_run_flags, run_config, split_words, take_run_flags
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.tasks.data_paths import KEYS
+from corpusmill.tasks.data_paths import FORMATS_BY_TASK, KEYS
 from corpusmill.tasks.settings import TASKS
 
 PATH_HELP = {
@@ -34,7 +34,7 @@ def _flag(key: str) -> str:
 
 def _add_flags(parser: ArgumentParser) -> None:
     """Every key of a task is a flag. One that is not given takes the key's default."""
-    parser.add_argument("--task", required=True, type=str.upper, choices=TASKS)
+    parser.add_argument("--task", required=True, type=str.upper, choices=FORMATS_BY_TASK)
     parser.add_argument("--model", required=True, help="a folder, or a name on the Hugging Face hub")
     parser.add_argument(
         "--name", help="of the task's folder in the results (default: the task, in lower case)"

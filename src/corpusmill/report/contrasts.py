@@ -44,7 +44,7 @@ class _Side:
     def __init__(self, run: Run, variant: Variant, column: Column) -> None:
         self._run, self._variant = run, variant
         self._steps = [
-            _predictor(run, each.entry, column.corpus, scored.score.model)
+            predictor(run, each.entry, column.corpus, scored.score.model)
             for each, scored in zip(variant.chosen, variant.scored(column), strict=True)
         ]
         self.faults = np.array([faults(run.path(step, "predictions")) for step in self._steps])
@@ -92,7 +92,7 @@ def _contrast(variant: str, corpus: str, theirs: _Side, ours: _Side) -> Contrast
     return Contrast(variant, corpus, counts, pairs[: len(better)], pairs[len(better) :])
 
 
-def _predictor(run: Run, entry: str, corpus: str, model: str) -> Node:
+def predictor(run: Run, entry: str, corpus: str, model: str) -> Node:
     steps = {
         name: step
         for name, step in run.work_of(entry).items()

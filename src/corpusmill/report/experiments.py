@@ -1,12 +1,14 @@
 """Each experiment as it stands now. Its figures and notes are those of table.md, from the same code."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from corpusmill.core.scoring.comparing import lower_is_better
+from corpusmill.core.scoring.scores import POOLED
 from corpusmill.report.charts import Axis, around
-from corpusmill.report.contrasts import Contrast, contrasts
+from corpusmill.report.classes import Confusion, confusion
+from corpusmill.report.contrasts import Contrast, contrasts, predictor
 from corpusmill.report.groups import Group
 from corpusmill.report.makings import Making, making, settings
 from corpusmill.report.overlays import Overlays, overlays
@@ -59,6 +61,7 @@ class Experiment:
     beams: list[str]
     """Of its scores."""
     contrasts: list[Contrast]
+    confusions: list[Confusion]
     failures: list[tuple[str, str]]
     heads: list[str]
     runs: list[RunRow]
@@ -97,6 +100,7 @@ def _experiment(run: Run, name: str) -> Experiment:
         overlays(run, summary),
         sorted(set(filter(None, map(beam_of, scores)))),
         contrasts(run, summary),
+        list(_confusions(run, summary)),
         run.failures(name),
         [f"{column.split} {metric_name(column.metric)}" for column in columns],
         [_row(run, each, states[each.entry], columns) for each in summary.runs],
@@ -110,6 +114,17 @@ def _experiment(run: Run, name: str) -> Experiment:
         },
         common,
     )
+
+
+def _confusions(run: Run, summary: Summary) -> Iterator[Confusion]:
+    """Of each variant's chosen runs together, on the table's first corpus."""
+    columns = [each for each in summary.shown if each.metric == "accuracy" and each.corpus != POOLED]
+    for variant, column in ((variant, column) for variant in summary.variants for column in columns[:1]):
+        if (cell := summary.cells[column].get(variant.name)) and cell.mean is not None:
+            with run.reading(run.results.root / variant.chosen[0].entry):
+                scored = zip(variant.chosen, variant.scored(column), strict=True)
+                steps = [predictor(run, one.entry, column.corpus, each.score.model) for one, each in scored]
+                yield from confusion(run, variant.name, steps)
 
 
 def _state(run: Run, entry: str) -> State:

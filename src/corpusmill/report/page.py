@@ -13,6 +13,7 @@ from corpusmill.core.io.own_yaml import yaml_text
 from corpusmill.core.provenance.redaction import redacted, redactor
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.progress import format_duration
+from corpusmill.report.classes import confusions
 from corpusmill.report.costs import costs
 from corpusmill.report.curves import curves
 from corpusmill.report.graphs import graphs
@@ -33,6 +34,7 @@ def render(results: Results, state: str) -> str:
     sections = {
         "experiments": _experiments(run),
         "models": entries,
+        "confusions": confusions(run),
         "curves": curves(run, entries),
         "makings": {home: (making(run, [home]), settings(run, home)) for home in run.models},
         "ledgers": Ledgers(run),

@@ -94,7 +94,7 @@ def sample(number: int, row: Row, sentences: Sentences | None) -> Sample:
         return Sample(number, given, [Line("output", words=output)], verdict if is_wrong else "", is_wrong)
     own = ("prediction", *[key for key in RETRIEVERS if isinstance(row.get(key), dict)][:1])
     right: Row = {key: row[key] for key in ("label", "target") if key in row}
-    hidden = (*own, *right, "right", "passages", "loss", "tokens_cut")
+    hidden = (*own, *right, "right", "passages", "loss", "tokens_cut", "probabilities")
     given = _lines({key: _retrieved(value) for key, value in row.items() if key not in hidden}) + _lines(
         right
     )

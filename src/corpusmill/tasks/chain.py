@@ -35,13 +35,15 @@ class Chain:
         spread = {"threads": self.entry.threads, "workers": self.entry.workers}
         return {"settings": self.entry.part(*parts), **spread}
 
-    def data(self) -> Step:
+    def data(self, always_held_out: bool = False) -> Step:
+        """With `always_held_out` it reads the dev and test corpora even if it keeps their copies."""
         assert isinstance(self.entry, TunedEntry)
+        keeps_leaks = always_held_out and not self.entry.drop_leaks
         return self.step(
             "select_examples",
             optional=bool(self.entry.mixing),
-            settings={"task": self.entry.task},
-            inputs=training_corpora(self.entry),
+            settings={"task": self.entry.task} | ({"drop_leaks": False} if keeps_leaks else {}),
+            inputs=training_corpora(self.entry, always_held_out),
         )
 
     def examples(self, corpus: str, **settings: Any) -> Step:

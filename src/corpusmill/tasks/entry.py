@@ -10,9 +10,15 @@ from corpusmill.core.hub import Revision
 from corpusmill.core.models import Entry, Trained
 from corpusmill.core.pretrained.settings import Batching, Tuning
 from corpusmill.core.settings import Names, wrong_key
+from corpusmill.corpora.text.labels import CLASSIFY
 from corpusmill.tasks.folders import Needs
 
 Length = Annotated[int, Field(ge=4)]
+
+
+def task_name(given: Any) -> str:
+    """A config may have it in any case. Megatron-LM's are in capitals."""
+    return CLASSIFY if str(given).lower() == CLASSIFY else str(given).upper()
 
 
 class TaskEntry(Batching, Entry):
@@ -32,13 +38,13 @@ class TaskEntry(Batching, Entry):
 
     @classmethod
     def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        own: dict[str, Any] = preset[str(given.get("task", cls.tasks()[0])).upper()]
+        own: dict[str, Any] = preset[task_name(given.get("task", cls.tasks()[0]))]
         return own | ({"epochs": None} if given.get("steps") and "epochs" in own else {}) | given
 
     @field_validator("task", mode="before")
     @classmethod
     def _any_case(cls, name: Any) -> str:
-        return str(name).upper()
+        return task_name(name)
 
     @model_validator(mode="after")
     def _has_something_to_score(self) -> Self:

@@ -47,7 +47,7 @@ class Layout:
 
     def single(self, tokens: Tokens) -> Encoded:
         cut = self._cut([*self._start, *tokens], self._end)
-        return Encoded(cut, len(cut))
+        return Encoded(cut, len(cut), len(self._start) + len(tokens) + len(self._end) > self.length)
 
     def pair(self, first: Tokens, second: Tokens, segments: bool = True) -> Encoded:
         room = self.length - len([*self._pair_start, *self._between, *self._pair_end])

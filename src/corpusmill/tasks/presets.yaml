@@ -17,6 +17,7 @@ laptop:
     epochs: 1
     leg_steps: 100
   QQP: *pairs
+  classify: {<<: *pairs, warmup_steps: 10, epochs: 4, leg_steps: 50} # a table of one's own is often small
   RACE:
     <<: *pairs
     seq_length: 48 # the question, an option and only the article's first lines
@@ -56,6 +57,7 @@ full: &full
     leg_steps: 2000
     threads: 4
   QQP: &qqp {<<: *glue, warmup_steps: 3410, decay_steps: 34100}
+  classify: {<<: *glue, warmup_steps: 100, decay_steps: null, leg_steps: 500} # the size of its data is not known
   RACE: &race
     <<: *glue
     seq_length: 512

@@ -8,7 +8,7 @@ from pydantic_core import PydanticKnownError
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import Advice, wrong_key
 from corpusmill.tasks.classification.settings import Classification
-from corpusmill.tasks.entry import TaskEntry
+from corpusmill.tasks.entry import TaskEntry, task_name
 from corpusmill.tasks.retrieval.settings import InverseCloze, RetrieverEvaluation, RetrieverFineTuning
 from corpusmill.tasks.zero_shot.settings import Lambada, Wikitext
 
@@ -21,7 +21,7 @@ def read_task(given: Any) -> TaskEntry:
         raise PydanticKnownError("dict_type")
     if "task" not in given:
         raise wrong_key("task", f"this key is required. Choose from: {', '.join(TASKS)}.")
-    name = str(given["task"]).upper()
+    name = task_name(given["task"])
     if name not in TASKS:
         raise wrong_key("task", f"there is no task '{given['task']}'. {suggest(name, TASKS)}")
     foreign = {

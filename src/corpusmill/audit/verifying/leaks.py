@@ -17,8 +17,9 @@ from corpusmill.audit.verifying.screening import Screen
 from corpusmill.core.errors import counted
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.steps.step import home_of, is_link
-from corpusmill.corpora.identities import Identity
+from corpusmill.corpora.identities import Identity, identity
 from corpusmill.corpora.steps import records_of
+from corpusmill.corpora.text.labels import is_label
 
 EXAMPLES_SHOWN = 3
 ROWS_AT_ONCE = 1000
@@ -113,12 +114,20 @@ def _backward_leaks(run: Run, scoring: str, step: str, file: str, held_out: Held
 
 
 def _held_out(run: Run, scoring: str, intact: Container[str]) -> HeldOut:
-    held_out = HeldOut()
-    for corpus, split in dict.fromkeys(map(tuple, run.lineage.plan(scoring)["settings"]["splits"])):
+    held_out, settings = HeldOut(), run.lineage.plan(scoring)["settings"]
+    for corpus, split in dict.fromkeys(map(tuple, settings["splits"])):
         (file,) = records_of([corpus])
         for row in rows(run.root / file) if file in intact else ():
-            held_out.add((corpus, split), row.data, row.sources)
+            if _is_scored(row.data, settings.get("task")):
+                held_out.add((corpus, split), row.data, row.sources)
     return held_out
+
+
+def _is_scored(data: dict[str, Any], task: str | None) -> bool:
+    """Only an example needs a label. Other records may carry an empty column of that name."""
+    if task is None or "label" not in data or is_label(data["label"], task):
+        return True
+    return (found := identity(data)) is None or found.kind != "example"
 
 
 def _groups(file: Path, settings: Mapping[str, Any], held_out: HeldOut) -> Iterator[Group]:

@@ -40,11 +40,16 @@ def training_records(
     leaked_by: Identity,
     duplicate_by: Identity | None,
     repair: Callable[[Record], Record] | None = None,
+    scored: Iterable[Record] | None = None,
+    remedy: str = "Check the model's limits, and that `dev` and `test` are not copies of `train`.",
 ) -> Iterator[Record]:
-    """A model's training corpora, through its family's filters, with the model's own ledger."""
+    """A model's training corpora, through its family's filters, with the model's own ledger.
+
+    `scored` are the records that can leak, if that is not all of the dev and test corpora.
+    """
     sizes = Sizes(job)
     records = sizes.reading(map(read_records, job.inputs("train")))
-    checks = [leaks(leaked_by, read_records(*job.inputs("held_out"))), *filters]
+    checks = [leaks(leaked_by, read_records(*job.inputs("held_out")) if scored is None else scored), *filters]
     if duplicate_by:
         checks.append(duplicates(duplicate_by))
     kept = account(
@@ -52,6 +57,6 @@ def training_records(
         map(repair, records) if repair else records,
         checks,
         what="The training data",
-        remedy="Check the model's limits, and that `dev` and `test` are not copies of `train`.",
+        remedy=remedy,
     )
     return sizes.keeping(kept)

@@ -1,1 +1,1 @@
-"""MNLI, QQP and RACE: fine-tuning a model to choose a label."""
+"""classify, MNLI, QQP and RACE: fine-tuning a model to choose a label."""

@@ -2,9 +2,11 @@
 
 from functools import cache
 from typing import Any
+from unicodedata import normalize
 
 from corpusmill.core.pretrained.rows import Example
-from corpusmill.corpora.text.labels import MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
+from corpusmill.corpora.records import one_line
+from corpusmill.corpora.text.labels import CLASSIFY, MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
 
 LABELS: dict[str, tuple[str | int, ...]] = {"MNLI": MNLI_LABELS, "QQP": QQP_LABELS, "RACE": RACE_LABELS}
 # The name of each label in a model's config.json.
@@ -13,13 +15,25 @@ NAMES = {"MNLI": MNLI_LABELS, "QQP": ("not_duplicate", "duplicate")}
 
 def texts(example: Example) -> list[str]:
     if "text_a" in example:
-        return [example["text_a"], example["text_b"]]
+        second = example.get("text_b")
+        return [example["text_a"], *([] if second is None else [second])]
     return [example["article"], example["question"], *example["options"]]
 
 
 def label_of(written: Any, task: str) -> Any:
     """As a table may have it: in another case, as text or by its name. Any other is left as it is."""
+    if task == CLASSIFY:
+        return _as_text(written)
     return _spellings(task).get(str(written).strip().lower().removesuffix(".0"), written)
+
+
+def _as_text(written: Any) -> str:
+    """The same label may be a number in one file and text in another, and config.json holds only text."""
+    if isinstance(written, bool):
+        return str(written).lower()
+    if isinstance(written, float) and written.is_integer():
+        return str(int(written))
+    return normalize("NFC", one_line(str(written))[0])
 
 
 @cache

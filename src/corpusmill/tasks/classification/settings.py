@@ -1,4 +1,4 @@
-"""An entry of `tasks` for MNLI, QQP or RACE."""
+"""An entry of `tasks` for classify, MNLI, QQP or RACE."""
 
 from collections.abc import Iterator
 from typing import Literal, Self
@@ -9,6 +9,8 @@ from corpusmill.core.models import Use
 from corpusmill.core.pretrained.settings import Batching, Tuning
 from corpusmill.core.scoring.scores import POOLED
 from corpusmill.core.settings import wrong_key
+from corpusmill.corpora.settings import EXAMPLES
+from corpusmill.corpora.text.labels import CLASSIFY
 from corpusmill.tasks.entry import Length, TunedEntry
 from corpusmill.tasks.folders import Needs
 
@@ -16,13 +18,14 @@ KINDS = {"MNLI": "MNLI examples", "QQP": "QQP examples", "RACE": "RACE questions
 
 
 class Labelling(Batching):
-    task: Literal["MNLI", "QQP", "RACE"]
+    task: Literal["MNLI", "QQP", "RACE", "classify"]
     seq_length: Length
     """In tokens. A longer input is cut from the right."""
 
 
 class LabelTuning(Labelling, Tuning):
-    pass
+    best_model_metric: Literal["accuracy", "macro_f1", "f1"] = "accuracy"
+    """Chooses the best model on `dev`, and the best point of a grid. `f1` is QQP's."""
 
 
 class Classification(LabelTuning, TunedEntry):
@@ -35,9 +38,16 @@ class Classification(LabelTuning, TunedEntry):
                 raise wrong_key(split, f"'{POOLED}' names the score of all corpora together. Rename it.")
         return self
 
+    @model_validator(mode="after")
+    def _has_its_metric(self) -> Self:
+        if self.best_model_metric == "f1" and self.task != "QQP":
+            raise wrong_key("best_model_metric", "`f1` is that of QQP's duplicates. Choose `macro_f1`.")
+        return self
+
     @property
     def needs(self) -> Needs:
         return Needs(self.seq_length)
 
     def uses(self) -> Iterator[Use]:
-        return (use._replace(kinds=(KINDS[self.task],)) for use in super().uses())
+        kinds = (EXAMPLES, KINDS["MNLI"], KINDS["QQP"]) if self.task == CLASSIFY else (KINDS[self.task],)
+        return (use._replace(kinds=kinds) for use in super().uses())

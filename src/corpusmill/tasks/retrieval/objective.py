@@ -102,7 +102,10 @@ class Retriever:
     def validate(self, dev: Sequence[Sequence[Example]]) -> dict[str, float]:
         pools = (Pooled(each[: self._settings.val_av_rank_max_qs], self._settings) for each in dev)
         ranks = [rank for pooled in pools for rank in dense_ranks(self.encoder, pooled)]
-        return {"average_rank": sum(ranks) / len(ranks)}
+        metrics, chosen_by = {"average_rank": sum(ranks) / len(ranks)}, self._settings.best_model_metric
+        if depth := chosen_by.partition("pool_top_")[2]:
+            metrics[chosen_by] = 100 * sum(rank < int(depth) for rank in ranks) / len(ranks)
+        return metrics
 
     def export(self, best: Path) -> None:
         self.encoder.export(best)

@@ -64,6 +64,8 @@ class Contrast(Ranking, Tuning):
     """Encode a batch twice, so that memory follows `micro_batch_size` rather than `batch_size`."""
     val_av_rank_max_qs: PositiveInt | None = None
     """Only so many of each dev corpus's first questions choose the best model. Its score is of all."""
+    best_model_metric: Literal["average_rank", "pool_top_1", "pool_top_5", "pool_top_20"] = "average_rank"
+    """Chooses the best model on `dev`, and the best point of a grid."""
 
     def less_memory(self) -> str:
         return super().less_memory() if self.recompute else "Set `recompute: true`, or lower `batch_size`"

@@ -24,7 +24,7 @@ from corpusmill.core.steps.step import Results
 from corpusmill.corpora.contents import Contents, contents_of
 from corpusmill.corpora.derived.settings import AnyCorpus
 from corpusmill.corpora.paths import at_home
-from corpusmill.corpora.settings import IN_TABLES, KINDS, Corpus
+from corpusmill.corpora.settings import EXAMPLES, IN_TABLES, KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.model.backend_choice import with_backends
 from corpusmill.speech.model.pretrained import with_pretrained_shapes
@@ -188,6 +188,7 @@ class Config(Families):
         if {*self.contents[name].kinds}.isdisjoint(use.kinds):
             formats = " or ".join(f"`{form}`" for form, kind in KINDS.items() if kind in use.kinds)
             table = "" if IN_TABLES.isdisjoint(use.kinds) else ", or a table with such `columns`"
+            table += ", as in {text_a: Body, label: Topic}" if EXAMPLES in use.kinds else ""
             raise wrong_key(
                 use.key, f"'{name}' is {self.contents[name]}. This needs one in {formats}{table}."
             )

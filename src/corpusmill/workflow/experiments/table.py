@@ -10,6 +10,7 @@ from corpusmill.workflow.experiments.summary import Cell, Summary, Variant
 
 DAGGER = "†"
 METRICS = {"chrf": "chrF", "chrf++": "chrF++", "bleu": "BLEU", "wer": "WER", "cer": "CER", "f1": "F1"}
+METRICS |= {"macro_f1": "macro-F1"}
 RUNS_NAMED = 6
 
 
