@@ -38,7 +38,7 @@ def saved(name, kind, **more):
 
 
 def last_layer(network):
-    return [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)][-1].weight
+    return [layer for layer in network.classifier.modules() if isinstance(layer, torch.nn.Linear)][-1].weight
 
 
 def said(*arguments, **more):

@@ -7,21 +7,7 @@ from corpusmill.core.errors import UserError, counted, suggest
 from corpusmill.corpora.filters.training import fold
 from corpusmill.corpora.records import Record
 from corpusmill.tasks.classification.examples import texts
-
-MOST_NAMED = 10
-LONGEST_SHOWN = 60
-SHAPES = {1: "one text", 2: "two texts"}
-
-
-def shown(label: str) -> str:
-    return f"'{label}'" if len(label) <= LONGEST_SHOWN else f"'{label[:LONGEST_SHOWN]}…'"
-
-
-def some(names: Iterable[str]) -> str:
-    """A column of identifiers that was taken for the label has thousands."""
-    listed = list(names)
-    more = f", and {len(listed) - MOST_NAMED:,} more" if listed[MOST_NAMED:] else ""
-    return ", ".join(listed[:MOST_NAMED]) + more
+from corpusmill.tasks.classification.wording import SHAPES, shown, some
 
 
 class Classes:

@@ -5,7 +5,6 @@ from typing import Any
 from unicodedata import normalize
 
 from corpusmill.core.pretrained.rows import Example
-from corpusmill.corpora.records import one_line
 from corpusmill.corpora.text.labels import CLASSIFY, MNLI_LABELS, QQP_LABELS, RACE_LABELS, clean
 
 LABELS: dict[str, tuple[str | int, ...]] = {"MNLI": MNLI_LABELS, "QQP": QQP_LABELS, "RACE": RACE_LABELS}
@@ -33,7 +32,7 @@ def _as_text(written: Any) -> str:
         return str(written).lower()
     if isinstance(written, float) and written.is_integer():
         return str(int(written))
-    return normalize("NFC", one_line(str(written))[0])
+    return normalize("NFC", str(written).strip())
 
 
 @cache

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.pretrained.rows import Example
-from corpusmill.tasks.classification.classes import SHAPES, shown, some
 from corpusmill.tasks.classification.examples import LABELS, NAMES, texts
+from corpusmill.tasks.classification.wording import SHAPES, shown, some
 
 TEXTS = "texts_per_example"
 """Our own key in config.json."""
