@@ -17,7 +17,7 @@ laptop:
     epochs: 1
     leg_steps: 100
   QQP: *pairs
-  classify: {<<: *pairs, warmup_steps: 10, epochs: 4, leg_steps: 50} # a table of one's own is often small
+  classify: {<<: *pairs, batch_size: 16, warmup_steps: 10, epochs: 4} # a table of one's own is often small
   RACE:
     <<: *pairs
     seq_length: 48 # the question, an option and only the article's first lines
