@@ -16,6 +16,7 @@ pretraining:
     new_heads: true    # It was published without the head that guesses masked words.
     train: [text]
     dev: text-dev
+    preset: laptop
     learning_rate: 0.0001
     warmup_steps: 10
     decay_steps: 60
@@ -30,6 +31,7 @@ tasks:
     dev: sentences-dev
     test: [sentences-test]
     best_model_metric: macro_f1
+    preset: laptop
     learning_rate: 0.0002
     leg_steps: 40
     threads: 1    # Two runs at once are faster than one on two cores.

@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix, f1_score, precision_recall_fscore_
 
 from corpusmill.cli.predict import predict
 from corpusmill.core.errors import UserError
-from tests.audit.tampering import audit, verified
+from tests.audit.tampering import audit, build, verified
 from tests.project import CHECKOUT, in_environment
 from tests.report.pages import Page, text
 from tests.sharing import made_once
@@ -91,6 +91,20 @@ def test_a_corpus_without_labels_is_predicted_and_retrains_nothing(topic):
     assert (found.problems, found.notes) == ([], [])
     audit(topic, "export", "-o", crate := topic.folder.with_name("crate"))
     assert audit(topic, "verify", crate)["agrees"]
+
+
+def test_an_entry_that_only_predicts_has_a_leak_only_where_it_is_scored(topic):
+    add_table(
+        topic, "new", [[body, label if at == 7 else ""] for at, (body, label) in enumerate(rows(160, 1))]
+    )
+    entry = {"task": "classify", "model": "tasks/topic", "epochs": 0, "test": "new", "seq_length": 12}
+    topic.config["tasks"]["again"] = entry
+    build(topic, "corpora/new")
+    (found,) = (each for each in verified(topic).problems if each.kind == "leak")
+    assert (
+        "has 1 record of new, a test corpus of tasks/again (the same example): new.csv:9 is row 8"
+        in found.message
+    )
 
 
 def test_predict_gives_transformers_answers_and_any_encoder_takes_the_labels(topic, predicted):
