@@ -88,6 +88,7 @@ train_encoder:
     - pretraining.settings.Architecture
     - pretraining.settings.Start
     - pretraining.settings.Updating
+    - pretraining.choosing.Choosing
     - pretraining.data.settings.Casing
     - pretraining.data.settings.Layout
     - pretraining.data.settings.LongPhase
@@ -117,7 +118,7 @@ predict_masked_words:
 score_masked_words:
   does: Loss, perplexity and accuracy.
   step: pretraining/{name}/score
-  input: [predict_masked_words, cut_part, add_up_unigrams]
+  input: [predict_masked_words, cut_part, add_up_unigrams, spread_columns]
   output:
     scores: pretraining/{name}/scores.tsv
   script: pretraining/score.py

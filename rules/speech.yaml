@@ -135,7 +135,7 @@ transcribe:
 score_transcripts:
   does: WER and CER.
   step: speech/{name}/score
-  input: [transcribe, check_utterances, tune_beam_search]
+  input: [transcribe, check_utterances, tune_beam_search, take_outputs, read_columns]
   output:
     scores: speech/{name}/scores.tsv
   script: speech/score.py

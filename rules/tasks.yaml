@@ -123,7 +123,7 @@ predict:
   does: What the model makes of each example of a dev or test corpus.
   step: tasks/{name}/predict/{corpus}
   input: [write_evaluation_examples, cut_blocks, search_vectors, search_words, read_corpus, train_encoder, fine_tune,
-          fetch_model, raw]
+          fetch_model, raw, take_outputs]
   output:
     predictions: tasks/{name}/predictions/{corpus}.jsonl
   stage: score
@@ -142,7 +142,8 @@ predict:
 score_task:
   does: The task's metrics, from its predictions.
   step: tasks/{name}/score
-  input: [predict, select_examples, check_model, train_encoder, fine_tune, fetch_model, raw]
+  input: [predict, select_examples, check_model, train_encoder, fine_tune, fetch_model, raw, take_outputs, read_columns,
+          spread_columns]
   output:
     scores: tasks/{name}/scores.tsv
   stage: score

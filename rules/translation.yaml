@@ -109,12 +109,12 @@ translate:
       resources: {mem_per_mb: 4, minutes_per_gb: 0}
 
 score_translations:
-  does: chrF and BLEU.
+  does: chrF, BLEU and chrF++.
   step: translation/{name}/score
-  input: [translate]
+  input: [translate, take_outputs, read_columns]
   output:
     scores: translation/{name}/scores.tsv
   script: translation/score.py
-  revision: 1
+  revision: 2
   stage: score
   resources: {minutes_per_gb: 0}

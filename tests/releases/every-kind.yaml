@@ -17,6 +17,7 @@ translation:
   full: {<<: *pair, preset: full, vocabs: separate}
   given:
     {src: en, trg: de, train: [pairs], dev: pairs-dev, teachers: [{model: results/translation/m/teacher-0/best, finetune: true}]}
+  online: {src: en, trg: de, outputs: {pairs-test: data/test.de}}
   own-vocab:
     {src: en, trg: de, train: [pairs], dev: pairs-dev, vocab_files: [results/translation/m/data/vocab.spm]}
 speech:
@@ -33,6 +34,8 @@ tasks:
   last: {task: LAMBADA, model: openai-community/gpt2, test: [last-words]}
   ppl: {task: WIKITEXT103, model: openai-community/gpt2, test: [wiki]}
   ict: {task: ICT, model: pretraining/parts, train: [passages], seq_length: 32}
+  by-title: {extends: ict, test: [fetched], score_by: title}
+  found: {task: RETRIEVER-EVAL, passages: passages, outputs: {questions: data/test.de}}
   dpr:
     {task: RET-FINETUNE-NQ, model: tasks/ict, train: [pairs-nq], dev: [pairs-nq-dev], test: [questions], passages: passages,
      seq_length: 32}

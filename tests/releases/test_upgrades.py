@@ -36,14 +36,15 @@ def trainings(project):
     return [(receipt["key"], receipt["legs"], receipt["outputs"]) for receipt in receipts]
 
 
-def test_it_verifies_and_only_its_transcripts_are_made_again(frameworks, released):
+def test_it_verifies_and_only_its_transcripts_and_some_scores_are_made_again(frameworks, released):
     verified = json.loads(released.command("audit", "verify", "--json").stdout)
     assert (verified["agrees"], verified["notes"]) == (True, [])
     assert verified["checked"]["steps"] == len(list(released.results.glob("receipts/**/*.json"))) > 40
     scores = released.scores()
     again = released.steps_run_by()
-    assert again == {f"speech/m/{step}" for step in ("predict/digits-dev", "predict/digits-test", "score")}
-    assert released.scores() == scores
+    transcripts = {f"speech/m/{step}" for step in ("predict/digits-dev", "predict/digits-test", "score")}
+    assert again == transcripts | {"translation/m/score", "scores"}
+    assert [score for score in released.scores() if score.metric != "chrf++"] == scores
     assert released.steps_run_by() == set()
     assert "Nothing to be done" in released.said
 
@@ -103,6 +104,8 @@ def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
         plans = {name: step.plan(DigestCache(config.folder.root)) for name, step in graph.steps.items()}
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
     stored = [plan for plan in stored if plan["script"] != "speech/predict.py"]  # It now names the audio.
+    for plan in (plan for plan in stored if plan["script"] == "translation/score.py"):
+        plan["revision"] = 2  # It now gives chrF++ too.
     for plan in (plan for plan in stored if plan["step"] in graph.keepers):  # Not yet built, and now shared.
         assert plans[graph.keepers[plan["step"]]]["settings"] == plan["settings"]
         assert plans[plan["step"]]["outputs"] == plan["outputs"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpusmill.core.hub import model_folder
-from corpusmill.core.scoring.scorers import Facts, Scorer
+from corpusmill.core.scoring.scorers import Facts, Scorer, is_of_outputs
 from corpusmill.core.scoring.scores import Measurement, Predictions
 from corpusmill.core.steps.job import Job, run
 from corpusmill.tasks.folders import check_model
@@ -12,6 +12,8 @@ from corpusmill.tasks.zero_shot.settings import zero_shot_settings
 
 
 def facts(job: Job) -> Facts:
+    if is_of_outputs(job):
+        return {"length": 0}
     return {"length": check_model(model_folder(job), zero_shot_settings(job).needs)}
 
 

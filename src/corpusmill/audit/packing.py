@@ -11,6 +11,7 @@ from corpusmill.audit.stored import UNREADABLE
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.digests import files_of
 from corpusmill.core.provenance.receipts import raw_groups
+from corpusmill.core.scoring.groups import COLUMNS, COLUMNS_OF
 from corpusmill.core.scoring.scorers import Facts
 from corpusmill.core.steps.step import is_link
 
@@ -18,7 +19,10 @@ SMALL_RESULTS = ("scores.tsv", "ledger.json")
 
 
 def predictions(run: Run) -> dict[str, str | None]:
-    """Each file where its keeper wrote it, with the corpus that it is scored as, if it is scored yet."""
+    """Each file where its keeper wrote it, with the corpus that it is scored as, if it is scored yet.
+
+    The values for `score_by` go wherever their corpus's predictions go.
+    """
     plans = [receipt["plan"] for receipt in run.receipts.values() if not is_link(receipt["plan"])]
     found = dict.fromkeys(
         plan["outputs"]["predictions"] for plan in plans if "predictions" in plan["outputs"]
@@ -26,6 +30,8 @@ def predictions(run: Run) -> dict[str, str | None]:
     for plan in plans:
         scored = zip(plan["settings"].get("splits", ()), plan["inputs"].get("predictions", ()), strict=False)
         found |= {run.original(path): split[0] for split, path in scored}
+        grouped = zip(plan["settings"].get(COLUMNS_OF, ()), plan["inputs"].get(COLUMNS, ()), strict=False)
+        found |= {run.original(path): corpus for corpus, path in grouped}
     return found
 
 

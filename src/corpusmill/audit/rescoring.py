@@ -16,6 +16,7 @@ from corpusmill.audit.runs import Run
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.provenance.receipts import DATA_LIBRARIES, Receipt
+from corpusmill.core.scoring.groups import COLUMNS
 from corpusmill.core.scoring.scorers import Facts, Scorer
 from corpusmill.core.scoring.scores import Score, read_resampled, read_scores, scores_text
 from corpusmill.core.steps.job import Job
@@ -76,6 +77,8 @@ class Rescoring:
     predictions: Sequence[str | None]
     """Where each file of the plan is; None for one that was withheld."""
     facts: Facts
+    columns: Sequence[str] = ()
+    """Where each file with the values for `score_by` is."""
 
     def check(self) -> tuple[int, list[str]]:
         """How many of the table's scores were recomputed, and what is wrong."""
@@ -86,7 +89,7 @@ class Rescoring:
             job, found = self._scored()
             if None in self.predictions:  # A pool then lacks some of its examples.
                 corpora = {corpus for corpus, _ in job.setting("splits")}
-                recorded, found = ([s for s in scores if s.corpus in corpora] for scores in (recorded, found))
+                recorded, found = ([s for s in own if s.whole_corpus in corpora] for own in (recorded, found))
             if is_of_earlier_release(job.plan):
                 keys = {score.key for score in recorded}  # A later revision may have more metrics.
                 found = [score for score in found if score.key in keys]
@@ -106,7 +109,7 @@ class Rescoring:
             key: [each for each, path in zip(plan["settings"][key], self.predictions, strict=True) if path]
             for key in filter(None, ("splits", scorer.per_file))
         }
-        inputs = {"predictions": list(filter(None, self.predictions))}
+        inputs = {"predictions": list(filter(None, self.predictions)), COLUMNS: self.columns}
         job = _job(self.root, self.receipt, plan | {"settings": plan["settings"] | kept, "inputs": inputs})
         return job, scorer.scores(job, self.facts)
 
@@ -125,6 +128,8 @@ class Rescoring:
             yield "`{}` is {}, and its predictions give {}.".format(found.key, *told)
         elif about[0] != about[1]:
             yield f"`{found.key}` is of {about[0]}, and its predictions give {about[1]}."
+        elif found.group:  # Its resamplings are not kept.
+            return
         elif one is None or other is None or not np.allclose(one, other, LAST_BITS, equal_nan=True):
             yield f"The resamplings of `{found.key}` in its receipt are not those that its predictions give."
 

@@ -19,7 +19,7 @@ from corpusmill.translation.flags import KEYS, Flags, read_flags
 from corpusmill.translation.model.existing import find_weights
 from corpusmill.translation.model.marian import check_build
 from corpusmill.translation.model.options import METRICS
-from corpusmill.translation.roles import Role, Size, Student
+from corpusmill.translation.roles import BY_SACREBLEU, Role, Size, Student
 from corpusmill.translation.single import WORK, Single, preset_role
 from corpusmill.workflow.config.former_presets import FORMER, FULL, began, trainings
 from corpusmill.workflow.graph import Graph
@@ -50,7 +50,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--alignments", type=_optional, help="comma-separated, a file for each prefix; or None")
     add("--src_vocab", required=True, help="a SentencePiece model")
     add("--trg_vocab", required=True)
-    add("--best_model_metric", choices=METRICS, default="chrf")
+    add("--best_model_metric", choices=(*METRICS, *BY_SACREBLEU), default="chrf")
     add("--seed", type=int, default=1)
     add("--gpus", type=_optional, help='such as "0 1"')
     add("--workspace", type=int, help="Marian's working memory, in MB")

@@ -15,6 +15,7 @@ from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance.lineage import where_kept
 from corpusmill.core.scoring.scores import read_scores
 from corpusmill.core.steps.step import Surroundings
+from corpusmill.corpora.outputs.settings import Outputs
 from corpusmill.corpora.records import one_line
 from corpusmill.translation.data.text_steps import Models
 from corpusmill.translation.data.vocab import load_vocabulary
@@ -33,6 +34,8 @@ def translate(configfiles: Sequence[Path], name: str, chosen: str | None) -> Non
             f"The config has no '{name}' under `translation`. {suggest(name, config.translation)}"
         )
     root, home = config.folder.root, f"translation/{name}"
+    if isinstance(config.translation[name], Outputs):
+        raise UserError(f"{home} has only `outputs`, and no model to translate with. Name another entry.")
     around = Surroundings(root, dict(config.models()), {}, config.contents)
     models = Chain(home, config.translation[name], around).models
     models = {key: model for key, model in models.items() if not key.endswith("-ctranslate2")}
@@ -63,6 +66,7 @@ def _best(models: Mapping[str, Models], table: Path) -> str:
         score.model: score.value
         for score in (read_scores(table) if table.exists() else [])
         if (score.split, score.metric) == ("dev", "chrf") and score.model in models.keys() - {"backward"}
+        if not score.group
     }
     teachers = "teacher-ensemble" if "teacher-ensemble" in models else "teacher-0"
     return max(chrf, key=chrf.__getitem__, default=teachers)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import (
+    AfterValidator,
     AllowInfNan,
     BeforeValidator,
     ConfigDict,
@@ -27,6 +28,19 @@ from corpusmill.core.training.schedule import Optimizer
 GIVE_SHARES = "To train more on a corpus, give shares, as in `train: {a: 3, b: 1}`."
 Corpora = Annotated[
     list[Name], BeforeValidator(as_list, json_schema_input_type=list[str] | str | dict[str, PositiveFloat])
+]
+
+
+def _check_columns(names: list[str]) -> list[str]:
+    if not all(name.strip() and name.isprintable() and "=" not in name for name in names):
+        raise ValueError("give the columns' names alone, as in [speaker]. Each of their values is scored.")
+    return list(dict.fromkeys(names))
+
+
+Columns = Annotated[
+    list[str],
+    BeforeValidator(as_list, json_schema_input_type=list[str] | str),
+    AfterValidator(_check_columns),
 ]
 
 
@@ -67,6 +81,8 @@ class Entry(Settings):
     """Defaults to the config's own `seed`."""
     test: Names = Field(default_factory=list)
     """Scored, and never chooses anything."""
+    score_by: Columns = Field(default_factory=list)
+    """Columns of the scored corpora, such as `speaker`. Each of their values gets its own scores."""
     device: Device = "auto"
     """`auto` is a GPU if there is one. `gpu` fails where there is none."""
     threads: PositiveInt = 1
@@ -131,6 +147,11 @@ class Entry(Settings):
     @property
     def held_out(self) -> list[str]:
         return list(dict.fromkeys(name for name, _ in self.splits))
+
+    @property
+    def pair(self) -> list[str]:
+        """The languages that it is scored from and into, if it translates."""
+        return [getattr(self, key) for key in ("src", "trg") if key in type(self).model_fields]
 
     def uses(self) -> Iterator[Use]:
         return (Use(split, name, (self.corpus_kind,)) for name, split in self.splits)

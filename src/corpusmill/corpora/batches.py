@@ -81,6 +81,11 @@ class Batch:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def lacking_a_side(self) -> Mask:
+        """The rows of a dev or test corpus that are not scored in these languages."""
+        lacking: Mask = np.minimum(*(column.sizes for column in self.columns.values())) < 1
+        return lacking & (self.filters.get("drop_empty") is not False)
+
     def data(self, row: int) -> dict[str, Any]:
         data = sentence_data({language: column.line(row) for language, column in self.columns.items()})
         return {**data, **self.carried[row]} if self.carried else data

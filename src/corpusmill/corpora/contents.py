@@ -1,5 +1,6 @@
 """What each corpus of a config holds, as far as that is known before anything is read."""
 
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
@@ -7,6 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from corpusmill.core.errors import suggest
 from corpusmill.core.settings import within, wrong_key
 from corpusmill.corpora.derived.settings import Derived
+from corpusmill.corpora.further_references import are_references
+from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import EXAMPLES, SENTENCE_KINDS, Corpus, check_for_kind
 
 
@@ -71,7 +74,17 @@ def _of_files(corpus: Corpus) -> Contents:
     if corpus.kind == EXAMPLES and "text_b" in corpus.headings:
         also = ["MNLI examples", "QQP examples"]
     tags, carries = [corpus.tag] if corpus.tag else [], len(corpus.headings) > len(corpus.languages)
+    carries |= any(
+        isinstance(sides, dict) and _lists_references(sides) for sides in (corpus.path, corpus.url)
+    )
     return Contents([corpus.kind, *also], corpus.format, corpus.languages, tags, carries)
+
+
+def _lists_references(sides: Mapping[str, Sequence[str]]) -> bool:
+    """A glob or a folder beside a list is rather a set of files that are paired with those by name."""
+    places = [at_home(names[0]) for names in sides.values() if not names[1:]]
+    are_files = (place.is_file() or not (glob.has_magic(str(place)) or place.is_dir()) for place in places)
+    return are_references(sides) and all(are_files)
 
 
 def _of_derived(derived: Derived, parents: Mapping[str, Contents]) -> Contents:

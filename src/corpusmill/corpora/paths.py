@@ -9,6 +9,7 @@ from pathlib import Path
 
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.lines import is_garbled
+from corpusmill.corpora.further_references import are_references
 
 
 def portable(path: Path) -> str:
@@ -35,7 +36,11 @@ def find_files(patterns: Sequence[str], key: str, results: Path, inside: str | N
 
 
 def pair_files(sides: dict[str, list[str]], key: str, results: Path) -> dict[str, list[str]]:
-    """Each language's files, so that those at each place translate each other."""
+    """Each language's files, so that those at each place translate each other; or as `are_references`."""
+    if are_references(sides):
+        listed = {side: find_files(patterns, f"{key}.{side}", results) for side, patterns in sides.items()}
+        if all(len(listed[side]) == len(sides[side]) for side in sides):
+            return _each_its_own(listed, key)
     given = list(sides.values())
     in_order = len(set(map(len, given))) == 1
     rows: list[tuple[str, ...]] = []
@@ -49,14 +54,18 @@ def pair_files(sides: dict[str, list[str]], key: str, results: Path) -> dict[str
                 raise UserError(
                     f"{key}: the files of {language_a} ({', '.join(files_a.values())}) cannot be paired by "
                     f"name with those of {language_b} ({', '.join(files_b.values())}). List each side's in "
-                    "order."
+                    "order, and several references for one file each by its name."
                 )
         rows += [tuple(files[stem] for _, files in found) for stem in files_a]
     paired = list(map(list, zip(*dict.fromkeys(rows), strict=True)))
-    uses = Counter(file for files in paired for file in set(files))
+    return _each_its_own(dict(zip(sides, paired, strict=True)), key)
+
+
+def _each_its_own(sides: dict[str, list[str]], key: str) -> dict[str, list[str]]:
+    uses = Counter(file for files in sides.values() for file in set(files))
     if shared := [file for file, count in uses.items() if count > 1]:
         raise UserError(f"{key}: {min(shared)} is named for both languages. Each side needs its own file.")
-    return dict(zip(sides, paired, strict=True))
+    return sides
 
 
 def _by_stem(files: list[str]) -> dict[str, str]:

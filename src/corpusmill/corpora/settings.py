@@ -14,6 +14,7 @@ from corpusmill.core.errors import suggest
 from corpusmill.core.models import GIVE_SHARES
 from corpusmill.core.settings import Names, Settings, Share, wrong_key
 from corpusmill.corpora.filters.settings import Filters
+from corpusmill.corpora.further_references import numbered
 from corpusmill.corpora.sources.settings import Location, by_side
 
 # What each format's records are, and so which family can use it.
@@ -72,6 +73,7 @@ def _check_tag(tag: str) -> str:
 
 
 Tag = Annotated[str, AfterValidator(_check_tag)]
+Headings = dict[str, str | Annotated[list[str], Field(min_length=1)]]
 
 
 class Reading(Settings):
@@ -83,7 +85,7 @@ class Reading(Settings):
     """The corpus is refused if a larger share of its records is dropped."""
     languages: Names = Field(default_factory=list)
     """Of pairs: two, or more in `parallel` and in tables. Lines may name their one."""
-    columns: list[Annotated[int | str, Field(union_mode="left_to_right")]] | dict[str, str] = Field(
+    columns: list[Annotated[int | str, Field(union_mode="left_to_right")]] | Headings = Field(
         default_factory=list
     )
     """A table's heading for each key of a record; or a list of each language's. Numbers count from 1."""
@@ -139,7 +141,7 @@ class Reading(Settings):
         if self.format not in TABLES or (self.format == "tsv" and isinstance(self.columns, list)):
             return {}
         if isinstance(self.columns, dict):
-            return self.columns
+            return numbered(self.columns)
         return dict(zip(self.languages, map(str, self.columns or self.languages), strict=False))
 
     @property
@@ -196,6 +198,9 @@ class Corpus(Location, Reading):
                 raise wrong_key(key, f"this is for {formats}, not for `{self.format}`. Remove it.")
         if self.format == "audiofolder" and self.columns and isinstance(self.columns, list):
             raise wrong_key("columns", "name each key's heading, as in {audio_filepath: File, text: Words}.")
+        for key, given in self.columns.items() if isinstance(self.columns, dict) else ():
+            if isinstance(given, list) and not (key in self.languages and self.languages[1:]):
+                raise wrong_key(f"columns.{key}", "give one heading. Several are for a pair's references.")
         if self.headings or self.format not in KINDS:
             self._check_table()
         count, is_many = len(self.languages), self.format == "parallel" or self.headings

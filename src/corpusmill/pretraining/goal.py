@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from corpusmill.core.scoring.comparing import lower_is_better
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.checkpoints import Leg
 from corpusmill.core.training.legs import Goal
-from corpusmill.pretraining.data.settings import LongPhase, ModelType
+from corpusmill.pretraining.choosing import Choosing
+from corpusmill.pretraining.data.settings import LongPhase
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,5 @@ def short_steps(job: Job) -> int | None:
 
 
 def goal_of(job: Job) -> Goal:
-    # A discriminator's own loss can rise as it learns, since its generator's words get harder to tell.
-    metric = "joint_loss" if job.settings(ModelType).model_type == "electra" else "loss"
-    return LastPhaseGoal(metric, higher_is_better=False, short_steps=short_steps(job) or 0)
+    metric = job.settings(Choosing).chosen_by
+    return LastPhaseGoal(metric, not lower_is_better(metric), short_steps=short_steps(job) or 0)

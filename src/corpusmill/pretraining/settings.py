@@ -12,6 +12,7 @@ from corpusmill.core.hub import Revision
 from corpusmill.core.models import Entry
 from corpusmill.core.settings import Dropout, Settings, wrong_key
 from corpusmill.core.training.schedule import Optimizer
+from corpusmill.pretraining.choosing import Choosing
 from corpusmill.pretraining.data.settings import Data, Masking, ModelType
 
 MODEL_TYPES = ("bert", "albert", "electra")
@@ -102,7 +103,7 @@ def _has_room_for_long_phase(filled: dict[str, Any]) -> bool:
     return False
 
 
-class Pretraining(Updating, Start, Architecture, Data):
+class Pretraining(Choosing, Updating, Start, Architecture, Data):
     presets = Path(__file__).with_name("presets.yaml")
 
     model: Annotated[str, Field(min_length=1)] | None = None

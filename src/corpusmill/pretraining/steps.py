@@ -11,6 +11,7 @@ from corpusmill.core.steps.kinds import new_step, scoring
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.settings import KINDS
+from corpusmill.pretraining.choosing import Choosing
 from corpusmill.pretraining.data.settings import SUPPLIED, Casing, Layout, LongPhase, Masking, ModelType
 from corpusmill.pretraining.data.steps import VocabularySource, data_steps
 from corpusmill.pretraining.model.shapes import GENERATOR
@@ -44,6 +45,7 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
         threads=model.threads,
         workers=model.workers,
         settings=model.part(Training, Architecture, Start, Updating, Casing, LongPhase, reading)
+        | model.part(Choosing)
         | model.mixing,
         inputs=origin.inputs
         | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]}

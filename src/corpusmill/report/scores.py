@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from corpusmill.core.scoring.baselines import BASELINE, with_baselines
 from corpusmill.core.scoring.comparing import final_scores, lower_is_better
 from corpusmill.core.scoring.scores import Score, read_scores
+from corpusmill.report.breakdowns import Breakdown, breakdowns
 from corpusmill.report.run import Run, State, most_pressing
 
-PERCENTAGE = re.compile(r"(chrf|bleu|wer|cer|accuracy|f1|top_\d+)$")
+PERCENTAGE = re.compile(r"(chrf\+*|bleu|wer|cer|accuracy|f1|top_\d+)$")
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Model:
     rows: list[Row]
     is_current: bool
     """Whether the scores are those of the present settings and data."""
+    breakdowns: Sequence[Breakdown] = ()
 
     @property
     def headline(self) -> Row | None:
@@ -72,10 +75,11 @@ def models(run: Run) -> list[Model]:
         ]
         # A step that the target `all` does not call for, such as a trial, may wait for ever.
         state = most_pressing([step for step in steps if step.state != "waiting"] if scorers else steps)
-        found.append(Model(home, state, rows, all(step.state == "done" for step in scorers)))
+        is_current = all(step.state == "done" for step in scorers)
+        found.append(Model(home, state, rows, is_current, breakdowns(scores)))
     return found
 
 
 def _scale(metric: str, scores: list[Score]) -> float:
-    ends = [max(score.high, score.value) for score in scores if score.metric == metric]
+    ends = [max(score.high, score.value) for score in scores if score.metric == metric and not score.group]
     return max([*filter(math.isfinite, ends), 100 if PERCENTAGE.search(metric) else 1e-9])

@@ -27,7 +27,9 @@ INT8_MULTIPLE = 64
 
 Scalar = bool | int | float | str
 Modifier = Literal["UpperCase", "TitleCase", "RemoveEndPunct", "Typos", "Noise", "Tags"]
-Metric = Literal["chrf", "ce-mean-words", "bleu-detok"]
+Metric = Literal["chrf", "ce-mean-words", "bleu-detok", "chrf++", "bleu"]
+BY_SACREBLEU = ("chrf++", "bleu")
+"""These are measured on Marian's translations, as in scores.tsv. Marian measures the others itself."""
 Size = Literal["tiny", "base", "base-memory"]
 
 

@@ -26,7 +26,7 @@ from corpusmill.translation.model.steps import (
     train_step,
     trial_steps,
 )
-from corpusmill.translation.roles import Role, Student
+from corpusmill.translation.roles import BY_SACREBLEU, Role, Student
 from corpusmill.translation.settings import Languages, Translation
 from corpusmill.translation.starts import Source, all_tags, find_start, require_one_vocabulary, tags_of
 
@@ -110,6 +110,8 @@ class Chain:
         # To its curriculum, the student's one text is the original.
         inputs: Inputs = {key.replace("distilled", "original"): [pairs] for key, pairs in texts.items()}
         inputs = {**inputs, "dev": self._held_out(model.dev)[:1], **more}
+        if role.best_model_metric in BY_SACREBLEU:  # They count the further references.
+            inputs = {**inputs, "about": self._held_out(model.dev)[1:]}
         exported = model.ctranslate2 and name.startswith("teacher-")
         # A trial comes before every trainer, so it cannot take its vocabularies from one.
         start = next((each for each in self.sources.values() if [each.folder] == inputs["vocabs"]), None)

@@ -11,6 +11,8 @@ from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import LINKED, Results, Step, Surroundings, home_of
 from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.derived.steps import derived_steps
+from corpusmill.corpora.grouping.steps import with_columns
+from corpusmill.corpora.outputs.settings import Outputs
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.steps import Downloads
@@ -55,8 +57,9 @@ class Graph:
         corpora = {name: self.steps[f"corpora/{name}"] for name in config.contents}
         around = Surroundings(root, dict(config.models()), corpora, config.contents)
         for home, model in config.models():
-            family = import_module(f"corpusmill.{home.partition('/')[0]}.steps")
-            self.add(family.steps(home, model, around))
+            own = model.steps_in if isinstance(model, Outputs) else f"{home.partition('/')[0]}.steps"
+            family = import_module(f"corpusmill.{own}")
+            self.add(with_columns(home, model, family.steps(home, model, around), around))
         self._asked: dict[str, list[str]] = defaultdict(list)
         for name in self.steps:
             self._asked[home_of(name)].append(name)

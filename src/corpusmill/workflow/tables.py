@@ -64,6 +64,9 @@ def print_scores(graph: Graph, results: Results, models: Sequence[str], file: Te
             for score, baseline in scores
         ]
     print_table(("model", "corpus", "split", "metric", "score", "95% interval", "baseline"), rows, file)
+    for home in models:
+        if columns := graph.steps[f"{home}/score"].settings.get("score_by"):
+            print(f"Scores by {', '.join(columns)}: {results.root / home / 'scores.tsv'}", file=file)
     print_speeds(graph, results, models, file)
     trained = {name for name, step in graph.steps.items() if step.stage == "train"}
     own = (step for home in models for step in graph.of_model(home))

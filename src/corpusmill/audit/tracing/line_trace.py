@@ -15,6 +15,7 @@ from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.io.files import read_json
 from corpusmill.core.io.lines import read_lines
 from corpusmill.core.provenance.receipts import Receipt, raw_files, raw_groups
+from corpusmill.corpora.further_references import are_references, numbered
 from corpusmill.corpora.settings import Reading
 from corpusmill.corpora.steps import batches_of
 
@@ -96,8 +97,10 @@ def _sides(receipt: Receipt, file: str) -> list[str]:
     raw = raw_groups(receipt)
     if receipt["plan"]["settings"]["format"] != "parallel":
         return [file]
-    groups = zip(*(raw[language] for language in receipt["plan"]["settings"]["languages"]), strict=True)
-    return next(paths for group in groups if file in (paths := [each["path"] for each in group]))
+    sides = {side: [each["path"] for each in raw[side]] for side in receipt["plan"]["settings"]["languages"]}
+    if are_references(sides):
+        return list(numbered(sides).values())
+    return next(list(paths) for paths in zip(*sides.values(), strict=True) if file in paths)
 
 
 def _parsed(source: str) -> re.Match[str] | None:
@@ -185,7 +188,8 @@ def _sentence_repairs(run: Run, receipt: Receipt, files: list[str], row: Row) ->
     given = receipt["plan"]["settings"]
     settings = Reading.model_validate({key: given[key] for key in given.keys() & Reading.model_fields.keys()})
     line = _line_of(row, files)
-    sides = {language: [path] for language, path in zip(settings.languages, paths, strict=False)}
+    raw = {side: [each["path"] for each in group] for side, group in raw_groups(receipt).items()}
+    sides = {side: [run.project / file for file in dict.fromkeys(raw[side]) if file in files] for side in raw}
     for batch in batches_of(sides | {"files": paths}, settings):
         for place in np.flatnonzero(batch.numbers == line).tolist():
             if batch.data(place) == row.data:

@@ -14,6 +14,7 @@ from corpusmill.audit.verifying.chain import receipt_fault
 from corpusmill.audit.verifying.figures import Figures
 from corpusmill.core.errors import UserError, suggest
 from corpusmill.core.provenance.receipts import raw_files, written_files
+from corpusmill.core.scoring.groups import COLUMNS, COLUMNS_OF
 from corpusmill.core.scoring.scores import POOLED, Score, read_scores
 from corpusmill.core.steps.step import is_link
 
@@ -124,9 +125,10 @@ def _behind(run: Run, steps: list[str], scores: list[Score]) -> list[str]:
     for step in scoring:
         plan = lineage.plan(step)
         corpora = [corpus for corpus, _ in plan["settings"].get("splits", ())]
-        chosen = {score.corpus for score in scores}
+        chosen = {score.whole_corpus for score in scores}
         predictions = zip(corpora, plan["inputs"].get("predictions", ()), strict=False)
-        others = {lineage.producer(path) for corpus, path in predictions if corpus not in chosen}
+        columns = zip(plan["settings"].get(COLUMNS_OF, ()), plan["inputs"].get(COLUMNS, ()), strict=False)
+        others = {lineage.producer(path) for corpus, path in (*predictions, *columns) if corpus not in chosen}
         is_pooled = not chosen & {*corpora} or POOLED in chosen
         parents += [parent for parent in lineage.parents(step) if is_pooled or parent not in others]
     behind = {*lineage.with_ancestors(parents), *scoring}

@@ -24,6 +24,7 @@ from corpusmill.audit.stored import UNREADABLE
 from corpusmill.core.io.digests import files_of
 from corpusmill.core.io.files import read_json
 from corpusmill.core.provenance.receipts import Receipt, is_edited
+from corpusmill.core.scoring.groups import COLUMNS
 from corpusmill.core.scoring.scorers import Facts, Scorer
 from corpusmill.core.scoring.scores import read_scores, scores_text
 from corpusmill.core.steps.processes import die_with_parent
@@ -99,7 +100,7 @@ class Figures:
                 receipt, f"this release has no scorer in {plan['script']}", not is_scoring(plan["script"])
             )
             return
-        if not self._stand(receipt, ["predictions", *(() if self._run.is_crate else scorer.reads)]):
+        if not self._stand(receipt, ["predictions", COLUMNS, *(() if self._run.is_crate else scorer.reads)]):
             return
         paths = map(self._place, plan["inputs"]["predictions"])
         here = [None if self._is_withheld(path) else path for path in paths]
@@ -113,7 +114,8 @@ class Figures:
         if (facts := self._facts_of(receipt, scorer)) is None:
             self._pass_over(receipt, "the model or data that their signatures and baselines need is not here")
         else:
-            yield Rescoring(self._run.root.absolute(), receipt, table, here, facts)
+            columns = list(map(self._place, plan["inputs"].get(COLUMNS, ())))
+            yield Rescoring(self._run.root.absolute(), receipt, table, here, facts, columns)
 
     def _facts_of(self, receipt: Receipt, scorer: Scorer) -> Facts | None:
         if (name := facts_file(receipt, scorer)) not in self._facts:

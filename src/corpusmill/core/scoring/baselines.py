@@ -14,7 +14,8 @@ def _examples(score: Score) -> tuple[str, ...]:
 
 
 def with_baselines(scores: Sequence[Score]) -> list[tuple[Score, Score | None]]:
-    """Each score of a real model in one scores.tsv, with its baseline on the same examples."""
+    """Each score of a real model on a whole corpus, with its baseline on the same examples."""
+    scores = [score for score in scores if not score.group]
     baselines = {_examples(score): score for score in scores if score.model.startswith(BASELINE)}
     return [
         (score, baselines.get(_examples(score))) for score in scores if not score.model.startswith(BASELINE)

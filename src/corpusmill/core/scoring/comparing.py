@@ -19,15 +19,18 @@ def lower_is_better(metric: str) -> bool:
     return metric.endswith(LOWER_IS_BETTER)
 
 
+def of_the_scorer(signature: str) -> list[str]:
+    return [part for part in signature.split("|") if part and part.partition(":")[0] not in OF_THE_SYSTEM]
+
+
 def yardstick(score: Score) -> tuple[str, ...]:
     """The scorer, its settings and the examples. Scores compare only where this is the same."""
-    parts = (part for part in score.signature.split("|") if part.partition(":")[0] not in OF_THE_SYSTEM)
-    return (*parts, f"n:{score.n}")
+    return (*of_the_scorer(score.signature), f"n:{score.n}")
 
 
 def final_scores(scores: Sequence[Score]) -> list[Score]:
-    """Of one entry's scores, those of the model that its chain ends with."""
+    """Of one entry's scores, those of the model that its chain ends with, on whole corpora."""
     own = [
         score for score in scores if not (score.model.startswith(BASELINE) or score.model.endswith(ASIDES))
     ]
-    return [score for score in own if score.model == own[-1].model]
+    return [score for score in own if score.model == own[-1].model and not score.group]

@@ -23,6 +23,8 @@ from corpusmill.core.workers.team import Team
 
 LOG_LINES_SHOWN = 15
 GRACE_SECONDS = 0.25
+PYTHON_VARIABLE = "CORPUSMILL_LAUNCHER_PYTHON"
+"""For a framework's job that needs one of the libraries of the data and scoring steps."""
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
@@ -100,6 +102,7 @@ def _variables(given: Mapping[str, str], order: dict[str, Any], staging: Path) -
         # A folder that holds only a link to our package leaks none of the driver's other packages.
         links = fresh_folder(staging / "package")
         (links / "corpusmill").symlink_to(PACKAGE)
+        variables[PYTHON_VARIABLE] = sys.executable
         site_path = None if "lock" in order["ran_on"] else variables.get("PYTHONPATH")
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(links), site_path]))
     return variables

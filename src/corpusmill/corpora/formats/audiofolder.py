@@ -57,7 +57,7 @@ def read(path: Path, settings: Reading) -> Iterator[Record | Drop]:
     if path.suffix.lower() in SUBTITLES:
         return read_cues(path, settings.encoding)
     columns = settings.columns if isinstance(settings.columns, dict) else {}
-    given = {key: (heading,) for key, heading in columns.items()}
+    given = {key: (str(heading),) for key, heading in columns.items()}
     wanted = Wanted(USUAL | given, {key: each for key, each in OPTIONAL.items() if key not in given}, True)
     table = settings.model_copy(update={"format": _format_of(path)})
     return _unless_segments(records(path, rows_of(path, table, wanted), "utterances", []))

@@ -10,6 +10,7 @@ from corpusmill.core.io.lines import is_garbled
 from corpusmill.corpora.audio.embedded import Embedded
 from corpusmill.corpora.audio.utterances import named_in, utterance
 from corpusmill.corpora.carried import carrying
+from corpusmill.corpora.further_references import MARK, gathered
 from corpusmill.corpora.records import Drop, Record, one_line, sentence_data
 from corpusmill.corpora.settings import EXAMPLES, SENTENCE_KINDS, Reading
 from corpusmill.corpora.tabular.headings import Row, Wanted
@@ -51,13 +52,16 @@ def records(
         audio = given.pop("audio_filepath") if kind == "utterances" else None
         values = {key: _plain(value) for key, value in given.items()}
         keys = TEXTS.get(kind) or (languages if languages[0] in values else ["text"])
+        further = [key for key in values if MARK in key]
         if any(is_garbled(value) for value in (audio, *values.values()) if isinstance(value, str)):
             yield Drop(source, "invalid_utf8", values)
-        elif any(isinstance(values.get(key), dict | list) for key in keys):
+        elif any(isinstance(values.get(key), dict | list) for key in (*keys, *further)):
             yield Drop(source, "not_text", values)
         else:
             texts = {key: _text(values.pop(key)) for key in keys if key in values}
             if kind in SENTENCE_KINDS:
+                if further:
+                    values = gathered(values | {key: one_line(_text(values[key]))[0] for key in further})
                 yield Record(source, carrying(sentence_data(texts), values))
             elif kind == "documents":
                 yield from _documents(path, source, texts["text"], values)

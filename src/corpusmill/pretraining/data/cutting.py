@@ -39,6 +39,8 @@ class Cut(NamedTuple):
     size: int
     rows: Callable[[Places], Iterable[Rows]]
     corpus: int = 0
+    origins: Callable[[], Iterable[Iterable[int]]] = tuple
+    """For each row, the places in the corpus of the records that it is from."""
 
 
 class Cutter:
@@ -62,7 +64,7 @@ class Cutter:
             self._job.say(f"warning: {foreign:,} supplied records do not begin with [CLS]. Check `vocab`.")
 
     def _cut(self, documents: list[Record], passes: int, random: Generator) -> Cut:
-        text = tokenise(documents, self._encoder, self.pieces)
+        text, before = tokenise(documents, self._encoder, self.pieces), self._counts["documents"]
         self._counts.update(documents=len(documents), documents_too_short=len(documents))
         if not len(text.ids):
             return Cut(UNMASKED, 0, lambda chosen: ())
@@ -72,7 +74,17 @@ class Cutter:
         used = np.bincount(np.searchsorted(text.documents, spans.first, side="right"))
         self._counts["documents_too_short"] -= int(np.count_nonzero(used))
         maker = RowMaker(text, spans, self._settings.max_seq_length, self.pieces)
-        return Cut(UNMASKED, len(spans.first), maker.rows)
+
+        def origins() -> Iterable[Iterable[int]]:
+            starts = np.column_stack(
+                [spans.first, np.where(spans.second < spans.second_end, spans.second, spans.first)]
+            )
+            places: list[list[int]] = (
+                before + text.origins[text.documents.searchsorted(starts, "right") - 1]
+            ).tolist()
+            return places
+
+        return Cut(UNMASKED, len(spans.first), maker.rows, origins=origins)
 
     def _adopt(self, records: list[Record]) -> Cut:
         features = supplied_features(records, self._layout)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -78,15 +80,21 @@ def _remove_surplus(job: Job) -> None:
             remove(data / "cuts/00000" / file)
 
 
-def write_evaluation_records(job: Job, settings: Instances) -> None:
-    """The cuts and masks do not depend on the model's seed, so that scores compare across seeds."""
+def write_evaluation_records(job: Job, settings: Instances, path: Path | None = None) -> list[Iterable[int]]:
+    """The cuts and masks do not depend on the model's seed, so that scores compare across seeds.
+
+    Returns, for each record, the places in the corpus of the documents that it is cut from.
+    """
+    origins: list[Iterable[int]] = []
     cutter, random = Cutter(job, settings), generator("evaluation")
     encoder = RecordEncoder(record_layout(settings, cutter.pieces.size))
-    with job.output("records").open("wb") as file:
+    with (path or job.output("records")).open("wb") as file:
         for cut in cutter.cuts(read_corpus(job.input("documents"), job.setting("format")), 1, random):
+            origins += cut.origins()
             for rows in cut.rows(np.arange(cut.size)):
                 if cut.kind != FINISHED:
                     rows = encoder.encode(features_of(rows, settings, cutter.pieces, random))
                 file.write(rows.tobytes())
     if not job.report["counts"]["records"]:
         raise UserError("This corpus has too few words that the tokeniser keeps. Check that it is text.")
+    return origins

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.corpora.grouping.steps import spread_step
 from corpusmill.corpora.paths import at_home, find_files
 from corpusmill.corpora.settings import KINDS
 from corpusmill.corpora.steps import records_of, training_corpora
@@ -101,6 +102,8 @@ def data_steps(
             )
         )
         evaluation[corpus] = step.output
+        if model.score_by:
+            yield spread_step(home, corpus, "masked", inputs, settings)
     return DataPaths(shards, evaluation, vocab.output, counts.output, long_shards)
 
 

@@ -22,6 +22,8 @@ class Tokens:
     words: Places
     sentences: Places
     documents: Places
+    origins: Places
+    """Unlike those: for each document that is left, its place among all that were given."""
 
     def word_at(self, places: Places) -> Places:
         """Where the word that holds each place begins."""
@@ -41,11 +43,13 @@ def tokenise(documents: Sequence[Record], encoder: Encoder, pieces: Pieces) -> T
     ids = marked[~is_end]
     ends = np.flatnonzero(is_end)
     edges = np.append(0, ends - np.arange(len(ends)))
+    borders = edges[np.cumsum([0, *sentence_counts])]
     return Tokens(
         ids=ids,
         words=np.flatnonzero(np.append(pieces.begins_word[ids], True)),
         sentences=distinct(edges),
-        documents=distinct(edges[np.cumsum([0, *sentence_counts])]),
+        documents=distinct(borders),
+        origins=np.flatnonzero(np.diff(borders)),
     )
 
 

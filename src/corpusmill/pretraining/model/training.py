@@ -12,10 +12,12 @@ from safetensors.numpy import save_file
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
+from corpusmill.pretraining.choosing import Choosing
 from corpusmill.pretraining.data.settings import Casing, Layout, LongPhase, Masking
 from corpusmill.pretraining.dataset.mixed import MixedRecords
 from corpusmill.pretraining.dataset.reader import Records
 from corpusmill.pretraining.evaluate.evaluation import Evaluator, features
+from corpusmill.pretraining.evaluate.validation import dev_metrics, totals
 from corpusmill.pretraining.model.export import export_model, read_pieces
 from corpusmill.pretraining.model.objectives import objective_of
 from corpusmill.pretraining.model.runtime import (
@@ -84,14 +86,8 @@ class Pretrainer:
 
     def validate(self) -> dict[str, float]:
         self._check_ranks_agree()
-        sums = np.zeros(4)
-        for row in self._evaluator.predictions():
-            sums += sum(row["losses"]), row["decision_loss"], len(row["losses"]), row["decisions"]
-        sums = np.sum(self._ranks.gather(sums), axis=0)
-        words, decisions = (sums[:2] / np.maximum(sums[2:], 1)).tolist()
-        if weight := self._settings.discriminator_weight:
-            return {"loss": decisions, "generator_loss": words, "joint_loss": words + weight * decisions}
-        return {"loss": words}
+        sums = np.sum(self._ranks.gather(totals(self._evaluator.predictions())), axis=0)
+        return dev_metrics(sums, self._job.settings(Choosing), self._settings.discriminator_weight)
 
     def _check_ranks_agree(self) -> None:
         """Only the first rank's weights are saved, so they must be everyone's."""

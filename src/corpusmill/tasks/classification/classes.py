@@ -47,7 +47,7 @@ class Classes:
         yield f"{len(self):,} labels: {tally}"
         spellings = defaultdict(list)
         for label in sorted(self._counts):
-            spellings[_loosely(label)].append(shown(label))
+            spellings[loosely(label)].append(shown(label))
         if alike := [" and ".join(each) for each in spellings.values() if each[1:]]:
             yield f"Warning: these are learnt as different labels: {some(alike)}. To join them, use `apply`."
 
@@ -79,11 +79,11 @@ class Classes:
             )
 
 
-def _loosely(label: str) -> str:
+def loosely(label: str) -> str:
     return fold(label).removesuffix(".0")
 
 
 def _hint(label: str, known: Collection[str]) -> str:
-    if alike := [each for each in known if _loosely(each) == _loosely(label)]:
+    if alike := [each for each in known if loosely(each) == loosely(label)]:
         return suggest(alike[0], alike)
     return f"Training has {some(map(shown, sorted(known)))}."

@@ -51,7 +51,8 @@ def _metrics(
     gold, given = np.array(labels), np.array(answers)
     yield ratio(model, "accuracy", signature, gold == given, np.ones(len(gold)))
     if task == "QQP":
-        yield ratio(model, "f1", signature, 2 * gold * given, gold + given)
+        duplicates = given == 1  # Another system may give no answer.
+        yield ratio(model, "f1", signature, 2 * gold * duplicates, gold + duplicates)
     if macro_f1 or task == CLASSIFY:
         yield Measurement(model, "macro_f1", signature, _by_class(gold, given), _mean_f1)
 

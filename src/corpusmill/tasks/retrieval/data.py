@@ -1,8 +1,10 @@
 """Corpora to the examples that a retriever is trained and scored on."""
 
 import heapq
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 
 from corpusmill.core.errors import UserError
@@ -80,6 +82,24 @@ def write_evaluation_examples(job: Job) -> None:
     job.count(examples=count)
     if form == "documents":
         job.count(unfit=sum(1 for _ in read_records(*paths)) - count)
+
+
+def origins(blocks: Iterable[Example], records: Iterable[Record]) -> Iterator[list[int]]:
+    """For each block that is scored, the places of the documents that it may be cut from."""
+    documents, places = [document(record.data) for record in records], defaultdict(list)
+    for place, each in enumerate(documents):
+        for sentence in each["sentences"]:
+            places[each["title"], sentence].append(place)
+    for block in blocks:
+        question, (title, text) = block["question"], itemgetter("title", "text")(block["positive"])
+        wholes = {place: documents[place]["sentences"] for place in places[title, question]}
+        yield [
+            place
+            for place, own in wholes.items()
+            if any(
+                text in " ".join(own[:at] + own[at + 1 :]) for at in range(len(own)) if own[at] == question
+            )
+        ]
 
 
 def _question(record: Record, match: str) -> Example:

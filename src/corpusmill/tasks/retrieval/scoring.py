@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corpusmill.core.hub import model_folder
+from corpusmill.core.scoring.scorers import is_of_outputs
 from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature, ratio
 from corpusmill.core.steps.job import Job
 from corpusmill.tasks.retrieval import bm25
@@ -17,6 +18,8 @@ POOL_DEPTHS = (1, 5, 20)
 
 def described(job: Job) -> str:
     """The retriever's part of a signature."""
+    if is_of_outputs(job):
+        return ""
     encoding = job.settings(Encoding)
     pooling, similarity, _ = describe(model_folder(job), encoding)
     return f"pooling:{pooling}|similarity:{similarity}|length:{encoding.seq_length}"

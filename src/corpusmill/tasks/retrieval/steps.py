@@ -6,8 +6,10 @@ from dataclasses import replace
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
+from corpusmill.corpora.grouping.steps import spread_step
 from corpusmill.corpora.steps import records_of
 from corpusmill.tasks.chain import Chain
+from corpusmill.tasks.outputs.settings import TaskOutputs
 from corpusmill.tasks.retrieval.settings import (
     DOCUMENTS,
     SET_ASIDE,
@@ -32,6 +34,9 @@ def retrieval_steps(chain: Chain, entry: RetrievalEntry, around: Surroundings) -
         elif kind in DOCUMENTS:
             yield (documents := chain.examples(corpus, form="documents"))
             ranked[corpus] = _blocks(chain, entry, f"eval/{corpus}", documents.outputs["examples"])
+            if entry.score_by:
+                inputs = {"blocks": [ranked[corpus].output], "records": records_of([corpus])}
+                yield spread_step(chain.home, corpus, "blocks", inputs, {})
         else:
             ranked[corpus] = chain.examples(corpus, form="pairs")
     if entry.trains:
@@ -66,7 +71,7 @@ def _search_steps(chain: Chain, entry: RetrievalEntry, corpus: str) -> Iterator[
     assert entry.passages
     yield (examples := chain.examples(corpus, form="questions", match=entry.faiss_match))
     yield from (shards := list(_index_steps(chain, entry, entry.passages)))
-    questions, passages = [examples.outputs["examples"]], records_of([entry.passages])
+    questions = [examples.output]
     search = chain.step(
         "search_vectors",
         corpus=corpus,
@@ -75,7 +80,16 @@ def _search_steps(chain: Chain, entry: RetrievalEntry, corpus: str) -> Iterator[
         **chain.scored.beside({"questions": questions, "index": [each.output for each in shards]}),
     )
     yield search
-    inputs = {"questions": questions, "passages": passages, "dense": [search.output]}
+    yield from answer_steps(chain.home, entry, corpus, examples, search)
+
+
+def answer_steps(
+    home: str, entry: RetrievalEntry | TaskOutputs, corpus: str, examples: Step, search: Step
+) -> Iterator[Step]:
+    """From the passages that were found for each question to predictions, beside BM25's."""
+    assert entry.passages
+    passages = records_of([entry.passages])
+    inputs = {"questions": [examples.output], "passages": passages, "dense": [search.output]}
     if entry.bm25:
         words = new_step(
             "search_words",
@@ -88,7 +102,7 @@ def _search_steps(chain: Chain, entry: RetrievalEntry, corpus: str) -> Iterator[
         inputs["bm25"] = [words.output]
         yield words
     yield new_step(
-        "predict", chain.home, "answers", corpus=corpus, settings={"match": entry.faiss_match}, inputs=inputs
+        "predict", home, "answers", corpus=corpus, settings={"match": entry.faiss_match}, inputs=inputs
     )
 
 

@@ -24,8 +24,9 @@ def _last_words(rows: Predictions, target: str, length: int) -> Iterator[Measure
     signature = f"task:LAMBADA|target:{target}|length:{length}|{data_signature(row['text'] for row in rows)}"
     ones = np.ones(len(rows))
     yield ratio(MODEL, "accuracy", signature, [row["right"] for row in rows], ones)
-    losses = np.column_stack([[row["loss"] for row in rows], ones])
-    yield Measurement(MODEL, "perplexity", signature, losses, lambda sums: np.exp(sums[0] / sums[1]))
+    if "loss" in rows[0]:  # Another system's outputs have none.
+        losses = np.column_stack([[row["loss"] for row in rows], ones])
+        yield Measurement(MODEL, "perplexity", signature, losses, lambda sums: np.exp(sums[0] / sums[1]))
 
 
 def _text(rows: Predictions, stride: int, length: int) -> Iterator[Measurement]:

@@ -58,6 +58,12 @@ class Wikitext(SlidingWindow, TaskEntry):
     corpus_kind = "documents"
 
     @model_validator(mode="after")
+    def _has_no_columns(self) -> Self:
+        if self.score_by:
+            raise wrong_key("score_by", "perplexity is of a whole file. List a corpus for each under `test`.")
+        return self
+
+    @model_validator(mode="after")
     def _skips_nothing(self) -> Self:
         if self.seq_length and self.overlapping_eval > self.seq_length:
             raise wrong_key("overlapping_eval", stride_problem(self.overlapping_eval, self.seq_length))

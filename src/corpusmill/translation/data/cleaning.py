@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.compression import create_zst
 from corpusmill.core.io.files import write_json_lines
@@ -39,8 +37,7 @@ def write_evaluation_pairs(job: Job, settings: Languages) -> None:
     text, empty, about, languages = b"", list[str](), list[dict[str, Any]](), [settings.src, settings.trg]
     for whole in read_batches(job.input("records")):
         batch = whole.only(languages)
-        lacking = np.minimum(*(column.sizes for column in batch.columns.values())) < 1
-        lacking &= batch.filters.get("drop_empty") is not False
+        lacking = batch.lacking_a_side()
         text += _joined(batch, languages, rows_of(lacking))
         empty += map(batch.source, rows_of(lacking))
         about += (

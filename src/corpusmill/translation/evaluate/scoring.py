@@ -1,7 +1,8 @@
-"""chrF and BLEU by sacrebleu, beside those of copying the source."""
+"""chrF, BLEU and chrF++ by sacrebleu, beside those of copying the source."""
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from corpusmill.core.scoring.scores import Measurement, Predictions, data_signature
 from corpusmill.corpora.filters.language_codes import base_language
+from corpusmill.corpora.further_references import FURTHER
 
 # sacrebleu's own choice for ja and ko needs MeCab. The signature names the tokenizer.
 BLEU_TOKENIZERS = {"zh": "zh", "ja": "char", "ko": "char", "th": "char"}
@@ -18,8 +20,8 @@ BLEU_TOKENIZERS = {"zh": "zh", "ja": "char", "ko": "char", "th": "char"}
 def measure(
     predictions: Predictions, model: str, trg: str, beam_size: int, baseline: bool
 ) -> Iterator[Measurement]:
-    references = tuple(row["reference"] for row in predictions)
-    data = data_signature((row["source"], row["reference"]) for row in predictions)
+    references = tuple(references_of(row, trg) for row in predictions)
+    data = data_signature((row["source"], *own) for row, own in zip(predictions, references, strict=True))
     systems = [(model, "hypothesis", f"|beam:{beam_size}")]
     if baseline:
         systems.append(("baseline-copy", "source", ""))
@@ -29,15 +31,31 @@ def measure(
             yield Measurement(system, name, signature, statistics, partial(_aggregate, metric))
 
 
+def corpus_score(predictions: Predictions, metric: str, trg: str) -> float:
+    streams = list(zip_longest(*(references_of(row, trg) for row in predictions)))
+    return float(
+        metrics_for(trg)[metric].corpus_score([row["hypothesis"] for row in predictions], streams).score
+    )
+
+
+def references_of(row: dict[str, Any], trg: str) -> tuple[str, ...]:
+    return (row["reference"], *row.get(FURTHER, {}).get(trg, ()))
+
+
+def metrics_for(trg: str) -> dict[str, Any]:
+    bleu = BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(trg), "13a"))
+    return {"chrf": CHRF(), "bleu": bleu, "chrf++": CHRF(word_order=2)}
+
+
 @lru_cache(maxsize=16)  # An audit meets the same baseline in each run of an experiment.
 def _counted(
-    hypotheses: tuple[str, ...], references: tuple[str, ...], trg: str
+    hypotheses: tuple[str, ...], references: tuple[tuple[str, ...], ...], trg: str
 ) -> list[tuple[str, Any, NDArray[np.float64]]]:
-    metrics = {"chrf": CHRF(), "bleu": BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(trg), "13a"))}
+    streams = list(zip_longest(*references))  # In joined corpora, some sentences may have fewer.
     # sacrebleu keeps per-segment statistics private; the tests compare with its public score.
     return [
-        (name, metric, np.array(metric._extract_corpus_statistics(hypotheses, [references]), np.float64))
-        for name, metric in metrics.items()
+        (name, metric, np.array(metric._extract_corpus_statistics(hypotheses, streams), np.float64))
+        for name, metric in metrics_for(trg).items()
     ]
 
 

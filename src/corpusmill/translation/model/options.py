@@ -5,9 +5,10 @@ from typing import Any, get_args
 
 from pydantic import Field, NonNegativeFloat
 
-from corpusmill.translation.roles import Metric, Network
+from corpusmill.translation.roles import BY_SACREBLEU, Metric, Network
 
-METRICS: tuple[str, ...] = get_args(Metric)
+METRICS: tuple[str, ...] = tuple(metric for metric in get_args(Metric) if metric not in BY_SACREBLEU)
+"""Marian's own."""
 NEVER = "1000000000u"
 # Fitted batches take no notice of `mini-batch`, but for the pool: `maxi-batch` times this many pairs.
 POOL_UNIT = 1000

@@ -15,6 +15,7 @@ from corpusmill.core.io.files import fresh_folder, read_json, write_text
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Goal, Update, train_in_legs, training_key
 from corpusmill.core.training.randomness import derive_seed
+from corpusmill.translation.evaluate.validating import dev_score
 from corpusmill.translation.model.curriculum import originals, reversed_pair, unpack
 from corpusmill.translation.model.faults import NcclFault
 from corpusmill.translation.model.feeder import Feeder
@@ -29,8 +30,10 @@ from corpusmill.translation.model.folders import (
 )
 from corpusmill.translation.model.marian import Input, Marian
 from corpusmill.translation.model.options import METRICS, Lesson, pool_size, training_options
+from corpusmill.translation.roles import BY_SACREBLEU
 
 STATE_FILES = ("model.npz", "model.npz.optimizer.npz", "model.npz.progress.yml")
+DEV_TRANSLATIONS = "dev.out"
 UPDATE = re.compile(r"Up\. (\d+) : Sen\. ([\d,]+) : Cost (\S+) .* L\.r\. (\S+)")
 VALIDATION = re.compile(r"\[valid\] Ep\. \S+ : Up\. \d+ : (\S+) : (\S+) :")
 UPDATES_BETWEEN_LOG_LINES = 100
@@ -71,7 +74,9 @@ class MarianTrainer:
         self._folder = folder = fresh_folder(job.scratch / "marian")
         self._vocabs = copy_vocabs(vocabs_of(job.inputs("vocabs")), lesson.languages, folder)
         self._options = training_options(lesson, self._vocabs, len(self._marian.gpus), self._marian.threads)
-        self._say, self._pairs = job.say, 0
+        if lesson.best_model_metric in BY_SACREBLEU:
+            self._options["valid-translation-output"] = DEV_TRANSLATIONS
+        self._say, self._pairs, self._about = job.say, 0, job.inputs("about")
         self._metrics: dict[str, float] = {}
         self._log: list[str] = []
 
@@ -149,7 +154,10 @@ class MarianTrainer:
             raise UserError(f"Marian was to train up to update {end} and validate, but stopped at {step}.")
 
     def validate(self) -> dict[str, float]:
-        return self._metrics
+        if (metric := self._lesson.best_model_metric) not in BY_SACREBLEU:
+            return self._metrics
+        files = self._folder / "dev.tsv", self._folder / DEV_TRANSLATIONS
+        return self._metrics | {metric: dev_score(metric, self._lesson.languages[1], *files, self._about)}
 
     def save(self, state: Path) -> None:
         _copy_state(self._folder, state)

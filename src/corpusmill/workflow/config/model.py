@@ -23,6 +23,7 @@ from corpusmill.core.settings import Name, Settings, within, wrong_key
 from corpusmill.core.steps.step import Results
 from corpusmill.corpora.contents import Contents, contents_of
 from corpusmill.corpora.derived.settings import AnyCorpus
+from corpusmill.corpora.outputs.settings import Outputs
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import EXAMPLES, IN_TABLES, KINDS, Corpus
 from corpusmill.pretraining.settings import Pretraining
@@ -34,6 +35,7 @@ from corpusmill.tasks.settings import Task
 from corpusmill.translation.fine_tuning import fine_tuning_schedule
 from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.extending import extended, lines_of_descent
+from corpusmill.workflow.config.outputs import OrOutputs, without_a_model
 from corpusmill.workflow.config.site import Cluster, Resources
 from corpusmill.workflow.experiments.settings import Experiment
 
@@ -46,13 +48,13 @@ ANCHORS = "x-"
 class Families(Settings):
     """Each field is named after the package that has its `steps`."""
 
-    translation: dict[Name, Translation] = Field(default_factory=dict)
+    translation: dict[Name, Annotated[Translation, OrOutputs("translation")]] = Field(default_factory=dict)
     """Marian models, by name."""
-    speech: dict[Name, SpeechEntry] = Field(default_factory=dict)
+    speech: dict[Name, Annotated[SpeechEntry, OrOutputs("speech")]] = Field(default_factory=dict)
     """Jasper models and public speech models, by name."""
-    pretraining: dict[Name, Pretraining] = Field(default_factory=dict)
+    pretraining: dict[Name, Annotated[Pretraining, OrOutputs("pretraining")]] = Field(default_factory=dict)
     """BERT, ALBERT and ELECTRA models, by name."""
-    tasks: dict[Name, Task] = Field(default_factory=dict)
+    tasks: dict[Name, Annotated[Task, OrOutputs("tasks")]] = Field(default_factory=dict)
     """Downstream tasks, by name."""
 
 
@@ -137,6 +139,7 @@ class Config(Families):
                 section[name] = extended(line) | (
                     fine_tuning_schedule(name, lines) if family == "translation" else {}
                 )
+                section[name] = without_a_model(family, line) or section[name]
             sections[family] = section
         sections = with_pretrained_shapes(with_data_paths(sections))
         shared = {"seed": DEFAULT_SEED}
@@ -170,6 +173,9 @@ class Config(Families):
             with within(home):
                 for use in entry.uses():
                     self._check_use(use)
+                for key, start in entry.starts().items():
+                    if isinstance(entries.get(start), Outputs):
+                        raise wrong_key(key, f"{start} has only `outputs`, and no model. Name another.")
         _refuse_cycles(entries)
         for home, entry in entries.items():
             with within(home):

@@ -18,6 +18,7 @@ from corpusmill.tasks.settings import TASKS
 from corpusmill.translation.roles import Origin, Quantization, Student
 from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.model import Config, WeightsAndBiases
+from corpusmill.workflow.config.outputs import ENTRIES
 from corpusmill.workflow.config.site import Cluster, Resources
 from corpusmill.workflow.experiments.settings import Experiment
 
@@ -63,6 +64,11 @@ def reference() -> str:
         ("## `pretraining.NAME`", "See [Pretraining](pretraining.md).", _of_family(Pretraining)),
         ("## `tasks.NAME`", "See [Downstream tasks](tasks.md). `task` decides which keys there are.", {}),
         *_of_tasks(),
+        (
+            "## An entry with `outputs`",
+            "See [Scoring](scoring.md). Its family decides which it has.",
+            _of_outputs(),
+        ),
         ("## `experiments.NAME`", "See [Experiments](experiments.md).", _rows(Experiment)),
         ("## `cluster`", "Read only under a cluster's profile. See [Clusters](clusters.md).", _rows(Cluster)),
         ("## `resources.PATTERN`", Resources.__doc__ or "", _rows(Resources)),
@@ -78,6 +84,13 @@ def _like_a_teacher(who: str) -> str:
 
 def _of_family(entry: type[Entry], **given: str) -> Rows:
     return _rows(entry, {"seed": None} | entry.over_preset(read_presets(entry.presets)["laptop"], given))
+
+
+def _of_outputs() -> Rows:
+    """The keys of every family's, less those that only say how a model would run."""
+    rows = {key: row for entry in ENTRIES.values() for key, row in _rows(entry, {"seed": None}).items()}
+    unused = Entry.model_fields.keys() - {"extends", "test", "score_by"}
+    return {key: row for key, row in rows.items() if key not in unused}
 
 
 def _of_tasks() -> Iterator[tuple[str, str, Rows]]:

@@ -94,7 +94,8 @@ def _runs(
 ) -> Iterator[Keys]:
     key = f"experiments.{name}.grid"
     # What a variant sets itself is not tried otherwise, and another system is taken as it is.
-    grid = {} if variant.is_entry and not entry.trains else experiment.grid
+    is_another = (variant.is_entry and not entry.trains) or variant.changes.get("outputs")
+    grid = {} if is_another else experiment.grid
     grid = {each: [variant.changes[each]] if each in variant.changes else grid[each] for each in grid}
     seeds: list[int | None] = [*(experiment.seeds or [entry.seed])] if entry.trains else [None]
     with _under(key):

@@ -1,0 +1,33 @@
+"""The dev metric that chooses the best leg of pretraining."""
+
+from pydantic import ValidationInfo, field_validator
+
+from corpusmill.core.errors import suggest
+from corpusmill.pretraining.data.settings import ModelType
+
+OF_WORDS = ("loss", "perplexity", "accuracy")
+# The first is the default. A discriminator's own loss can rise as it learns, since its generator's words get
+# harder to tell.
+METRICS = {
+    "bert": (*OF_WORDS, "next_sentence_accuracy"),
+    "albert": (*OF_WORDS, "sentence_order_accuracy"),
+    "electra": ("joint_loss", "loss", "accuracy", *(f"generator_{metric}" for metric in OF_WORDS)),
+}
+
+
+class Choosing(ModelType):
+    best_model_metric: str | None = None
+    """Any metric of the model's scores. Unset, it is `loss`, and for ELECTRA `joint_loss`."""
+
+    @field_validator("best_model_metric")
+    @classmethod
+    def _of_this_model(cls, name: str | None, info: ValidationInfo) -> str | None:
+        """The default is the same training whether it is named or not."""
+        own = METRICS.get(model_type := info.data.get("model_type", "bert"), OF_WORDS)
+        if name is not None and name not in own:
+            raise ValueError(f"{model_type} has no metric '{name}'. {suggest(name, own)}")
+        return name if name in own[1:] else None
+
+    @property
+    def chosen_by(self) -> str:
+        return self.best_model_metric or METRICS.get(self.model_type, OF_WORDS)[0]
