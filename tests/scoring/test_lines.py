@@ -5,7 +5,7 @@ import json
 import pytest
 
 from corpusmill.core.errors import UserError
-from tests.scoring.systems import ONLINE, lines, table, with_tasks, with_translations
+from tests.scoring.systems import ONLINE, lines, table, with_tasks, with_transcripts, with_translations
 
 PREDICT = "translation/m/predict/c"
 
@@ -133,6 +133,14 @@ def test_an_answer_that_the_task_cannot_have_is_named(project, build, entry, fil
     project.write(file, saved)
     with pytest.raises(UserError, match=message):
         build(f"tasks/{entry}/score")
+
+
+def test_transcripts_are_spelt_with_the_labels_of_the_model_that_they_stand_beside(project, build):
+    with_transcripts(project)
+    project.write("labels.json", json.dumps(list(" EFHINORTUVW")))
+    project.config["speech"]["cloud"]["labels"] = "labels.json"
+    row = project.rows(build("speech/cloud/predict/digits"))[1]
+    assert (row["reference"], row["hypothesis"]) == ("THREE", "TREE")
 
 
 def test_a_field_that_the_raw_file_lacks_is_named(project, build):

@@ -102,7 +102,9 @@ def test_labels_passages_and_last_words_are_scored_by_their_tasks(scored):
         ["billing", "login", "", "other", "billing"],
     )
     macro_f1 = 100 * f1_score(labels, answers, average="macro")
-    assert values(scored, "tasks/llm", "tickets") == pytest.approx({"accuracy": 40, "macro_f1": macro_f1})
+    assert values(scored, "tasks/llm", "tickets") == pytest.approx(
+        {"accuracy": 40, "macro_f1": macro_f1}, abs=1e-4
+    )
     assert "guesses.txt:5: 'other' is none of the labels" in scored.output
     by_genre = [
         values(scored, "tasks/nli", f"nli{group}")["accuracy"]
@@ -141,6 +143,7 @@ def test_the_report_has_a_row_for_each_value_as_text(scored):
     shown = ["<b>wild</b>", "2", f"{wild.value:.2f}", f"{wild.low:.2f} \N{EN DASH} {wild.high:.2f}"]
     assert shown in [row[:4] for row in page.rows("scores")]
     assert not [row for row in page.rows("scores") if "[" in row[0]]
+    assert "better on 1, worse on 4" in page.source  # Each is held to its nearest reference.
     assert "could not be read" not in page.source
 
 

@@ -60,7 +60,6 @@ def test_score_by_and_the_default_metrics_change_no_plan_but_those_of_scoring(pl
         ("translation", ONLINE | {"test": ["pairs-test", "pairs-dev"]}, "there is no file for 'pairs-dev'"),
         ("translation", ONLINE | {"test": ["pairs-tests"]}, "'pairs-test' is under neither `test` nor `dev`"),
         ("translation", ONLINE | {"outputs": "data/test.de"}, "x.outputs: give each corpus its file"),
-        ("translation", ONLINE | {"outputs": {"pairs-test": "data/tset.de"}}, "data/tset.de does not exist"),
         ("translation", ONLINE | {"trg": "fr"}, "'pairs-test' is in en and de. This needs en and fr"),
         ("translation", ONLINE | WORDS, "'stories-test' is a `text` corpus"),
         ("translation", ONLINE | {"score_by": "domain"}, "x.score_by: 'pairs-test' has no column 'domain'"),
@@ -82,6 +81,13 @@ def test_a_fault_is_named(plan, family, entry, message):
     sections.setdefault(family, {})["x"] = entry
     with pytest.raises(UserError, match=message):
         plan(**sections)
+
+
+def test_a_file_that_is_yet_to_be_made_stops_only_the_runs_that_need_it(project):
+    project.config = Project(project.folder, "translation").config
+    project.config["translation"] = {"x": ONLINE | {"outputs": {"pairs-test": "later.de"}}}
+    assert len(project.command("cat", "pairs-test").stdout.splitlines()) == 20
+    assert "translation.x.outputs.pairs-test: later.de does not exist" in project.run(succeeds=False).stderr
 
 
 def test_only_a_language_of_a_pair_has_several_headings(plan):

@@ -98,4 +98,4 @@ def _pairs(path: Path) -> Iterator[tuple[str, str] | None]:
         elif not {"text_a", "label", "prediction"} <= {*(row := json.loads(line))}:
             return  # RACE's letters are places, and no classes.
         elif row["label"] is not None:
-            yield str(row["label"]), str(row["prediction"])
+            yield str(row["label"]), str(row["prediction"]) or "(no answer)"

@@ -5,6 +5,7 @@ import math
 from array import array
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Levenshtein
 
+from corpusmill.corpora.further_references import FURTHER
 from corpusmill.report.marking import Word, both_sides, merged
 from corpusmill.report.masked import Sentences
 from corpusmill.report.text import bounded_lines, fields
@@ -59,12 +61,18 @@ def _is_labelled(row: Row) -> bool:
     return "label" in row and "prediction" in row
 
 
+def _reference(row: Row) -> str:
+    """Of a translation's several, the nearest."""
+    further = (each for own in row.get(FURTHER, {}).values() for each in own if each)
+    return str(min([row["reference"], *further], key=partial(Indel.normalized_distance, row["hypothesis"])))
+
+
 def _fault(row: Row) -> float:
     if _is_labelled(row):  # First, since an example may carry columns of any name.
         return math.nan if row["label"] is None else float(row["label"] != row["prediction"])
     if "reference" in row and "hypothesis" in row:
         if "source" in row:
-            return Indel.normalized_distance(row["reference"], row["hypothesis"])
+            return Indel.normalized_distance(_reference(row), row["hypothesis"])
         return Levenshtein.distance(row["reference"].split(), row["hypothesis"].split())
     if is_masked(row):
         return float(sum(row["losses"]))
@@ -85,7 +93,7 @@ def sample(number: int, row: Row, sentences: Sentences | None) -> Sample:
         return Sample(number, _lines({"text": text} if text else {}), [Line("masked", words=words)], verdict)
     if {"reference", "hypothesis"} <= row.keys() and not _is_labelled(row):
         if "source" in row:
-            reference, output = both_sides(row["reference"], row["hypothesis"])
+            reference, output = both_sides(_reference(row), row["hypothesis"])
             given = [*_lines({"source": row["source"]}), Line("reference", words=reference)]
             verdict = f"{math.ceil(100 * fault)}% of characters differ"
         else:

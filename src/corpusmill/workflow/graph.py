@@ -13,6 +13,7 @@ from corpusmill.corpora.derived.settings import Derived
 from corpusmill.corpora.derived.steps import derived_steps
 from corpusmill.corpora.grouping.steps import with_columns
 from corpusmill.corpora.outputs.settings import Outputs
+from corpusmill.corpora.outputs.steps import unfound_outputs
 from corpusmill.corpora.references import ReferenceCache
 from corpusmill.corpora.settings import Corpus
 from corpusmill.corpora.sources.steps import Downloads
@@ -60,6 +61,7 @@ class Graph:
             own = model.steps_in if isinstance(model, Outputs) else f"{home.partition('/')[0]}.steps"
             family = import_module(f"corpusmill.{own}")
             self.add(with_columns(home, model, family.steps(home, model, around), around))
+        self.unfound |= unfound_outputs(self.steps.values(), around)
         self._asked: dict[str, list[str]] = defaultdict(list)
         for name in self.steps:
             self._asked[home_of(name)].append(name)

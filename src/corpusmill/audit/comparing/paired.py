@@ -56,8 +56,10 @@ def paired_test(
 
 
 def compare_scores(a: Table, b: Table) -> Iterator[ScoreDifference]:
-    """Those rows that are not the same in both."""
-    ours, theirs = ({(each.family, each.name, each.key): each for each in table} for table, _ in (a, b))
+    """Those rows that are not the same in both. `score_by`'s groups count only if no others differ."""
+    wholes = [[each for each in table if not each.group] for table, _ in (a, b)]
+    tables = wholes if wholes[0] != wholes[1] else [a[0], b[0]]
+    ours, theirs = ({(each.family, each.name, each.key): each for each in table} for table in tables)
     for key in {**ours, **theirs}:
         one, other = ours.get(key), theirs.get(key)
         if one == other:

@@ -37,7 +37,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
     if isinstance(model.labels, str):
         key = f"{home.replace('/', '.')}.labels"
         labels_file = [portable(at_home(model.labels))]
-        spelling = {"labels": _listed_in(Path(labels_file[0]), key)}
+        spelling = {"labels": listed_in(Path(labels_file[0]), key)}
 
     place = working_folder(around.results)
     steps = [
@@ -79,7 +79,7 @@ def prepare(home: str, model: Speech, around: Surroundings) -> Prepared:
     return Prepared([check, *steps, *shards], check.output, labels, train, evaluation, sizes)
 
 
-def _listed_in(path: Path, key: str) -> list[str]:
+def listed_in(path: Path, key: str) -> list[str]:
     """Read while the workflow loads, so that even a dry run finds a fault in it."""
     if not path.is_file():
         raise UserError(f"{key}: {path} is not a file. Name a labels.json, or list the characters.")

@@ -31,7 +31,7 @@ def _how_it_is_scored(entry: TaskOutputs) -> dict[str, Any]:
 
 def _corpus_steps(home: str, entry: TaskOutputs, corpus: str, around: Surroundings) -> Iterator[Step]:
     """The last one writes the predictions."""
-    own = {
+    own: dict[str, dict[str, Any]] = {
         "classification": {"needs_labels": False},
         "retrieval": {"form": "questions", "match": entry.faiss_match},
         "zero_shot": {},
