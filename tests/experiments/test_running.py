@@ -58,8 +58,8 @@ def test_a_failure_is_shown_as_missing_and_later_runs_do_only_what_is_new(framew
         ["mean", "std", "count"]
     )
     assert summary[["mean", "std", "seeds"]].to_numpy() == pytest.approx(oracle.to_numpy(), abs=1e-6)
-    assert summary.delta[4:].to_numpy() == pytest.approx(
-        oracle["mean"][4:].to_numpy() - oracle["mean"][:4].to_numpy(), abs=1e-6
+    assert summary.delta[6:].to_numpy() == pytest.approx(
+        oracle["mean"][6:].to_numpy() - oracle["mean"][:6].to_numpy(), abs=1e-6
     )
     assert where_kept(Results(project.results), "translation/e.all.seed-1/teacher-0/best") == (
         project.results / "translation/m/teacher-0/best"
