@@ -178,7 +178,8 @@ def test_a_grid_is_shown_before_any_run_and_then_hides_the_test_scores_that_dev_
     grid = {"learning_rate": [0.1, 0.2]}
     finished.config["experiments"] = {"rate": {"of": "translation/m", "grid": grid}}
     copy_runs(finished, lambda entry: 5 * ("0.2" in entry))
-    dev, _, _, _, test, *_ = (score.value + 5 for score in finished.scores("translation/m/scores.tsv"))
+    scores = finished.scores("translation/m/scores.tsv")
+    dev, test = (each.value + 5 for each in scores if (each.model, each.metric) == ("teacher-0", "chrf"))
 
     def runs():
         rows = Page.of(finished.results).find(f"//table[{has_class('runs')}]/tbody/tr")
@@ -207,7 +208,7 @@ def test_a_run_that_fails_still_ends_with_the_report(finished):
     finished.config["experiments"] = {"rate": {"of": "translation/m", "variants": variants}}
     assert "Report: results/report.html" in finished.run(succeeds=False).stdout
     page = Page.written(finished.results)
-    assert page.texts("//table[@class='paper']//tr[2]/td") == ["broken", "missing", "missing"]
+    assert page.texts("//table[@class='paper']//tr[2]/td") == ["broken", *["missing"] * 3]
     assert "Training diverged" in page.texts("//section[@id='experiments']//div[@class='notice failure']")[0]
     assert "tables waiting" in (row[0] for row in page.rows("time"))
     assert not is_stale(Results(finished.results))

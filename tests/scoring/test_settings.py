@@ -83,6 +83,7 @@ def test_a_fault_is_named(plan, family, entry, message):
         plan(**sections)
 
 
+@pytest.mark.slow
 def test_a_file_that_is_yet_to_be_made_stops_only_the_runs_that_need_it(project):
     project.config = Project(project.folder, "translation").config
     project.config["translation"] = {"x": ONLINE | {"outputs": {"pairs-test": "later.de"}}}
