@@ -13,8 +13,9 @@ from corpusmill.core.steps.job import Job
 from corpusmill.corpora.carried import carrying
 from corpusmill.corpora.outputs.aligning import Output, scored_outputs
 from corpusmill.corpora.records import read_records
-from corpusmill.tasks.classification.classes import loosely, shown, some
+from corpusmill.tasks.classification.classes import loosely
 from corpusmill.tasks.classification.examples import LABELS, label_of
+from corpusmill.tasks.classification.wording import shown, some
 
 # QQP's labels are numbers, so its empty output is one too.
 NO_ANSWER = {"QQP": -1}
