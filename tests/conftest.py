@@ -9,6 +9,7 @@ from hypothesis import settings
 from corpusmill.core.environments.venvs import unavailable
 from tests.project import TRAINERS, Project
 from tests.sharing import made_once
+from tests.sources.mock_hub import Hub
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -75,3 +76,11 @@ def finished(trained, tmp_path):
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """It stands in for the Hugging Face hub, and the user's cache of models is empty."""
+    (hub := Hub()).serve(monkeypatch, tmp_path / "huggingface")
+    yield hub
+    hub.stop()

@@ -5,7 +5,7 @@ from corpusmill.core.steps.job import Job, run
 
 
 def main(job: Job) -> None:
-    fetch_model(job, job.setting("repository"), job.setting("revision"))
+    fetch_model(job, job.setting("repository"), job.setting("revision"), job.plan["settings"].get("adapter"))
 
 
 if __name__ == "__main__":

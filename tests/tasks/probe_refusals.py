@@ -84,6 +84,7 @@ cases = {
     "weights only": (causal, copy("gpt", "f", pickled({}))),
     "a pickled program": (causal, copy("gpt", "g", pickled({"more": Planted()}))),
     "remote code": (causal, copy("gpt", "h", with_code, **code)),
+    "a kernel from the hub": (causal, copy("gpt", "k", attn_implementation="lab/kernel")),
 }
 said = {}
 for case, (load, folder) in cases.items():

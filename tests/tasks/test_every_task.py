@@ -144,6 +144,7 @@ def test_a_model_that_is_not_right_is_refused_and_no_code_is_run(tasks):
         "weights only": "loaded",
         "a pickled program": "holds more than weights",
         "remote code": "needs code of its own, which is never run",
+        "a kernel from the hub": "needs code of its own, which is never run",
     }
     said = probe(tasks, "probe_refusals")
     assert {case: part if part in said[case] else said[case] for case, part in expected.items()} == expected

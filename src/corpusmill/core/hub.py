@@ -2,21 +2,36 @@
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from corpusmill.core.errors import UserError, suggest
-from corpusmill.core.io.files import read_json, write_json
-from corpusmill.core.model_folders import DESCRIPTIONS, QUESTION_ENCODER, RETRIEVER, WEIGHTS, model_files
+from corpusmill.core.io.digests import digest_file
+from corpusmill.core.io.files import link_or_copy, read_json, write_json, write_text
+from corpusmill.core.model_folders import (
+    ADAPTERS,
+    DESCRIPTIONS,
+    QUESTION_ENCODER,
+    RETRIEVER,
+    WEIGHTS,
+    model_files,
+)
 from corpusmill.core.steps.job import Job
 from corpusmill.core.steps.kinds import new_step
-from corpusmill.core.steps.step import Step
+from corpusmill.core.steps.step import HUB, Results, Step
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 ORIGIN = "hub_origin.json"
+SHA256 = re.compile(r"[0-9a-f]{64}")
+MERGES = "bpe.codes"
+"""Of BERTweet's and PhoBERT's tokenizers."""
+VARIANTS = ("*.fp16*", "*.fp32*", "*.bf16*")
+"""The same weights again in another precision, which transformers reads only when asked."""
+LINKED = (".safetensors", ".bin")
+TAKEN_WEIGHTS = (*WEIGHTS, ADAPTERS.format("*"), f"{QUESTION_ENCODER}/*")
 Revision = Annotated[str, Field(pattern=r"^([\w.-]+|\w[\w.-]*(/\w[\w.-]*)+)$")]
 
 
@@ -30,36 +45,69 @@ def require_hub_name(name: str, key: str, families: tuple[str, ...], models: Ite
         raise UserError(f"{key}: there is no folder {name}. Paths are relative to the working folder.")
 
 
-def fetch_step(name: str, revision: str | None) -> Step:
-    """It is named after the folder that it writes."""
-    copy = (f"{name}@{revision}" if revision else name).replace("/", "--")
-    return new_step("fetch_model", repository=copy, settings={"repository": name, "revision": revision})
+def fetch_step(name: str, revision: str | None, adapter: str | None = None) -> Step:
+    """It is named after the folder that it writes. `adapter` is the one language of MMS that is wanted."""
+    copy = (f"{name}@{revision}" if revision else name) + (f"+{adapter}" if adapter else "")
+    settings = {"repository": name, "revision": revision} | ({"adapter": adapter} if adapter else {})
+    return new_step("fetch_model", repository=copy.replace("/", "--"), settings=settings)
 
 
-def fetch_model(job: Job, name: str, revision: str | None) -> None:
+def keep_commit(results: Results, receipt: Mapping[str, Any]) -> None:
+    """If this is a fetch's receipt, the step's next job takes the same commit, wherever the branch is now."""
+    if "hub" in receipt and (step := receipt["plan"]["step"]).startswith(HUB):
+        write_text(_pin(results, step), str(receipt["hub"]["revision"]))
+
+
+def _pin(results: Results, step: str) -> Path:
+    return results.root / "plans" / ".commits" / step.replace("/", "=")
+
+
+def fetch_model(job: Job, name: str, revision: str | None, adapter: str | None = None) -> None:
+    pin = _pin(job.results, job.name)
+    revision = pin.read_text(encoding="utf-8") if pin.exists() else revision
     job.say(f"fetching {name} from the Hugging Face hub")
+    beside = [*DESCRIPTIONS, MERGES, ADAPTERS.format(adapter or "*")]
     for weights in WEIGHTS:
-        snapshot = _download(name, revision, [*DESCRIPTIONS, weights], ["*/*"])
+        snapshot = _download(name, revision, [*beside, weights], ["*/*", *VARIANTS])
+        revision = snapshot.name
         if any(snapshot.glob(weights)):
             break
     if (snapshot / RETRIEVER).exists():
-        _download(name, snapshot.name, [f"{QUESTION_ENCODER}/*"], [])
+        _download(name, revision, [f"{QUESTION_ENCODER}/*"], [])
+    if damaged := [file.relative_to(snapshot).as_posix() for file in _damaged(snapshot)]:
+        job.say(f"the cached {damaged[0]} is damaged, and is fetched again")
+        _download(name, revision, damaged, [], again=True)
     folder = job.output("model")
-    for file in model_files(snapshot, name):
-        copy = folder / file.relative_to(snapshot)
-        copy.parent.mkdir(exist_ok=True)
-        shutil.copyfile(file, copy)
-    job.report["hub"] = {"repository": name, "revision": snapshot.name}
+    for file in (*model_files(snapshot, name, adapter), *snapshot.glob(MERGES)):
+        # The user's other programs may have put these in the cache.
+        if not any(map(file.match, VARIANTS)):
+            copy = folder / file.relative_to(snapshot)
+            copy.parent.mkdir(exist_ok=True)
+            # A link to a small file would save nothing, and take an edit of it into the cache.
+            (link_or_copy if file.suffix in LINKED else shutil.copyfile)(file.resolve(), copy)
+    job.report["hub"] = {"repository": name, "revision": revision}
     write_json(folder / ORIGIN, job.report["hub"])
+    pin.unlink(missing_ok=True)
 
 
-def _download(name: str, revision: str | None, wanted: list[str], unwanted: list[str]) -> Path:
+def _damaged(snapshot: Path) -> Iterator[Path]:
+    """The hub names weights by their SHA-256, which the cache keeps as the target of a link."""
+    for file in (file for pattern in TAKEN_WEIGHTS for file in snapshot.glob(pattern) if file.is_symlink()):
+        if SHA256.fullmatch(digest := file.readlink().name) and digest_file(file) != digest:
+            yield file
+
+
+def _download(
+    name: str, revision: str | None, wanted: list[str], unwanted: list[str], again: bool = False
+) -> Path:
     # Loading the workflow imports this module, and should not wait for an HTTP client.
     from huggingface_hub import snapshot_download
 
     try:
         return Path(
-            snapshot_download(name, revision=revision, allow_patterns=wanted, ignore_patterns=unwanted)
+            snapshot_download(
+                name, revision=revision, allow_patterns=wanted, ignore_patterns=unwanted, force_download=again
+            )
         )
     except Exception as error:  # Its errors share no base: HTTP, network, cache and naming.
         raise UserError(_refusal(name, revision, error)) from error

@@ -1,29 +1,36 @@
 """The files of a transformers model's folder."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import read_json
 
-DESCRIPTIONS = ("*.json", "*.txt", "*.model")
+DESCRIPTIONS = ("*.json", "*.txt", "*.model", "*.spm")
 # In order of preference. transformers reads the second as weights only, never as code.
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
+# These read bytes or characters, and have no vocabulary to store.
+WITHOUT_VOCABULARY = ("ByT5Tokenizer", "CanineTokenizer", "PerceiverTokenizer")
+ADAPTERS = "adapter.{}.safetensors"
+"""MMS has one for each language."""
 MAX_HEADER_BYTES = 100_000_000
 RETRIEVER = "retriever.json"
 # A retriever with two encoders has the passages' at the top of its folder, and the questions' here.
 QUESTION_ENCODER = "question_encoder"
 
 
-def model_files(folder: Path, what: str) -> list[Path]:
+def model_files(folder: Path, what: str, adapter: str | None = None) -> list[Path]:
+    """Of its adapters, only the one for the language `adapter` if that is given."""
     weights = next(filter(None, (list(folder.glob(pattern)) for pattern in WEIGHTS)), None)
     if not weights or not (folder / "config.json").is_file():
         raise UserError(f"{what} is not a transformers model: it needs config.json and model.safetensors.")
     # Without them a tokenizer loads all the same, and turns every word into [UNK].
-    if not any(any(folder.glob(pattern)) for pattern in TOKENIZERS):
+    if not any(any(folder.glob(pattern)) for pattern in TOKENIZERS) and not _needs_no_vocabulary(folder):
         raise UserError(f"{what} has no tokenizer files. Save the model's tokenizer there too.")
+    weights += folder.glob(ADAPTERS.format(adapter or "*"))
     for file in weights:
         if file.suffix == ".safetensors" and not _is_whole(file):
             raise UserError(f"{what}: {file.name} is cut short, or a Git LFS pointer. Fetch it again.")
@@ -31,6 +38,12 @@ def model_files(folder: Path, what: str) -> list[Path]:
     if (folder / QUESTION_ENCODER).is_dir():
         files += model_files(folder / QUESTION_ENCODER, f"{what}/{QUESTION_ENCODER}")
     return files
+
+
+def _needs_no_vocabulary(folder: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return read_json(folder / "tokenizer_config.json")["tokenizer_class"] in WITHOUT_VOCABULARY
+    return False
 
 
 def read_config(folder: Path) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from corpusmill.audit.replaying.rerunning import Rerun, first_ran_on, run_all
 from corpusmill.audit.replaying.selection import Selection, select
 from corpusmill.audit.runs import Run
 from corpusmill.core.errors import UserError
+from corpusmill.core.hub import keep_commit
 from corpusmill.core.io.digests import describe, digest_if_readable
 from corpusmill.core.io.files import write_text
 from corpusmill.core.provenance.causes import Cause, causes, plan_causes
@@ -117,6 +118,8 @@ def _whole_steps(
         results.receipt(step).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(run.lineage.results.receipt(step), results.receipt(step))
     plans = {step: plan for step, plan in chosen.whole.items() if step not in downloads}
+    for step in plans:
+        keep_commit(results, run.lineage.receipts.get(step, {}))
     failures = run_all(
         {step: _rerun(run, request, plans[step], results, chosen) for step in plans}, work, request.cores
     )

@@ -1,5 +1,7 @@
 """Loading a transformers model so that it is whole, or else refused. No code from its folder is run."""
 
+import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,16 @@ from transformers import AutoConfig, AutoTokenizer
 from transformers.activations import NewGELUActivation
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.model_folders import read_config
+
+# transformers takes a name with a slash under such a key for a repository of kernels, and would import it.
+HUB_KERNEL = re.compile(r'_implementation": ("[^"]*|\{[^}]*)/')
+
+
+def _needs_code(folder: Path) -> UserError:
+    return UserError(
+        f"{folder} needs code of its own, which is never run. Use a model that transformers supports."
+    )
 
 
 @contextmanager
@@ -25,9 +37,7 @@ def _explained(folder: Path) -> Iterator[None]:
         ) from error
     except (OSError, ValueError, RuntimeError, EOFError, SafetensorError) as error:
         if "trust_remote_code" in str(error):
-            raise UserError(
-                f"{folder} needs code of its own, which is never run. Use a model that transformers supports."
-            ) from error
+            raise _needs_code(folder) from error
         raise UserError(f"transformers cannot load {folder} for this task: {str(error)[:400]}") from error
 
 
@@ -45,6 +55,8 @@ def load_model(
     kind: Any, folder: Path, config: Any, may_be_new: Callable[[Any, str], bool] = lambda model, key: False
 ) -> Any:
     """`kind` is one of transformers' auto classes. `may_be_new` says which weights can start at random."""
+    if HUB_KERNEL.search(json.dumps(read_config(folder))):
+        raise _needs_code(folder)
     with _explained(folder):
         model, loading = kind.from_pretrained(
             folder,

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.io.files import files_under
-from corpusmill.core.io.stamps import stamp
-from corpusmill.core.steps.step import Plan, Results, is_link
+from corpusmill.core.io.stamps import Stamp, stamp
+from corpusmill.core.steps.step import HUB, TRIED, Plan, Results, is_link
 
 
 def input_stamps(plan: Plan, results: Results) -> dict[str, Any]:
@@ -16,7 +16,15 @@ def input_stamps(plan: Plan, results: Results) -> dict[str, Any]:
     files = {file["path"]: Path(file["path"]) for files in plan["raw"].values() for file in files}
     for path in (path for paths in plan["inputs"].values() for path in paths):
         files |= {str(file.relative_to(results.root)): file for file in visible_files(results.root / path)}
-    return {name: [stamp(file), _link_stamp(file)] for name, file in files.items()}
+    return {name: [_stamp(name, file), _link_stamp(file)] for name, file in files.items()}
+
+
+def _stamp(name: str, file: Path) -> Stamp | None:
+    """A hub model's weights are one file for all projects, and each new link to it changes its ctime."""
+    if (found := stamp(file)) and name.removeprefix(TRIED).startswith(HUB):
+        size, written, _, inode = found
+        return [size, written, written, inode]
+    return found
 
 
 def _link_stamp(file: Path) -> int | None:

@@ -97,6 +97,7 @@ def _variables(given: Mapping[str, str], order: dict[str, Any], staging: Path) -
     if order["ran_on"]["device"] == "cpu":
         variables["CUDA_VISIBLE_DEVICES"] = "-1"
     if order["plan"]["environment"]:
+        variables["HF_HUB_OFFLINE"] = "1"  # All that it may load has been fetched, and is in its receipt.
         # A folder that holds only a link to our package leaks none of the driver's other packages.
         links = fresh_folder(staging / "package")
         (links / "corpusmill").symlink_to(PACKAGE)

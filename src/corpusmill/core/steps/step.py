@@ -11,6 +11,8 @@ from corpusmill.core.provenance.redaction import redact_urls, redacted
 PLAN_VERSION = 1
 LINKED = "linked"
 """The inputs of a step that only links to the outputs of another, which has done the same work."""
+HUB = "hub/"
+"""Before the names and the paths of the steps that fetch public models."""
 TRIED = "trial-"
 """Before the names and the paths of a trial's steps."""
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from corpusmill.core.hub import keep_commit
 from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.io.files import discard, json_text, write_if_changed
 from corpusmill.core.provenance.causes import Cause, plan_changes
@@ -74,6 +75,8 @@ class Plans:
             self.earlier_work.bring(step.name, key)
         if last.get("key", key) != key and not forced:
             self.earlier_work.keep_model(last)
+        if not forced:
+            keep_commit(self.results, last)
         self.write([step.name])
         # Snakemake deletes the outputs next. A kill must not leave half of one beside its receipt.
         self.results.receipt(step.name).unlink(missing_ok=True)
