@@ -77,30 +77,39 @@ check_checkpoint:
   revision: 1
 
 train_encoder:
-  does: BERT, ALBERT or ELECTRA in TensorFlow, leg by leg.
+  does: BERT, RoBERTa, ALBERT or ELECTRA in TensorFlow, leg by leg; or a model that is only scored.
   step: pretraining/{name}/train
   input: [write_training_shard, write_evaluation_records, build_wordpiece_vocabulary, train_encoder, fetch_model, raw]
   output:
     best: pretraining/{name}/best/
-  script: pretraining/train.py
-  settings:
-    - core.settings.Training
-    - pretraining.settings.Architecture
-    - pretraining.settings.Start
-    - pretraining.settings.Updating
-    - pretraining.data.settings.Casing
-    - pretraining.data.settings.Layout
-    - pretraining.data.settings.LongPhase
-    - pretraining.data.settings.MaskingAsRead
-  revision: 2
-  stage: train
-  environment: tensorflow
-  resources:
-    gpu: true
-    mem_mb: 4000
-    runtime: 60
-    minutes_per_gb: 0
-    presets: {small: {mem_mb: 12000, runtime: 1440}, full: {mem_mb: 24000, runtime: 1440}, large: {mem_mb: 48000, runtime: 1440}}
+  variants:
+    trained:
+      script: pretraining/train.py
+      settings:
+        - core.settings.Training
+        - pretraining.settings.Architecture
+        - pretraining.settings.Start
+        - pretraining.settings.Updating
+        - pretraining.data.settings.Casing
+        - pretraining.data.settings.Layout
+        - pretraining.data.settings.LongPhase
+        - pretraining.data.settings.MaskingAsRead
+      revision: 2
+      stage: train
+      environment: tensorflow
+      resources:
+        gpu: true
+        mem_mb: 4000
+        runtime: 60
+        minutes_per_gb: 0
+        presets: {small: {mem_mb: 12000, runtime: 1440}, full: {mem_mb: 24000, runtime: 1440}, large: {mem_mb: 48000, runtime: 1440}}
+    given:
+      script: pretraining/adopt.py
+      settings: [pretraining.settings.Architecture, pretraining.settings.Start]
+      revision: 1
+      stage: derive
+      environment: tensorflow
+      resources: {mem_mb: 3000, mem_per_mb: 4, minutes_per_gb: 0}
 
 predict_masked_words:
   does: The best model fills in a dev or test corpus.
@@ -117,7 +126,7 @@ predict_masked_words:
 score_masked_words:
   does: Loss, perplexity and accuracy.
   step: pretraining/{name}/score
-  input: [predict_masked_words, cut_part, add_up_unigrams]
+  input: [predict_masked_words, cut_part, add_up_unigrams, build_wordpiece_vocabulary]
   output:
     scores: pretraining/{name}/scores.tsv
   script: pretraining/score.py

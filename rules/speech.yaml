@@ -86,7 +86,7 @@ compute_log_probs:
 check_language_model:
   does: An ARPA file, checked against the labels and rewritten for the beam search.
   step: speech/{name}/language-model
-  input: [raw, check_utterances, compute_evaluation_features]
+  input: [raw, estimate_language_model, check_utterances, compute_evaluation_features]
   output:
     language_model: speech/{name}/data/language_model/
   script: speech/language_model.py

@@ -7,10 +7,13 @@ from corpusmill.core.scoring.scorers import Facts, Scorer
 from corpusmill.core.scoring.scores import Measurement, Predictions
 from corpusmill.core.steps.job import Job, run
 from corpusmill.pretraining.data.settings import ModelType
+from corpusmill.pretraining.data.vocabulary_file import read_pieces
 from corpusmill.pretraining.evaluate.scoring import measure
 
 
 def facts(job: Job) -> Facts:
+    if job.inputs("vocab"):
+        return {"unigrams": [0] * len(read_pieces(job.input("vocab")))}
     return {"unigrams": read_json(job.input("unigrams"))}
 
 
@@ -18,7 +21,7 @@ def measured(job: Job, rows: Predictions, unigrams: list[int]) -> Iterator[Measu
     return measure(rows, unigrams, job.settings(ModelType).model_type)
 
 
-SCORER = Scorer(measured, facts, reads=("unigrams",))
+SCORER = Scorer(measured, facts, reads=("unigrams", "vocab"))
 
 if __name__ == "__main__":
     run(SCORER.main)

@@ -21,10 +21,12 @@ translation:
     {src: en, trg: de, train: [pairs], dev: pairs-dev, vocab_files: [results/translation/m/data/vocab.spm]}
 speech:
   full: {train: [digits], dev: digits-dev, preset: full, shards: 2, language_model: data/words.arpa}
+  own-text: {train: [digits], dev: digits-dev, language_model: [mono-en, digits]}
   given: {pretrained: results/speech/m/best, test: [digits-test]}
 pretraining:
   parts: {train: [stories, fetched], dev: stories-dev, preset: full, shards: 17}
   further: {train: [stories], dev: stories-dev, model: results/pretraining/m/best, max_seq_length: 32}
+  as-it-is: {model: FacebookAI/roberta-base, test: [stories-test]}
   electra: {train: [stories], dev: stories-dev, model_type: electra, workers: 2}
 tasks:
   last: {task: LAMBADA, model: openai-community/gpt2, test: [last-words]}

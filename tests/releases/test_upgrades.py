@@ -74,6 +74,21 @@ def test_full_has_todays_values_unless_the_model_was_begun_with_its_first(releas
     assert preset(learning_rate=0.7, **others) == "full"  # It trains afresh in any case.
 
 
+def test_a_continued_model_keeps_the_values_that_it_began_with_unless_they_spoilt_it(released):
+    def values(**changes):
+        entry = planned(released, {"pretraining": {"further": changes}}).pretraining["further"]
+        return entry.learning_rate, entry.dropout
+
+    begin(released, "pretraining/further")
+    assert values() == (0.00005, None)  # It was trained without the checkpoint's dropout of 0.1.
+    assert values(dropout=0) == (0.0015, 0)
+    config = released.results / "pretraining/m/best/config.json"
+    config.write_text(config.read_text().replace('_prob": 0.1', '_prob": 0.0'))
+    assert [values(), values(steps=9000)] == [(0.0015, 0)] * 2
+    assert values(learning_rate=0.00005) == (0.00005, None)
+    assert values(model="lab/bert", dropout=0) == (0.00005, 0)
+
+
 def test_a_model_that_todays_full_began_keeps_that(released):
     with chdir(released.folder):
         for step in Graph(planned(released)).steps.values():
@@ -103,6 +118,8 @@ def test_every_kind_of_step_has_the_plan_and_the_rule_that_it_had(released):
         plans = {name: step.plan(DigestCache(config.folder.root)) for name, step in graph.steps.items()}
     stored = [json.loads(path.read_text()) for path in released.folder.glob("plans/**/[!.]*.json")]
     stored = [plan for plan in stored if plan["script"] != "speech/predict.py"]  # It now names the audio.
+    # It had lost its checkpoint's dropout.
+    stored = [plan for plan in stored if plan["step"] != "pretraining/further/train"]
     for plan in (plan for plan in stored if plan["step"] in graph.keepers):  # Not yet built, and now shared.
         assert plans[graph.keepers[plan["step"]]]["settings"] == plan["settings"]
         assert plans[plan["step"]]["outputs"] == plan["outputs"]

@@ -43,7 +43,8 @@ LAYOUTS = {
         "pytorch_model.bin model.fp32-00001-of-00002.safetensors model.safetensors.index.fp32.json",
     ),
     "mms": (
-        "model.safetensors preprocessor_config.json vocab.json adapter.fra.safetensors adapter.eng.safetensors",
+        "model.safetensors preprocessor_config.json vocab.json "
+        "adapter.fra.safetensors adapter.eng.safetensors",
         "adapter.fra.bin vocabs/fra.txt",
     ),
     "opus-mt": ("pytorch_model.bin source.spm target.spm vocab.json generation_config.json", "rust_model.ot"),

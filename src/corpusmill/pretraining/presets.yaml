@@ -1,4 +1,5 @@
 # In each preset, the keys under a model type are laid over the others.
+# `continued_learning_rate` takes the place of `learning_rate` in an entry that goes on from a checkpoint.
 laptop:
   vocab_size: 4000
   max_seq_length: 64
@@ -14,6 +15,7 @@ laptop:
   initialisation: local
   batch_size: 32
   learning_rate: 0.0015
+  continued_learning_rate: 0.00005
   warmup_steps: 200
   decay_steps: 4000
   final_rate_share: 0.02
@@ -43,6 +45,7 @@ base: &base
   batch_size: 256
   micro_batch_size: 32
   learning_rate: 0.0001
+  continued_learning_rate: 0.00005
   warmup_steps: 10000
   decay_steps: 1000000
   final_rate_share: 0
@@ -61,6 +64,7 @@ base: &base
     batch_size: 4096
     micro_batch_size: 16
     learning_rate: 0.00176
+    continued_learning_rate: 0.00088
     warmup_steps: 3125
     decay_steps: 125000
     steps: 125000

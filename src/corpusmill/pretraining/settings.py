@@ -6,17 +6,20 @@ from math import ceil
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from corpusmill.core.hub import Revision
-from corpusmill.core.models import Entry
-from corpusmill.core.settings import Dropout, Settings, wrong_key
+from corpusmill.core.models import Corpora, Entry
+from corpusmill.core.settings import Dropout, Name, Settings, wrong_key
 from corpusmill.core.training.schedule import Optimizer
 from corpusmill.pretraining.data.settings import Data, Masking, ModelType
+from corpusmill.pretraining.model.shapes import ROBERTAS
 
 MODEL_TYPES = ("bert", "albert", "electra")
 WIDTHS = ("embedding_size", "hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
 SHAPE = (*WIDTHS, "max_position_embeddings")
+CONTINUED_RATE = "continued_learning_rate"
+"""A key of the presets alone."""
 ELECTRA_NEEDS = ("generator_size", "discriminator_weight")
 # The least compute capability that multiplies in each. A card with TF32 has bfloat16, which is faster.
 TENSOR_CORES = {"bfloat16": (8, 0), "float16": (7, 0)}
@@ -62,8 +65,8 @@ class Updating(Optimizer):
     """Added to the root of that average."""
     micro_batch_size: PositiveInt | None = None
     """A worker accumulates its share of a batch in pieces of this size; null for all at once."""
-    dropout: Dropout
-    """Of hidden states and of attention."""
+    dropout: Dropout | None = None
+    """Of hidden states and of attention. Unless it is given, a `model` keeps its own."""
     discriminator_weight: PositiveFloat | None = None
     """Of ELECTRA's discriminator's loss, against its generator's."""
     precision: Literal["auto", "float32", "tf32", "bfloat16", "float16"] = "float32"
@@ -111,12 +114,23 @@ class Pretraining(Updating, Start, Architecture, Data):
     """The hub model's branch, tag or commit."""
     generator: Annotated[str, Field(min_length=1)] | None = None
     """A folder or hub name, for an ELECTRA `model` that has no generator within it."""
+    train_as_new: bool = False
+    """Give `model` the learning rate and dropout that the preset has for a new one."""
+    train: Corpora = Field(default_factory=list)
+    """The corpora to learn from. A mapping gives each its share. Without any, `model` is only scored."""
+    dev: Name | None = None  # type: ignore[assignment]
+    """Chooses the best model, and is scored."""
+    steps: NonNegativeInt | None
+    """The most updates; 0 only scores `model`. Raising it carries on from the last checkpoint."""
 
     @classmethod
     def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         own = preset.get(str(given.get("model_type", "bert")).lower(), {})
-        left_out = (*MODEL_TYPES, *(SHAPE if given.get("model") else ()))
-        filled = {key: value for key, value in (preset | own).items() if key not in left_out} | given
+        left_out = (*MODEL_TYPES, CONTINUED_RATE, *(SHAPE if given.get("model") else ()))
+        values = preset | own
+        if given.get("model") and not given.get("train_as_new"):
+            values |= {"dropout": None, "learning_rate": values[CONTINUED_RATE]}
+        filled = {key: value for key, value in values.items() if key not in left_out} | given
         # The preset's limit suits its own length. At a longer one it would lower the share that is masked.
         if "max_predictions_per_seq" not in given and {"max_seq_length", "masked_lm_prob"} & given.keys():
             with suppress(ValidationError, OverflowError):
@@ -128,6 +142,26 @@ class Pretraining(Updating, Start, Architecture, Data):
         if "long_seq_length" not in given and not _has_room_for_long_phase(filled):
             filled.pop("long_seq_length", None)
         return filled
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.train) and self.steps != 0
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [(name, split) for name, split in super().splits if name]
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if not self.model and not self.train:
+            raise wrong_key("train", "this key is required, unless `model` names a model to score.")
+        if not self.model and self.steps == 0:
+            raise wrong_key("steps", "0 only scores a model. Name it in `model`, or raise this.")
+        if self.trains and not self.dev:
+            raise wrong_key("dev", "this key is required.")
+        if not self.splits:
+            raise wrong_key("test", "this key is required: name a corpus to score.")
+        return self
 
     @model_validator(mode="after")
     def _check_type(self) -> Self:
@@ -147,11 +181,13 @@ class Pretraining(Updating, Start, Architecture, Data):
     def _check_start(self) -> Self:
         if self.model and self.vocab:
             raise wrong_key("vocab", "`model` brings its own vocabulary. Remove this one.")
-        for key in () if self.model else ("model_revision", "generator", "new_heads"):
+        for key in () if self.model else ("model_revision", "generator", "new_heads", "train_as_new"):
             if getattr(self, key):
                 raise wrong_key(key, "it needs a `model` to start from. Name one, or remove this.")
-        for key in () if self.model else SHAPE[1:]:
-            if not getattr(self, key):
+        if self.model_type in ROBERTAS and not self.model:
+            raise wrong_key("model_type", "a RoBERTa needs a `model` to start from. Name one, or take bert.")
+        for key in () if self.model else (*SHAPE[1:], "dropout"):
+            if getattr(self, key) is None:
                 raise wrong_key(key, "give a number, or a `model` to start from.")
         return self
 
@@ -189,7 +225,8 @@ class Pretraining(Updating, Start, Architecture, Data):
             if not isinstance(start, Pretraining):
                 raise wrong_key("model", "of the config's own models, only pretraining/NAME can be named.")
             for key in ("model_type", "lowercase"):
-                if getattr(self, key) != (theirs := getattr(start, key)):
+                both = getattr(self, key), (theirs := getattr(start, key))
+                if both[0] != theirs and not {*both} <= {"bert", *ROBERTAS}:
                     raise wrong_key(key, f"{name} has `{key}: {str(theirs).lower()}`. Set the same here.")
             if self.generator:
                 raise wrong_key("generator", f"{name} has its own. Remove this one.")

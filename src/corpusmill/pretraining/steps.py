@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import fetch_step, require_hub_name
-from corpusmill.core.model_folders import model_files
+from corpusmill.core.model_folders import DESCRIPTIONS, model_files
 from corpusmill.core.settings import Training
 from corpusmill.core.steps.kinds import new_step, scoring
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, portable
 from corpusmill.corpora.settings import KINDS
+from corpusmill.pretraining.data.checkpoint_tokenizer import has_own_tokenizer
 from corpusmill.pretraining.data.settings import SUPPLIED, Casing, Layout, LongPhase, Masking, ModelType
 from corpusmill.pretraining.data.steps import VocabularySource, data_steps
 from corpusmill.pretraining.model.shapes import GENERATOR
@@ -38,18 +40,26 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
         settings = model.part(Architecture, Start, Layout, LongPhase) | {"seed": model.seed}
         inputs = origin.inputs | {"vocab": [vocab]}
         yield new_step("check_checkpoint", home, settings=settings, inputs=inputs, raw=origin.raw)
-    train = new_step(
-        "train_encoder",
-        home,
-        threads=model.threads,
-        workers=model.workers,
-        settings=model.part(Training, Architecture, Start, Updating, Casing, LongPhase, reading)
-        | model.mixing,
-        inputs=origin.inputs
-        | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]}
-        | ({"long": long} if long else {}),
-        raw=origin.raw,
-    )
+    if model.trains:
+        assert model.dev
+        train = new_step(
+            "train_encoder",
+            home,
+            "trained",
+            threads=model.threads,
+            workers=model.workers,
+            settings=model.part(Training, Architecture, Start, Updating, Casing, LongPhase, reading)
+            | model.mixing,
+            inputs=origin.inputs
+            | {"train": shards, "dev": [records[model.dev]], "vocab": [vocab]}
+            | ({"long": long} if long else {}),
+            raw=origin.raw,
+        )
+    else:
+        settings = model.part(Architecture, Start, Casing, Layout)
+        settings |= {"seed": model.seed, "dropout": model.dropout, "device": "cpu"}
+        inputs = origin.inputs | {"vocab": [vocab]}
+        train = new_step("train_encoder", home, "given", settings=settings, inputs=inputs, raw=origin.raw)
     predict = {
         corpus: new_step(
             "predict_masked_words",
@@ -62,7 +72,8 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
     }
     yield from (train, *predict.values())
     settings, inputs = scoring(model.splits, predict, **model.part(ModelType))
-    yield new_step("score_masked_words", home, settings=settings, inputs=inputs | {"unigrams": [unigrams]})
+    inputs |= {"unigrams": [unigrams]} if unigrams else {"vocab": [vocab]}
+    yield new_step("score_masked_words", home, settings=settings, inputs=inputs)
 
 
 def _with_fixed_records(home: str, model: Pretraining, around: Surroundings) -> Pretraining:
@@ -87,6 +98,9 @@ def _find_origin(home: str, model: Pretraining, around: Surroundings) -> Origin:
         return Origin({"model": [f"{name}/best"]}, vocabulary=vocabulary)
     origin = Origin()
     origin.vocabulary = _add_outside(origin, home, "model", name, model.model_revision, around)
+    if "model" in origin.raw and has_own_tokenizer(at_home(name), model.lowercase):
+        described = [file for file in origin.raw["model"] if any(map(Path(file).match, DESCRIPTIONS))]
+        origin.vocabulary = VocabularySource(raw=name, own=described)
     within = at_home(name) / GENERATOR
     if generator := model.generator or (model.model_type == "electra" and within.is_dir() and str(within)):
         _add_outside(origin, home, "generator", generator, None, around)

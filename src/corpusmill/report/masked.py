@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusmill.core.errors import UserError
+from corpusmill.core.io.files import read_json
 from corpusmill.report.marking import Word, cut
 from corpusmill.report.run import Node, Run
 
@@ -22,9 +23,8 @@ class Sentences:
         inputs, root = step.plan["inputs"], run.results.root
         self._pieces: dict[int, str] = {}
         self._records: dict[int, dict[str, Any]] = {}
-        with suppress(OSError, KeyError):
-            vocabulary = Path(root, inputs["model"][0], "vocab.txt").read_bytes().decode()
-            self._pieces = dict(enumerate(vocabulary.split("\n")))
+        with suppress(OSError, KeyError, ValueError, TypeError):
+            self._pieces = _pieces_of(Path(root, inputs["model"][0]))
         with suppress(OSError, KeyError, UserError):
             records = islice(read(root / inputs["records"][0], "utf-8"), max(numbers))
             self._records = {at: each.data for at, each in enumerate(records, 1) if at in numbers}
@@ -44,11 +44,27 @@ class Sentences:
         for place, word in masked.items():
             pieces[place] = word.reference
         inner = range(1, len(pieces) - 1)  # Without [CLS] and the last [SEP].
-        text = " ".join(pieces[at] for at in inner).replace(f" {CONTINUES}", "")
+        text = " ".join(pieces[at] for at in inner).replace(f" {CONTINUES}", "").removeprefix(CONTINUES)
         return text, cut(masked.get(at) or _unmasked(pieces[at], at - 1 in masked) for at in inner)
 
     def _piece(self, number: int) -> str:
         return self._pieces.get(number, f"#{number}")
+
+
+def _pieces_of(model: Path) -> dict[int, str]:
+    """By id, in WordPiece's way: RoBERTa's tokenizers mark the piece that begins a word instead."""
+    if (model / "vocab.txt").exists():
+        return dict(enumerate((model / "vocab.txt").read_bytes().decode().split("\n")))
+    from tokenizers.decoders import ByteLevel
+
+    saved = read_json(model / "tokenizer.json")
+    vocabulary = saved["model"]["vocab"]
+    if isinstance(vocabulary, dict):
+        pieces = {number: ByteLevel().decode([piece]) for piece, number in vocabulary.items()}
+    else:
+        pieces = {number: piece.replace("\u2581", " ") for number, (piece, _) in enumerate(vocabulary)}
+    marked = {number: text[1:] if text[:1] == " " else CONTINUES + text for number, text in pieces.items()}
+    return marked | {each["id"]: each["content"] for each in saved["added_tokens"]}
 
 
 def _unmasked(piece: str, follows_a_guess: bool) -> Word:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.speech.data.steps import Prepared, prepare
+from corpusmill.speech.evaluate.language_model_steps import estimating_step
 from corpusmill.speech.evaluate.steps import decoding_steps
 from corpusmill.speech.model.pretrained import find_pretrained
 from corpusmill.speech.settings import Speech
@@ -16,7 +17,9 @@ def steps(home: str, model: Speech, around: Surroundings) -> Iterator[Step]:
     data = prepare(home, model, around)
     yield from data.steps
     yield (best := _best_step(home, model, around, data))
-    yield from decoding_steps(home, model, data, best.output, around.results)
+    yield from decoding_steps(
+        home, model, data, best.output, around.results, estimating_step(home, model, around)
+    )
 
 
 def _best_step(home: str, model: Speech, around: Surroundings, data: Prepared) -> Step:

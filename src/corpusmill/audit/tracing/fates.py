@@ -8,10 +8,12 @@ from corpusmill.audit.identities import is_pair
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import JSON_FORMS, rows
 from corpusmill.audit.verifying.ledgers import kept_file
+from corpusmill.core.errors import counted
 from corpusmill.core.io.files import read_json
 from corpusmill.core.provenance.receipts import Receipt
 from corpusmill.core.steps.step import home_of
 from corpusmill.corpora.identities import identity
+from corpusmill.corpora.text.sentences import sentences
 
 KEPT, REPAIRED, DROPPED, SCORED, NO_RECORD = "kept", "repaired", "dropped", "scored", "no_record"
 
@@ -77,6 +79,8 @@ def _in_models(run: Run, kept: Fate, sources: set[str]) -> Iterator[Fate]:
                 yield Fate(
                     step, SCORED if is_whole else DROPPED, [split if is_whole else "empty"], kept.source
                 )
+        if records in plan["inputs"].get("sentences", ()):
+            yield _by_sentence(run, receipt, kept, sources)
         if records in plan["inputs"].get("train", ()) and "ledger" in plan["outputs"]:
             others = sorted(home_of(each) for each, keeper in run.lineage.keepers.items() if keeper == step)
             yield replace(_in_model(run, receipt, kept, sources), shared_by=others)
@@ -97,6 +101,19 @@ def _in_model(run: Run, receipt: Receipt, kept: Fate, sources: set[str]) -> Fate
             remark = "these are all the kinds of repair in its ledger" if len(repairs) > 1 else None
             return Fate(step, REPAIRED, repairs, kept.source, {"text": found.get("text")}, remark)
     return Fate(step, KEPT, [], kept.source)
+
+
+def _by_sentence(run: Run, receipt: Receipt, kept: Fate, sources: set[str]) -> Fate:
+    """In a language model, whose ledger counts sentences."""
+    step, outputs = receipt["plan"]["step"], receipt["plan"]["outputs"]
+    if run.receipts[kept.step]["outputs"]["records"] not in receipt["inputs"]["sentences"]:
+        return Fate(step, NO_RECORD, [], remark="it read an earlier version of the corpus")
+    drops = [drop.data for drop in rows(run.root / outputs["dropped"]) if drop.sources[0] in sources]
+    reasons = sorted({drop["reason"] for drop in drops})
+    if drops and (len(drops) >= len(sentences(kept.record["text"])) or "audio_filepath" in kept.record):
+        return Fate(step, DROPPED, reasons, kept.source)
+    remark = f"but for {counted(len(drops), 'sentence')}: {', '.join(reasons)}" if drops else None
+    return Fate(step, KEPT, [], kept.source, remark=remark)
 
 
 def _may_be(dropped: Any, record: dict[str, Any]) -> bool:

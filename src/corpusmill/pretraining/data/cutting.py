@@ -14,6 +14,7 @@ from corpusmill.core.steps.job import Job
 from corpusmill.core.training.randomness import generator
 from corpusmill.corpora.records import Record, read_records
 from corpusmill.pretraining.data.documents import corpus_of, in_groups, is_document
+from corpusmill.pretraining.data.encoding import load_encoder, load_pieces
 from corpusmill.pretraining.data.instances import RowMaker, Rows
 from corpusmill.pretraining.data.runs import append_run
 from corpusmill.pretraining.data.spans import choose_spans
@@ -21,7 +22,6 @@ from corpusmill.pretraining.data.supplied import supplied_features, unmasked_tex
 from corpusmill.pretraining.data.tfrecord import RecordEncoder, record_layout
 from corpusmill.pretraining.data.tokens import Places, tokenise
 from corpusmill.pretraining.data.unigrams import write_unigrams
-from corpusmill.pretraining.data.wordpiece import Encoder, Pieces, read_vocabulary
 
 if TYPE_CHECKING:
     from corpusmill.pretraining.data.settings import Cutting
@@ -43,9 +43,9 @@ class Cut(NamedTuple):
 
 class Cutter:
     def __init__(self, job: Job, settings: Cutting) -> None:
-        vocabulary = read_vocabulary(job.input("vocab"))
+        vocab = job.input("vocab")
         self._job, self._settings = job, settings
-        self._encoder, self.pieces = Encoder(vocabulary, settings.lowercase), Pieces(vocabulary)
+        self._encoder, self.pieces = load_encoder(vocab, settings.lowercase), load_pieces(vocab)
         self._layout = record_layout(settings, self.pieces.size)
         self.unigrams = np.zeros(self.pieces.size, np.int64)
         self._counts = Counter(documents=0, records=0)
@@ -66,7 +66,7 @@ class Cutter:
         self._counts.update(documents=len(documents), documents_too_short=len(documents))
         if not len(text.ids):
             return Cut(UNMASKED, 0, lambda chosen: ())
-        spans = choose_spans(text, self._settings, passes, random)
+        spans = choose_spans(text, self._settings, passes, random, self.pieces.has_pairs)
         if len(spans.first):
             self.unigrams += np.bincount(text.ids, minlength=self.pieces.size)
         used = np.bincount(np.searchsorted(text.documents, spans.first, side="right"))

@@ -19,13 +19,15 @@ def _lower(value: Any) -> Any:
 
 
 class ModelType(Settings):
-    model_type: Annotated[Literal["bert", "albert", "electra"], BeforeValidator(_lower)] = "bert"
-    """Decides the records, the network and its losses."""
+    model_type: Annotated[
+        Literal["bert", "albert", "electra", "roberta", "xlm-roberta"], BeforeValidator(_lower)
+    ] = "bert"
+    """Decides the records, the network and its losses. The last two need a `model`, and are told from it."""
 
 
 class Casing(Settings):
     lowercase: bool = True
-    """Lower-case the text and strip its accents. Set it to false for a cased `vocab`."""
+    """Lower-case the text and strip its accents. A cased `vocab` needs false. A `model` keeps its case."""
 
 
 class Vocabulary(Casing):

@@ -13,10 +13,10 @@ from corpusmill.core.steps.job import Job
 from corpusmill.core.training.randomness import generator
 from corpusmill.pretraining.data.cutting import FINISHED, Cutter
 from corpusmill.pretraining.data.documents import read_corpus
+from corpusmill.pretraining.data.encoding import load_pieces
 from corpusmill.pretraining.data.instances import Rows, batch_size, features_of, row_type
 from corpusmill.pretraining.data.runs import merge_runs
 from corpusmill.pretraining.data.tfrecord import RecordEncoder, record_layout
-from corpusmill.pretraining.data.wordpiece import Pieces, read_vocabulary
 
 if TYPE_CHECKING:
     from corpusmill.pretraining.data.settings import Instances, Masking
@@ -26,7 +26,7 @@ BATCHES_PER_DRAW = 8
 
 
 def write_shard(job: Job, settings: Masking) -> None:
-    pieces, size = Pieces(read_vocabulary(job.input("vocab"))), batch_size(settings.max_seq_length)
+    pieces, size = load_pieces(job.input("vocab")), batch_size(settings.max_seq_length)
     encoder = RecordEncoder(record_layout(settings, pieces.size))
     random, count = generator(job.setting("seed"), "shard", job.setting("shard")), 0
     types = [row_type(settings.max_seq_length, pieces), encoder.type]

@@ -1,4 +1,4 @@
-"""Which stretches of text make each record: BERT's pairs, ALBERT's, and ELECTRA's packing.
+"""Which stretches of text make each record: BERT's pairs, ALBERT's, and ELECTRA's and RoBERTa's packing.
 
 All documents of a group, and all passes over each, advance together, one record per turn of a loop.
 """
@@ -45,8 +45,13 @@ class Chunks(NamedTuple):
     coin: Places
 
 
-def choose_spans(text: Tokens, settings: Cutting, passes: int, random: Generator) -> Spans:
+def choose_spans(
+    text: Tokens, settings: Cutting, passes: int, random: Generator, has_pairs: bool = True
+) -> Spans:
     room = settings.max_seq_length - 3
+    if not has_pairs:
+        start, end = _filled(text, room + 1, settings.short_seq_prob, passes, random)
+        return Spans(start, end, end, end, np.zeros(len(start), bool))
     if settings.model_type == "electra":
         return _packed(text, room, settings.short_seq_prob, random)
     edges = _sentence_edges(text, room)
@@ -136,16 +141,21 @@ def _fit(pairs: Spans, room: int, random: Generator) -> Spans:
     return Spans(first, first + keep_one, second, second + keep_two, pairs.label)
 
 
-def _packed(text: Tokens, room: int, short_share: float, random: Generator) -> Spans:
-    """Every piece once, in records filled up to a word's end. Most change segment near their middle."""
-    start, stop, found = text.documents[:-1], text.documents[1:], []
+def _filled(text: Tokens, room: int, short_share: float, passes: int, random: Generator) -> Places:
+    """The starts and ends of records that are filled up to a word's end. Each pass has every piece once."""
+    start, stop, found = np.tile(text.documents[:-1], passes), np.tile(text.documents[1:], passes), []
     while len(start):
         limit = np.minimum(start + _targets(len(start), room, short_share, random), stop)
         end = text.word_at(limit)
         end = np.where(end > start, end, limit)
         found.append(np.array([start, end]))
         start, stop = end[end < stop], stop[end < stop]
-    start, end = np.concatenate(found, axis=1)
+    return np.concatenate(found, axis=1)
+
+
+def _packed(text: Tokens, room: int, short_share: float, random: Generator) -> Spans:
+    """Most records change segment near their middle."""
+    start, end = _filled(text, room, short_share, 1, random)
     half = (start + end + 1) // 2
     after = text.sentences.searchsorted(half)
     early, late = text.sentences[after - 1], text.sentences[after]

@@ -1,6 +1,6 @@
 """The steps from corpora to a model's vocabulary and TFRecords."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from corpusmill.core.steps.step import Step, Surroundings
 from corpusmill.corpora.paths import at_home, find_files
 from corpusmill.corpora.settings import KINDS
 from corpusmill.corpora.steps import records_of, training_corpora
+from corpusmill.pretraining.data.checkpoint_tokenizer import OWN_TOKENIZER
 from corpusmill.pretraining.data.plain_settings import spelt_out
 from corpusmill.pretraining.data.settings import (
     SUPPLIED,
@@ -35,6 +36,8 @@ class VocabularySource(NamedTuple):
     """A user's file or transformers folder, from the working folder."""
     result: str | None = None
     """Another step's output, from the results folder: a file, or a transformers folder."""
+    own: Sequence[str] = ()
+    """Beside `raw`: the files of a model whose own tokenizer cuts the text."""
 
 
 class DataPaths(NamedTuple):
@@ -44,7 +47,8 @@ class DataPaths(NamedTuple):
     evaluation: dict[str, str]
     """The records of each dev and test corpus."""
     vocab: str
-    unigrams: str
+    unigrams: str | None
+    """None without training text."""
     long_shards: list[str]
 
 
@@ -65,12 +69,14 @@ def data_steps(
         "formats": [formats[name] for name in model.train],
     }
     settings |= {"apart": True} if model.mixing else {}
-    yield (text := new_step("select_documents", home, settings=settings, inputs=training_corpora(model)))
+    text = new_step("select_documents", home, settings=settings, inputs=training_corpora(model))
+    yield from [text] if model.train else []
     vocab = new_step(
         "build_wordpiece_vocabulary",
         home,
-        settings=spelt_out(model, Casing if any(given) else Vocabulary),
-        raw={"vocab": _vocabulary_files(given.raw, key, around)} if given.raw else {},
+        settings=spelt_out(model, Casing if any(given) else Vocabulary)
+        | ({OWN_TOKENIZER: True} if given.own else {}),
+        raw={"vocab": given.own or _vocabulary_files(given.raw, key, around)} if given.raw else {},
         inputs={"vocab": [given.result]}
         if given.result
         else {}
@@ -78,19 +84,11 @@ def data_steps(
         else {"documents": [text.output]},
     )
     yield vocab
-    texts = yield from _parts(home, model, text.output)
-    pieces = {"vocab": [vocab.output]}
-    shards, cuts = yield from _shard_steps(home, model, texts, pieces)
-    counts = cuts[0]
-    if cuts[1:]:
-        yield (
-            counts := new_step(
-                "add_up_unigrams", home, inputs={"counts": [cut.output for cut in cuts], **pieces}
-            )
-        )
-    long_shards: list[str] = []
-    if model.long_seq_length:
-        long_shards, _ = yield from _shard_steps(home, model.lengthened(model), texts, pieces, long=True)
+    shards, unigrams, long_shards = (
+        (yield from _training_steps(home, model, text.output, vocab.output))
+        if model.train
+        else ([], None, [])
+    )
     evaluation = {}
     for corpus in model.held_out:
         settings = spelt_out(model, Instances) | {"format": formats[corpus]}
@@ -101,7 +99,27 @@ def data_steps(
             )
         )
         evaluation[corpus] = step.output
-    return DataPaths(shards, evaluation, vocab.output, counts.output, long_shards)
+    return DataPaths(shards, evaluation, vocab.output, unigrams, long_shards)
+
+
+def _training_steps(
+    home: str, model: Data, documents: str, vocab: str
+) -> Generator[Step, None, tuple[list[str], str | None, list[str]]]:
+    """The shards, the pieces' counts, and the long shards. A model that is only scored has the counts."""
+    texts = yield from _parts(home, model, documents)
+    pieces = {"vocab": [vocab]}
+    shards, cuts = yield from _shard_steps(home, model, texts, pieces)
+    counts = cuts[0]
+    if cuts[1:]:
+        yield (
+            counts := new_step(
+                "add_up_unigrams", home, inputs={"counts": [cut.output for cut in cuts], **pieces}
+            )
+        )
+    long_shards: list[str] = []
+    if model.long_seq_length and model.trains:
+        long_shards, _ = yield from _shard_steps(home, model.lengthened(model), texts, pieces, long=True)
+    return shards, counts.output, long_shards
 
 
 def _parts(home: str, model: Data, documents: str) -> Generator[Step, None, dict[str, str]]:
@@ -144,7 +162,7 @@ def _shard_steps(
             settings=spelt_out(model, Masking) | {"seed": model.seed, "shard": index, "shards": count},
             inputs={"runs": [cut.outputs[name] for cut in cuts], **vocab},
         )
-        for index, name in enumerate(names)
+        for index, name in enumerate(names if model.trains else ())
     ]
     yield from shards
     return [shard.output for shard in shards], cuts

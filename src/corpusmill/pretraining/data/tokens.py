@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from corpusmill.corpora.records import Record
 from corpusmill.corpora.text.sentences import sentences
+from corpusmill.pretraining.data.encoding import OwnEncoder
 from corpusmill.pretraining.data.wordpiece import END, Encoder, Pieces
 
 Places = NDArray[np.int64]
@@ -28,12 +29,12 @@ class Tokens:
         return self.words[np.searchsorted(self.words, places, side="right") - 1]
 
 
-def tokenise(documents: Sequence[Record], encoder: Encoder, pieces: Pieces) -> Tokens:
+def tokenise(documents: Sequence[Record], encoder: Encoder | OwnEncoder, pieces: Pieces) -> Tokens:
     """Sentences and documents in which the tokeniser keeps nothing are left out."""
     blocks: list[NDArray[np.int32]] = []
     sentence_counts = []
     for document in documents:
-        split = sentences(document.data["text"])
+        split = sentences(document.data["text"]) if pieces.has_pairs else [document.data["text"]]
         blocks += (encoder.encode_sentences(some, "wikitext" in document.data) for some in _batches(split))
         sentence_counts.append(len(split))
     marked = np.concatenate(blocks)
@@ -41,9 +42,11 @@ def tokenise(documents: Sequence[Record], encoder: Encoder, pieces: Pieces) -> T
     ids = marked[~is_end]
     ends = np.flatnonzero(is_end)
     edges = np.append(0, ends - np.arange(len(ends)))
+    begins_word = np.append(pieces.begins_word[ids], True)
+    begins_word[edges] = True  # A byte-level piece begins a word by its space, and a first word has none.
     return Tokens(
         ids=ids,
-        words=np.flatnonzero(np.append(pieces.begins_word[ids], True)),
+        words=np.flatnonzero(begins_word),
         sentences=distinct(edges),
         documents=distinct(edges[np.cumsum([0, *sentence_counts])]),
     )

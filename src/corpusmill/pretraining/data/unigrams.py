@@ -3,6 +3,7 @@
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import read_json, write_json
 from corpusmill.core.steps.job import Job
+from corpusmill.pretraining.data.encoding import load_pieces
 
 WARNED_UNKNOWN_SHARE, MAX_UNKNOWN_SHARE = 0.1, 0.5
 
@@ -17,7 +18,7 @@ def write_unigrams(job: Job, counts: list[int]) -> None:
             "No training document has enough words that the tokeniser keeps to make a record. "
             "Check that it is text, with blank lines only between documents."
         )
-    unknown = counts[job.input("vocab").read_bytes().split(b"\n").index(b"[UNK]")] / sum(counts)
+    unknown = counts[load_pieces(job.input("vocab")).unknown] / sum(counts)
     problem = (
         f"{unknown:.0%} of the training text becomes [UNK]. Check that `vocab` and `lowercase` suit its "
         "language, and that it has spaces between its words."

@@ -7,15 +7,22 @@ from collections.abc import Iterable
 from io import BytesIO
 from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from corpusmill.core.errors import UserError
-from corpusmill.core.io.files import read_json, write_text
+from corpusmill.core.io.files import write_text
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.randomness import generator
 from corpusmill.corpora.records import Record, read_records
+from corpusmill.pretraining.data.checkpoint_tokenizer import (
+    OWN_TOKENIZER,
+    has_own_tokenizer,
+    own_tokenizer,
+    read_object,
+)
+from corpusmill.pretraining.data.vocabulary_file import OwnTokenizer, read_own_tokenizer
 from corpusmill.pretraining.data.wordpiece import (
     LONG_WORD,
     SPECIAL,
@@ -35,7 +42,13 @@ SAMPLED_WORDS = 100_000
 
 
 def build_vocabulary(job: Job, settings: Vocabulary) -> None:
-    if given := job.raw("vocab") or job.inputs("vocab"):
+    given = job.raw("vocab") or job.inputs("vocab")
+    if given and (own := _own_tokenizer(job, given, settings.lowercase)):
+        own.write(job.output("vocab"))
+        job.count(pieces=len(own.pieces))
+        job.say("the model's own tokenizer cuts the text and decides its case, whatever `lowercase` is")
+        return
+    if given:
         pieces = given_pieces(given, settings.lowercase)
         if settings.lowercase and sum(piece.istitle() for piece in pieces) > len(pieces) / 20:
             job.say("warning: `vocab` is cased, but the text is lower-cased. Set `lowercase: false`.")
@@ -44,6 +57,16 @@ def build_vocabulary(job: Job, settings: Vocabulary) -> None:
         pieces = train_pieces(words, settings, job.scratch)
     write_text(job.output("vocab"), "".join(f"{piece}\n" for piece in pieces))
     job.count(pieces=len(pieces))
+
+
+def _own_tokenizer(job: Job, given: list[Path], lowercase: bool) -> OwnTokenizer | None:
+    """Of a hub model, of a folder that planning found to have one, or of an earlier entry."""
+    first = given[0]
+    if first.is_dir():
+        return own_tokenizer(first) if has_own_tokenizer(first, lowercase) else None
+    if job.plan["settings"].get(OWN_TOKENIZER):
+        return own_tokenizer(first.parent)
+    return read_own_tokenizer(first)
 
 
 def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
@@ -56,10 +79,13 @@ def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
         _check_tokenizer(config, lowercase)
     if "vocab.txt" in files:
         return read_vocabulary(files["vocab.txt"])
-    model = _read_object(files["tokenizer.json"]).get("model", {}) if "tokenizer.json" in files else {}
+    model = read_object(files["tokenizer.json"]).get("model", {}) if "tokenizer.json" in files else {}
     if model.get("continuing_subword_prefix") != "##":
         folder = first if first.is_dir() else first.parent
-        raise UserError(f"{folder} has no vocab.txt and no WordPiece tokenizer.json. Give one as `vocab`.")
+        raise UserError(
+            f"{folder} has no vocab.txt and no WordPiece tokenizer.json. Give one as `vocab`. "
+            "To keep another kind of tokenizer, name its model as `model`, and remove `vocab`."
+        )
     pieces = sorted(model["vocab"], key=model["vocab"].get)
     if sorted(model["vocab"].values()) != list(range(len(pieces))):
         raise UserError(f"{files['tokenizer.json']}: its ids have gaps. Give a vocab.txt.")
@@ -69,7 +95,7 @@ def given_pieces(paths: list[Path], lowercase: bool) -> list[str]:
 
 def _check_tokenizer(path: Path, lowercase: bool) -> None:
     """Under other settings than ours, the same text has other ids."""
-    config = _read_object(path)
+    config = read_object(path)
     if (wanted := config.get("do_lower_case", lowercase)) != lowercase:
         raise UserError(
             f"{path}: this tokenizer is {'uncased' if wanted else 'cased'}. "
@@ -81,13 +107,6 @@ def _check_tokenizer(path: Path, lowercase: bool) -> None:
                 f"{path}: `{key}` is {str(not ours).lower()}, and records are only written with "
                 f"{str(ours).lower()}. To accept other ids for some words, remove the key from a copy."
             )
-
-
-def _read_object(path: Path) -> dict[str, Any]:
-    try:
-        return dict(read_json(path))
-    except (ValueError, TypeError, RecursionError) as error:
-        raise UserError(f"{path} is not a JSON object ({error}). Save or fetch it again.") from None
 
 
 def count_words(records: Iterable[Record], most: int) -> Counter[bytes]:

@@ -56,12 +56,22 @@ def split_words(text: bytes, is_wikitext: bool) -> list[bytes]:
 class Pieces:
     """What cutting and masking need to know of a vocabulary."""
 
-    def __init__(self, pieces: Sequence[str]) -> None:
-        self.size = len(pieces)
-        special = [pieces.index(piece) for piece in SPECIAL]
-        _, self.unknown, self.cls, self.sep, self.mask = special
-        self.ordinary = np.delete(np.arange(self.size), special)
+    def __init__(
+        self,
+        pieces: Sequence[str],
+        special: Sequence[str] = SPECIAL,
+        word_start: str | None = None,
+        has_pairs: bool = True,
+    ) -> None:
+        """The last three are as in an `OwnTokenizer`."""
+        self.size, self.word_start, self.has_pairs = len(pieces), word_start, has_pairs
+        ids = [pieces.index(piece) for piece in special]
+        _, self.unknown, self.cls, self.sep, self.mask = ids
+        self.ordinary = np.delete(np.arange(self.size), ids)
         self.begins_word = np.array([not piece.startswith("##") for piece in pieces])
+        if word_start:
+            self.begins_word = np.array([piece.startswith(word_start) for piece in pieces])
+            self.begins_word[ids] = True
 
 
 class Splitter:
@@ -78,7 +88,7 @@ class Splitter:
         return [part for part, _ in self._pre_tokenizer.pre_tokenize_str(text)]
 
 
-class _Cache(dict[bytes, bytes]):
+class WordCache(dict[bytes, bytes]):
     """A hit runs no Python. It starts again when full, which costs little since common words return first."""
 
     def __init__(self, compute: Callable[[bytes], bytes]) -> None:
@@ -100,7 +110,7 @@ class Encoder:
         ids = {piece: index for index, piece in enumerate(pieces)}
         self._splitter, self._model = Splitter(lowercase), WordPiece(ids, unk_token="[UNK]")
         self._marks = {END_WORD: [END], UNKNOWN_WORD: [ids["[UNK]"]]}
-        self._cache = _Cache(self._encode_word)
+        self._cache = WordCache(self._encode_word)
 
     def _encode_word(self, word: bytes) -> bytes:
         ids = self._marks.get(word) or [

@@ -12,12 +12,14 @@ from corpusmill.pretraining.dataset.reader import Records, features_of
 from corpusmill.pretraining.model.encoder import Dropout
 from corpusmill.pretraining.model.objectives import Batch, Objective
 from corpusmill.pretraining.model.runtime import within_memory
+from corpusmill.pretraining.model.shapes import ROBERTAS
 
 BATCH_SIZE = 32
 
 
 def features(layout: Layout) -> dict[str, Any]:
-    return features_of(layout.model_type, layout.max_seq_length, layout.max_predictions_per_seq)
+    model_type = "bert" if layout.model_type in ROBERTAS else layout.model_type
+    return features_of(model_type, layout.max_seq_length, layout.max_predictions_per_seq)
 
 
 class Evaluator:

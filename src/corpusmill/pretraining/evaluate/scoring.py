@@ -15,13 +15,15 @@ PAIR_METRICS = {"bert": "next_sentence_accuracy", "albert": "sentence_order_accu
 def measure(
     predictions: Predictions, unigram_counts: Sequence[int], model_type: str
 ) -> Iterator[Measurement]:
+    """Without training text the counts are all 0, and there is no unigram baseline."""
+    model_type = predictions[0].get("model_type", model_type)
     words = _words(predictions, unigram_counts, model_type)
     if model_type == "electra":
         yield from _replaced_tokens(predictions)
         yield from (replace(each, metric=f"generator_{each.metric}") for each in words)
     else:
         yield from words
-        yield from _pairs(predictions, model_type)
+        yield from _pairs(predictions, model_type) if model_type in PAIR_METRICS else ()
 
 
 def _words(predictions: Predictions, unigram_counts: Sequence[int], name: str) -> Iterator[Measurement]:
@@ -35,6 +37,8 @@ def _words(predictions: Predictions, unigram_counts: Sequence[int], name: str) -
         name: ([row["losses"] for row in predictions], [row["guesses"] for row in predictions]),
         "baseline-unigram": ([surprise[each] for each in targets], [smoothed.argmax()] * len(targets)),
     }
+    if not any(unigram_counts):
+        del systems["baseline-unigram"]
     for model, (losses, guesses) in systems.items():
         loss = ratio(model, "loss", signature, [sum(each) for each in losses], words, scale=1)
         right = [np.sum(truth == guess) for truth, guess in zip(targets, guesses, strict=True)]

@@ -17,11 +17,14 @@ class Dropout:
     rate: float = 0
     seed: Any = None
     sites: "count[int]" = field(default_factory=count)
+    attention_rate: float | None = None
+    """Where a checkpoint has one apart from `rate`."""
 
-    def __call__(self, values: Any) -> Any:
-        if not self.rate:
+    def __call__(self, values: Any, is_attention: bool = False) -> Any:
+        rate = self.attention_rate if is_attention and self.attention_rate is not None else self.rate
+        if not rate:
             return values
-        return tf.nn.experimental.stateless_dropout(values, self.rate, [self.seed, next(self.sites)])
+        return tf.nn.experimental.stateless_dropout(values, rate, [self.seed, next(self.sites)])
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Encoder:
         """The last hidden states: of every position, or of each record's positions `at`."""
         shape, length = self.shape, ids.shape[1]
         hidden = tf.gather(self.weights[shape.words], ids) + tf.gather(self.weights[shape.segments], segments)
-        hidden = tf.reshape(hidden + self.weights[shape.positions][:length], [-1, shape.embedding_size])
+        positions = self.weights[shape.positions][shape.first_position : shape.first_position + length]
+        hidden = tf.reshape(hidden + positions, [-1, shape.embedding_size])
         hidden = self.dropout(self._norm(f"{shape.embeddings}.LayerNorm", hidden))
         if shape.projection:
             hidden = _single(self._dense(shape.projection, hidden))
@@ -55,8 +59,10 @@ class Encoder:
     def word_logits(self, hidden: Any) -> Any:
         head = self.shape.word_head
         assert head is not None
-        # transformers' generator has GELU here, whatever its config says.
-        activation = "gelu" if self.shape.is_generator else self.shape.hidden_act
+        # transformers' generator and RoBERTa have GELU here, whatever their configs say.
+        activation = (
+            "gelu" if self.shape.is_generator or self.shape.body == "roberta" else self.shape.hidden_act
+        )
         hidden = self._norm(head.norm, _single(_activate(activation, self._dense(head.dense, hidden))))
         return _single(self._affine(hidden, self.shape.words, head.bias))
 
@@ -76,7 +82,7 @@ class Encoder:
 
         queries = by_head(layer.query, hidden, per_record) * size**-0.5
         scores = _single(tf.matmul(queries, by_head(layer.key, seen, length), transpose_b=True)) + blocked
-        attention = tf.cast(self.dropout(tf.nn.softmax(scores)), self.precision)
+        attention = tf.cast(self.dropout(tf.nn.softmax(scores), is_attention=True), self.precision)
         context = tf.matmul(attention, by_head(layer.value, seen, length))
         context = tf.reshape(tf.transpose(context, [0, 2, 1, 3]), [-1, self.shape.hidden_size])
         attended = self.dropout(_single(self._dense(layer.attention_output, context)))

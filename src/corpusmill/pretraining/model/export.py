@@ -7,47 +7,75 @@ from typing import Any
 
 from safetensors.numpy import save_file
 
-from corpusmill.core.io.files import write_json
+from corpusmill.core.io.files import write_json, write_text
+from corpusmill.core.model_folders import read_config
+from corpusmill.pretraining.data.checkpoint_tokenizer import read_optional
+from corpusmill.pretraining.data.vocabulary_file import OwnTokenizer, read_own_tokenizer, read_pieces
+from corpusmill.pretraining.model.pretrained import DROPOUTS, dropout_rates
 from corpusmill.pretraining.model.shapes import Shape
 from corpusmill.pretraining.model.weights import INITIALIZER_RANGE, Model
 
-CLASSES = {"bert": "BertForPreTraining", "albert": "AlbertForPreTraining", "electra": "ElectraForPreTraining"}
+CLASSES = {
+    "bert": "BertForPreTraining",
+    "albert": "AlbertForPreTraining",
+    "electra": "ElectraForPreTraining",
+    "roberta": "RobertaForMaskedLM",
+    "xlm-roberta": "XLMRobertaForMaskedLM",
+}
+TOKENIZER_FILES = ("tokenizer.json", "*_tokens*.json", "vocab.json", "merges.txt", "*.model")
+# These tell of a checkpoint's files, its code or the head of its task, and an export has none of those.
+NOT_INHERITED = {
+    *("_name_or_path", "transformers_version", "dtype", "torch_dtype", "auto_map"),
+    *("id2label", "label2id", "num_labels", "_num_labels", "problem_type", "finetuning_task"),
+}
 
 
-def read_pieces(vocab: Path) -> list[str]:
-    return vocab.read_bytes().decode().split("\n")[:-1]
+def export_model(
+    model: Model, dropout: float | None, vocab: Path, lowercase: bool, best: Path, start: Path | None = None
+) -> None:
+    """An ELECTRA's generator gets a folder of its own within `best`.
 
-
-def export_model(model: Model, dropout: float, vocab: Path, lowercase: bool, best: Path) -> None:
-    """An ELECTRA's generator gets a folder of its own within `best`."""
-    pieces = read_pieces(vocab)
+    `start` is the checkpoint that the model began as. It has the last word on all that was not set here.
+    """
+    pieces, own = read_pieces(vocab), read_own_tokenizer(vocab)
+    kept = _inherited(read_config(start) if start else {})
+    kept |= zip(DROPOUTS, dropout_rates(dropout, start), strict=True)
     for shape in model.shapes:
         folder = best / shape.prefix
-        tokenizer = {
-            # ALBERT's own class would look for a SentencePiece model.
-            "tokenizer_class": "BertTokenizer",
-            "do_lower_case": lowercase,
-            "model_max_length": shape.max_position_embeddings,
-        }
-        write_json(folder / "config.json", _config(shape, dropout, pieces))
-        write_json(folder / "tokenizer_config.json", tokenizer)
-        shutil.copyfile(vocab, folder / "vocab.txt")
+        write_json(folder / "config.json", _config(shape, kept, pieces, own))
+        if own and start:
+            tokenizer = _copy_tokenizer(start, folder)
+        else:  # ALBERT's own class would look for a SentencePiece model.
+            tokenizer = {"tokenizer_class": "BertTokenizer", "do_lower_case": lowercase}
+        write_json(folder / "tokenizer_config.json", tokenizer | {"model_max_length": shape.longest_input})
+        if not (own and own.word_start):
+            write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece in pieces))
         weights = {name.removeprefix(shape.prefix): model.weights[name] for name in sorted(shape.sizes())}
         save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
 
 
-def _config(shape: Shape, dropout: float, pieces: list[str]) -> dict[str, Any]:
-    config = asdict(shape) | {
-        "architectures": ["ElectraForMaskedLM" if shape.is_generator else CLASSES[shape.model_type]],
-        "pad_token_id": pieces.index("[PAD]"),
-        "hidden_dropout_prob": float(dropout),
-        "attention_probs_dropout_prob": float(dropout),
-        "initializer_range": INITIALIZER_RANGE,
-        "tie_word_embeddings": True,
-    }
-    del config["is_generator"]
-    if shape.model_type == "bert":
-        del config["embedding_size"]
-    if shape.model_type == "albert":
+def _inherited(config: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in config.items() if key not in NOT_INHERITED}
+
+
+def _copy_tokenizer(start: Path, folder: Path) -> dict[str, Any]:
+    """Returns its config."""
+    for file in (file for pattern in TOKENIZER_FILES for file in start.glob(pattern)):
+        shutil.copyfile(file, folder / file.name)
+    return _inherited(read_optional(start / "tokenizer_config.json"))
+
+
+def _config(
+    shape: Shape, kept: dict[str, Any], pieces: list[str], own: OwnTokenizer | None
+) -> dict[str, Any]:
+    config: dict[str, Any] = {"initializer_range": INITIALIZER_RANGE, "tie_word_embeddings": True}
+    if not own:
+        config["pad_token_id"] = pieces.index("[PAD]")
+    if not own and shape.model_type == "albert":
         config.update(bos_token_id=pieces.index("[CLS]"), eos_token_id=pieces.index("[SEP]"))
+    config |= kept | asdict(shape)
+    config["architectures"] = ["ElectraForMaskedLM" if shape.is_generator else CLASSES[shape.model_type]]
+    del config["is_generator"], config["first_position"]
+    if shape.model_type not in ("albert", "electra"):
+        del config["embedding_size"]
     return config

@@ -1,4 +1,4 @@
-"""What the models learn. Each guesses masked words, and makes decisions between yes and no.
+"""What the models learn. Each guesses masked words, and all but RoBERTa make decisions between yes and no.
 
 BERT and ALBERT decide once a record, about its two segments. ELECTRA decides if each token was replaced.
 """
@@ -56,6 +56,19 @@ class Objective:
         return with_losses(batch, words, yes - no, batch["next_sentence_labels"], batch["input_ids"])
 
 
+class MaskedWords(Objective):
+    """RoBERTa's (Liu et al. 2019): one segment, and no decisions."""
+
+    def prepare(self, batch: Batch, seed: Any, rows: slice, whole: int) -> Batch:
+        return batch | {"decision_weights": tf.zeros_like(batch["next_sentence_labels"], tf.float32)}
+
+    def outputs(self, batch: Batch, dropout: Dropout, precision: Any = tf.float32) -> Outputs:
+        encoder, ids = Encoder(self.shapes[0], self.weights, dropout, precision), batch["input_ids"]
+        hidden = encoder.encode(ids, tf.zeros_like(ids), batch["input_mask"], batch["masked_lm_positions"])
+        nothing = batch["decision_weights"]
+        return with_losses(batch, encoder.word_logits(hidden), nothing, nothing, ids)
+
+
 class ReplacedTokens(Objective):
     """ELECTRA's (Clark et al. 2020): a generator fills in masks, and a discriminator finds its words."""
 
@@ -101,7 +114,7 @@ class ReplacedTokens(Objective):
 def objective_of(model: Model, pieces: Sequence[str], masking: Masking) -> Objective:
     if model.shapes[0].model_type == "electra":
         return ReplacedTokens(model, pieces, masking.masked_lm_prob)
-    return Objective(model)
+    return Objective(model) if model.shapes[0].decision_head else MaskedWords(model)
 
 
 def counts(batch: Mapping[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.model_folders import WEIGHTS, read_config
-from corpusmill.pretraining.model.shapes import ACTIVATIONS, GENERATOR, Shape
+from corpusmill.pretraining.model.shapes import ACTIVATIONS, GENERATOR, ROBERTAS, Shape, require_known_type
 from corpusmill.pretraining.model.weights import Model, Weights
 
 # What our encoder takes for granted, of all that a config.json can say.
@@ -22,6 +22,7 @@ ASSUMED = {
     "num_hidden_groups": 1,
     "inner_group_num": 1,
 }
+DROPOUTS = ("hidden_dropout_prob", "attention_probs_dropout_prob")
 FLOATS = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 BODY_PARTS = ("embeddings", "embeddings_project", "encoder", "pooler")
@@ -29,17 +30,20 @@ BODY_PARTS = ("embeddings", "embeddings_project", "encoder", "pooler")
 
 def read_shape(folder: Path, model_type: str, is_generator: bool = False) -> Shape:
     config, where = read_config(folder), folder / "config.json"
-    if (found := config.get("model_type")) != model_type:
+    found = require_known_type(config.get("model_type"), folder)
+    # A RoBERTa has BERT's records, so it needs no `model_type` of its own.
+    if found != model_type and not (found in ROBERTAS and model_type in ("bert", *ROBERTAS)):
         raise UserError(
             f"{where} describes a model of type {found}, and `model_type` is {model_type}. "
-            "Pretraining goes on from a bert, albert or electra, under its own type."
+            f"Set `model_type: {found}`."
         )
     for key, assumed in ASSUMED.items():
         if config.get(key, assumed) != assumed:
             raise UserError(f"{where}: `{key}` is {config[key]}, and only {assumed} can be pretrained here.")
     given = {field.name: config[field.name] for field in fields(Shape) if field.name in config}
     given["is_generator"] = is_generator
-    if model_type == "bert":
+    given["first_position"] = _first_position(config, where) if found in ROBERTAS else 0
+    if found in ("bert", *ROBERTAS):
         given["embedding_size"] = config.get("hidden_size")
     elif model_type == "albert":
         given.setdefault("hidden_act", "gelu_new")
@@ -49,9 +53,28 @@ def read_shape(folder: Path, model_type: str, is_generator: bool = False) -> Sha
         raise UserError(f"{where} is incomplete: {error}. Save the model with transformers again.") from None
     if shape.hidden_act not in ACTIVATIONS:
         raise UserError(f"{where}: `hidden_act` is {shape.hidden_act}, and not {' or '.join(ACTIVATIONS)}.")
-    if shape.type_vocab_size < 2:
+    if shape.type_vocab_size < 2 and found not in ROBERTAS:
         raise UserError(f"{where}: `type_vocab_size` is below 2, and records have two segments.")
     return shape
+
+
+def _first_position(config: dict[str, Any], where: Path) -> int:
+    if not isinstance(padding := config.get("pad_token_id", 1), int):
+        raise UserError(f"{where}: RoBERTa counts its positions from `pad_token_id`. Give that a number.")
+    return padding + 1
+
+
+def dropout_rates(given: float | None, start: Path | None) -> tuple[float, float]:
+    """Of hidden states and of attention: the entry's `dropout`, or else those of the checkpoint."""
+    if given is not None:
+        return float(given), float(given)
+    assert start is not None
+    config = read_config(start)
+    usual = 0.0 if config.get("model_type") == "albert" else 0.1  # transformers' defaults.
+    hidden, attention = (config.get(key, usual) for key in DROPOUTS)
+    if not all(isinstance(rate, int | float) and 0 <= rate < 1 for rate in (hidden, attention)):
+        raise UserError(f"{start / 'config.json'}: its dropout is no number from 0 to 1. Set `dropout`.")
+    return float(hidden), float(attention)
 
 
 def read_weights(folder: Path, shape: Shape, new_heads: bool = False) -> Weights:
@@ -62,7 +85,7 @@ def read_weights(folder: Path, shape: Shape, new_heads: bool = False) -> Weights
             if twin in stored and not np.array_equal(stored.setdefault(name, stored[twin]), stored[twin]):
                 raise UserError(f"{folder}: {twin} differs from {name}, and here the two are one weight.")
     sizes, advice = shape.sizes(), "Check that its weights file belongs with its config.json."
-    body = f"{shape.prefix}{shape.model_type}."
+    body = f"{shape.prefix}{shape.body}."
     surplus = [name for name in stored if name.startswith(f"{body}encoder.") and name not in sizes]
     for names, fault in ((shape.body_sizes().keys() - stored, "lacks"), (surplus, "has no place for")):
         if names:
@@ -70,7 +93,8 @@ def read_weights(folder: Path, shape: Shape, new_heads: bool = False) -> Weights
     if (missing := sizes.keys() - stored) and not new_heads:
         raise UserError(
             f"{folder} lacks {len(missing)} weights of the pretraining heads, among them {min(missing)}. "
-            "Name a model that has them, or set `new_heads: true` to start them at random."
+            "It was saved without them, as sentence encoders and classifiers are. To train it further, set "
+            "`new_heads: true`: the encoder keeps its weights, and those heads start at random."
         )
     weights = {name: stored[name] for name in sizes if name in stored}
     for name, values in weights.items():
@@ -94,7 +118,7 @@ def _own_name(stored: str, shape: Shape) -> str:
     """Old checkpoints have TensorFlow's names for a norm's weights, and a bare encoder has no prefix."""
     *path, last = stored.split(".")
     if path and path[0] in BODY_PARTS:
-        path.insert(0, shape.model_type)
+        path.insert(0, shape.body)
     name = ".".join([*path, OLD_NAMES.get(last, last)])
     return name if name.startswith(f"{shape.embeddings}.") else shape.prefix + name
 

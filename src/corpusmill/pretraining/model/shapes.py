@@ -1,11 +1,16 @@
 """A model's shape, and the names of its parts, both in the words of transformers."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from corpusmill.core.errors import UserError
 
 GENERATOR = "generator"
 """The folder, within an ELECTRA's own, that has its generator. Its weights' names begin with it too."""
 ACTIVATIONS = ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu")
+ROBERTAS = ("roberta", "xlm-roberta")
+"""BERT's encoder with one segment and no next sentence. They are trained further, and never from nothing."""
 
 
 class Layer(NamedTuple):
@@ -57,6 +62,7 @@ WORD_HEADS = {
     "albert": WordHead(
         "predictions.dense", "predictions.LayerNorm", "predictions.bias", "predictions.decoder"
     ),
+    "roberta": WordHead("lm_head.dense", "lm_head.layer_norm", "lm_head.bias", "lm_head.decoder"),
     "electra": WordHead(
         "generator_predictions.dense",
         "generator_predictions.LayerNorm",
@@ -70,6 +76,15 @@ DECISION_HEADS = {
     "albert": ("albert.pooler", "sop_classifier.classifier"),
     "electra": ("discriminator_predictions.dense", "discriminator_predictions.dense_prediction"),
 }
+
+
+def require_known_type(model_type: Any, folder: Path) -> str:
+    if model_type not in (*DECISION_HEADS, *ROBERTAS):
+        raise UserError(
+            f"{folder} is a model of type {model_type}, and pretraining goes on only from a bert, roberta, "
+            "xlm-roberta, albert or electra. Name one of those, or use this one as a task's `model`."
+        )
+    return str(model_type)
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,8 @@ class Shape:
     hidden_act: str = "gelu"
     layer_norm_eps: float = 1e-12
     is_generator: bool = False
+    first_position: int = 0
+    """The row of the position table that a record begins at. RoBERTa's is the one after its padding id."""
 
     def generator(self, share: float) -> Self:
         """ELECTRA's: as deep, with that share of the attention heads and so of each width."""
@@ -106,8 +123,17 @@ class Shape:
         return f"{GENERATOR}/" if self.is_generator else ""
 
     @property
+    def body(self) -> str:
+        """What the names of the encoder's own weights begin with."""
+        return "roberta" if self.model_type in ROBERTAS else self.model_type
+
+    @property
+    def longest_input(self) -> int:
+        return self.max_position_embeddings - self.first_position
+
+    @property
     def embeddings(self) -> str:
-        return f"{self.model_type}.embeddings"
+        return f"{self.body}.embeddings"
 
     @property
     def words(self) -> str:
@@ -134,7 +160,7 @@ class Shape:
             shared = "albert.encoder.albert_layer_groups.0.albert_layers.0"
             return [Layer(*(f"{shared}.{part}" for part in ALBERT_LAYER))] * self.num_hidden_layers
         return [
-            Layer(*(f"{self.prefix}{self.model_type}.encoder.layer.{index}.{part}" for part in BERT_LAYER))
+            Layer(*(f"{self.prefix}{self.body}.encoder.layer.{index}.{part}" for part in BERT_LAYER))
             for index in range(self.num_hidden_layers)
         ]
 
@@ -142,11 +168,11 @@ class Shape:
     def word_head(self) -> WordHead | None:
         if self.model_type == "electra" and not self.is_generator:
             return None
-        return WordHead(*(self.prefix + part for part in WORD_HEADS[self.model_type]))
+        return WordHead(*(self.prefix + part for part in WORD_HEADS[self.body]))
 
     @property
     def decision_head(self) -> tuple[str, str] | None:
-        return None if self.is_generator else DECISION_HEADS[self.model_type]
+        return None if self.is_generator else DECISION_HEADS.get(self.model_type)
 
     def body_sizes(self) -> dict[str, tuple[int, ...]]:
         narrow, hidden, wide = self.embedding_size, self.hidden_size, self.intermediate_size

@@ -15,11 +15,14 @@ from corpusmill.pretraining.model.weights import Model, Weights, initial_weights
 from corpusmill.pretraining.settings import Architecture, Start, shape_conflict
 
 
+def start_folder(job: Job) -> Path | None:
+    return model_folder(job) if job.inputs("model") or job.raw("model") else None
+
+
 def first_model(job: Job, vocab_size: int) -> Model:
     settings, start, seed = job.settings(Architecture), job.settings(Start), job.setting("seed")
-    if not (job.inputs("model") or job.raw("model")):
+    if not (folder := start_folder(job)):
         return new_model(settings, vocab_size, seed, local=start.initialisation == "local")
-    folder = model_folder(job)
     shape = read_shape(folder, settings.model_type)
     if conflict := shape_conflict(settings, shape, str(folder)):
         raise UserError("`{}`: {}".format(*conflict))
@@ -46,16 +49,23 @@ def first_model(job: Job, vocab_size: int) -> Model:
         job.say(f"{len(missing)} weights are not in {folder.name}, and start at random")
         weights |= initial_weights(missing, seed)
     length = job.settings(LongPhase).long_seq_length or job.settings(Layout).max_seq_length
-    positions = settings.max_position_embeddings or max(length, shape.max_position_embeddings)
+    needed = shape.first_position + length
+    positions = settings.max_position_embeddings or max(needed, shape.max_position_embeddings)
+    if positions < needed:
+        raise UserError(
+            f"`max_position_embeddings`: {folder} never uses its first {shape.first_position} positions, so "
+            f"records of {length} pieces need {needed}. Raise it, or remove it."
+        )
     return with_positions(Model(tuple(shapes), weights), positions)
 
 
 def with_positions(model: Model, count: int) -> Model:
     """New positions repeat the learnt ones, as in Longformer, so that a word still finds its neighbours."""
-    name = model.shapes[0].positions
-    table = model.weights[name]
+    name, first = model.shapes[0].positions, model.shapes[0].first_position
+    table, rows = model.weights[name], np.arange(count)
+    rows[first:] = first + (rows[first:] - first) % (len(table) - first)
     shapes = tuple(replace(shape, max_position_embeddings=count) for shape in model.shapes)
-    return Model(shapes, model.weights | {name: table[np.arange(count) % len(table)]})
+    return Model(shapes, model.weights | {name: table[rows]})
 
 
 def _generator_folder(job: Job, discriminator: Path) -> Path | None:

@@ -13,10 +13,11 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.core.training.legs import Update
 from corpusmill.pretraining.data.settings import Casing, Layout, LongPhase, Masking
+from corpusmill.pretraining.data.vocabulary_file import read_pieces
 from corpusmill.pretraining.dataset.mixed import MixedRecords
 from corpusmill.pretraining.dataset.reader import Records
 from corpusmill.pretraining.evaluate.evaluation import Evaluator, features
-from corpusmill.pretraining.model.export import export_model, read_pieces
+from corpusmill.pretraining.model.export import export_model
 from corpusmill.pretraining.model.objectives import objective_of
 from corpusmill.pretraining.model.runtime import (
     compute_capability,
@@ -24,7 +25,7 @@ from corpusmill.pretraining.model.runtime import (
     tensor_float_32,
     within_memory,
 )
-from corpusmill.pretraining.model.starting import first_model
+from corpusmill.pretraining.model.starting import first_model, start_folder
 from corpusmill.pretraining.model.updates import Updater
 from corpusmill.pretraining.model.weights import Model
 from corpusmill.pretraining.settings import Updating
@@ -51,7 +52,9 @@ class Pretrainer:
             "for the weights and the optimizer", "Lower `hidden_size`, or take a smaller model"
         ):
             self._objective = objective_of(first_model(job, len(pieces)), pieces, job.settings(Masking))
-            self._update = Updater(self._objective, self._settings, self._ranks, job.setting("seed"))
+            self._update = Updater(
+                self._objective, self._settings, self._ranks, job.setting("seed"), start_folder(job)
+            )
         self._evaluator = Evaluator(self._objective, job.input("dev"), job.settings(Layout), self._ranks)
         if state:
             with safe_open(state / STATE, "numpy") as saved:
@@ -112,7 +115,8 @@ class Pretrainer:
     def export(self, best: Path) -> None:
         weights = {name: weight.numpy() for name, weight in self._objective.weights.items()}
         vocab, lowercase = self._job.input("vocab"), self._job.settings(Casing).lowercase
-        export_model(Model(self._objective.shapes, weights), self._settings.dropout, vocab, lowercase, best)
+        model = Model(self._objective.shapes, weights)
+        export_model(model, self._settings.dropout, vocab, lowercase, best, start_folder(self._job))
 
 
 def _phases(job: Job) -> Iterator[Phase]:

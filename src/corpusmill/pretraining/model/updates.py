@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
@@ -11,11 +12,16 @@ from corpusmill.pretraining.dataset.ranks import Ranks
 from corpusmill.pretraining.model.encoder import Dropout
 from corpusmill.pretraining.model.objectives import Batch, Objective, counts
 from corpusmill.pretraining.model.optimizers import Adam, LossScale
+from corpusmill.pretraining.model.pretrained import dropout_rates
 from corpusmill.pretraining.settings import Updating
 
 
 class Updater:
-    def __init__(self, objective: Objective, settings: Updating, ranks: Ranks, seed: int) -> None:
+    def __init__(
+        self, objective: Objective, settings: Updating, ranks: Ranks, seed: int, start: Path | None = None
+    ) -> None:
+        """`start` is the checkpoint whose dropout stands where the settings have none."""
+        self._dropout, self._attention_dropout = dropout_rates(settings.dropout, start)
         self._objective, self._settings, self._ranks, self._seed = objective, settings, ranks, seed
         self._rows = ranks.share(settings.batch_size)
         self._adam = Adam(objective.weights, settings)
@@ -58,7 +64,7 @@ class Updater:
         """A micro-batch's part of the losses, and then of each gradient."""
         settings = self._settings
         with tf.GradientTape() as tape:
-            dropout = Dropout(settings.dropout, seed)
+            dropout = Dropout(self._dropout, seed, attention_rate=self._attention_dropout)
             precision = tf.float32 if settings.precision == "tf32" else tf.as_dtype(settings.precision)
             outputs = self._objective.outputs(batch, dropout, precision)
             sums = [tf.reduce_sum(outputs.word_losses), tf.reduce_sum(outputs.decision_losses)]

@@ -19,6 +19,8 @@ MAX_ORDER = 6
 """Of the KenLM inside flashlight-text."""
 NEVER = -99.0
 COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
+LONGEST_ESSAY = 10_000
+"""In lines. Some toolkits write one before the model."""
 BATCH = 100_000
 MAKE_AGAIN = "Fetch or estimate the model again."
 
@@ -71,14 +73,28 @@ class _Table:
         return [int(index) for index in np.flatnonzero(absent)]
 
 
-def rewrite_arpa(source: Path, destination: Path) -> tuple[list[int], dict[bytes, float]]:
-    """The number of n-grams of each order, and each word's log10 probability."""
+def require_arpa(source: Path) -> _Lines:
+    """Its lines, from the one that begins the model."""
     with closing(read_blocks(source)) as blocks:  # type: ignore[type-var]
         if next(blocks).startswith(b"mmap lm "):
             raise UserError(
                 f"{source} is in KenLM's binary format. Name the ARPA file that it was built from."
             )
     lines = _Lines(source)
+    while lines.line and lines.line != b"\\data\\" and lines.number < LONGEST_ESSAY:
+        lines.advance()
+    if lines.line != b"\\data\\":
+        raise UserError(
+            f"{source} is not an ARPA language model: no line \\data\\ begins it. To build one from text, "
+            f"add `lm-text: {{format: lines, path: {source}}}` under `corpora`, and set "
+            "`language_model: lm-text`."
+        )
+    return lines
+
+
+def rewrite_arpa(source: Path, destination: Path) -> tuple[list[int], dict[bytes, float]]:
+    """The number of n-grams of each order, and each word's log10 probability."""
+    lines = require_arpa(source)
     counts = _read_counts(lines)
     vocabulary: dict[bytes, float] = {}
     tables: dict[int, _Table] = {}
@@ -110,11 +126,6 @@ def rewrite_arpa(source: Path, destination: Path) -> tuple[list[int], dict[bytes
 
 
 def _read_counts(lines: _Lines) -> list[int]:
-    # Some toolkits write an essay first.
-    while lines.line and lines.line != b"\\data\\":
-        lines.advance()
-    if not lines.line:
-        raise UserError(f"{lines.path} is not an ARPA language model: it has no line \\data\\.")
     lines.advance()
     counts: list[int] = []
     while not counts or lines.line.startswith(b"ngram"):

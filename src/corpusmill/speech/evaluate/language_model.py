@@ -43,7 +43,7 @@ def spell(words: Iterable[str], labels: Labels, source: str) -> tuple[dict[str, 
 
 
 def prepare_language_model(job: Job) -> None:
-    (source,), folder = job.raw("arpa"), job.output("language_model")
+    (source,), folder = job.raw("arpa") or job.inputs("arpa"), job.output("language_model")
     folder.mkdir()
     counts, vocabulary = rewrite_arpa(source, folder / ARPA)
     ranked = sorted(vocabulary, key=lambda word: -vocabulary[word])
@@ -52,7 +52,12 @@ def prepare_language_model(job: Job) -> None:
     write_text(folder / WORDS, "".join(f"{word}\n" for word in words))
     job.count(order=len(counts), ngrams=sum(counts))
     if job.inputs("labels"):
-        _check_words(job, words, Labels.read(job.input("labels")), str(source))
+        _check_words(
+            job,
+            words,
+            Labels.read(job.input("labels")),
+            str(source) if job.raw("arpa") else "`language_model`",
+        )
 
 
 def _check_words(job: Job, words: list[str], labels: Labels, source: str) -> None:

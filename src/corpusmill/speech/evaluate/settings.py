@@ -1,8 +1,9 @@
 """The settings of decoding and scoring."""
 
-from typing import Annotated, Self
+from contextlib import suppress
+from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator, model_validator
 
 from corpusmill.core.settings import Settings, wrong_key
 
@@ -20,14 +21,27 @@ class Searching(Settings):
         return [name for name in ("lm_weight", "word_score") if getattr(self, name) is None]
 
 
-class Decoding(Searching):
+class Estimating(Settings):
+    lm_order: Annotated[int, Field(ge=2, le=6)] = 3
+    """The longest n-grams of a language model that is built from corpora."""
+
+
+class Decoding(Estimating, Searching):
     """How a model's outputs become text."""
 
-    language_model: Annotated[str, Field(min_length=1)] | None = None
-    """An ARPA file of words, compressed or not. With it, beam search is scored beside greedy decoding."""
+    language_model: str | list[str] | None = None
+    """A corpus of text, a list of them, or an ARPA file. With it, beam search is scored beside greedy."""
+
+    @field_validator("language_model", mode="wrap")
+    @classmethod
+    def _check_names(cls, given: Any, validate: Any) -> Any:
+        with suppress(ValueError):
+            if (names := validate(given)) not in ("", []):
+                return names
+        raise ValueError("give a corpus, a list of corpora or an ARPA file. The order goes under `lm_order`.")
 
     @model_validator(mode="after")
     def _check_search(self) -> Self:
-        for key in sorted(self.part(Searching)) if self.language_model is None else ():
+        for key in sorted(self.part(Estimating, Searching)) if self.language_model is None else ():
             raise wrong_key(key, "this has no effect without `language_model`. Name one, or remove this.")
         return self

@@ -7,16 +7,19 @@ from typing import Any
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step, scoring
 from corpusmill.core.steps.step import Step
-from corpusmill.corpora.paths import find_files
 from corpusmill.corpora.steps import records_of
 from corpusmill.speech.data.steps import Prepared
+from corpusmill.speech.evaluate.language_model_steps import arpa_file
 from corpusmill.speech.evaluate.settings import Searching
 from corpusmill.speech.settings import Speech
 
 ON_CPU = {"device": "cpu"}
 
 
-def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results: Path) -> Iterator[Step]:
+def decoding_steps(
+    home: str, model: Speech, data: Prepared, best: str, results: Path, estimated: Step | None = None
+) -> Iterator[Step]:
+    """`estimated` is the step that builds the language model, if `language_model` names corpora."""
     yield (export := new_step("export_jasper", home, settings=ON_CPU, inputs={"model": [best]}))
     heard = {}
     for corpus in model.held_out:
@@ -38,7 +41,10 @@ def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results:
             )
         inputs = {"labels": [data.labels]} if data.labels else {}
         inputs |= {"dev": [data.evaluation[model.dev]]} if data.labels and model.dev else {}
-        raw = {"arpa": [_one_file(model.language_model, key, results)]}
+        raw = {} if estimated else {"arpa": [arpa_file(str(model.language_model), key, results)]}
+        if estimated:
+            inputs["arpa"] = [estimated.output]
+            yield estimated
         yield (check := new_step("check_language_model", home, raw=raw, inputs=inputs))
         language_model = {"language_model": [check.output]}
         inputs = language_model | (heard[model.dev] if model.dev and model.to_tune else {})
@@ -59,10 +65,3 @@ def decoding_steps(home: str, model: Speech, data: Prepared, best: str, results:
     settings, inputs = scoring(model.splits, predict)
     manifest = {"manifest": [data.manifest]} if data.manifest else {}
     yield new_step("score_transcripts", home, settings=settings, inputs=inputs | manifest | search)
-
-
-def _one_file(path: str, key: str, results: Path) -> str:
-    file, *others = find_files([path], key, results)
-    if others:
-        raise UserError(f"{key}: {path} stands for {1 + len(others)} files. Name one ARPA file.")
-    return file

@@ -10,9 +10,11 @@ from corpusmill.core.settings import Settings
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.keys import OUTSIDE_THE_KEY
 from corpusmill.core.training.progress import read_progress
+from corpusmill.pretraining.former_start import was_harmless
 from corpusmill.workflow.config.model import FAMILIES, Config
 
 FULL, FORMER = "full", "full-v1"
+AS_NEW = {"train_as_new": True}
 
 Changes = dict[str, dict[str, Any]]
 """To lay over a config."""
@@ -27,6 +29,21 @@ def former_presets(config: Config, with_changes: Callable[[Changes], Config]) ->
                 former = getattr(with_changes({family: {name: {"preset": FORMER}}}), family)[name]
                 if former != entry.model_copy(update={"preset": FORMER}) and began(former, begun):
                     changes.setdefault(family, {})[name] = {"preset": FORMER}
+    return changes
+
+
+def former_starts(config: Config, with_changes: Callable[[Changes], Config]) -> Changes:
+    """One that went on from a checkpoint as if it were new stays so, unless that spoilt it."""
+    changes: Changes = {}
+    for name, entry in config.pretraining.items():
+        begun = (
+            trainings(config.folder, f"pretraining/{name}") if entry.model and not entry.train_as_new else []
+        )
+        if begun := [settings for settings in begun if "dropout" in settings]:
+            former = with_changes({"pretraining": {name: AS_NEW}}).pretraining[name]
+            differs = former != entry.model_copy(update=AS_NEW)
+            if differs and began(former, begun) and was_harmless(entry, former, config.folder.root):
+                changes.setdefault("pretraining", {})[name] = AS_NEW
     return changes
 
 

@@ -14,7 +14,7 @@ from corpusmill.core.provenance.lineage import RESOLVED
 from corpusmill.core.provenance.redaction import redact_urls, redacted
 from corpusmill.core.settings import as_list
 from corpusmill.workflow.config.files import read_config_file
-from corpusmill.workflow.config.former_presets import as_first_resolved, former_presets
+from corpusmill.workflow.config.former_presets import as_first_resolved, former_presets, former_starts
 from corpusmill.workflow.config.model import Config
 from corpusmill.workflow.experiments.expansion import with_runs
 
@@ -47,8 +47,13 @@ def check_config(given: Mapping[str, Any], where: str) -> Config:
             raise UserError("\n".join(f"{where}: {fault}" for fault in faults)) from None
 
     config = check(sections := dict(given), {})
-    if kept := former_presets(config, lambda changes: check(_merge(sections, changes), {})):
-        config = check(sections := _merge(sections, kept), {})
+
+    def changed(changes: Mapping[str, Any]) -> Config:
+        return check(_merge(sections, changes), {})
+
+    for former in (former_starts, former_presets):
+        if kept := former(config, changed):
+            config = check(sections := _merge(sections, kept), {})
     try:
         return with_runs(sections, config, check)
     except PydanticCustomError as error:

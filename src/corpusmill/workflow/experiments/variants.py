@@ -6,9 +6,10 @@ from typing import Any
 from corpusmill.core.errors import suggest
 from corpusmill.core.io.digests import digest_value
 from corpusmill.core.settings import as_list, wrong_key
+from corpusmill.corpora.paths import at_home
 from corpusmill.workflow.config.extending import extended
 
-LEARNT_FROM = ("train", "mono_src", "mono_trg", "passages")
+LEARNT_FROM = ("train", "mono_src", "mono_trg", "passages", "language_model")
 SCORED = ("dev", "test")
 Keys = dict[str, Any]
 
@@ -28,6 +29,10 @@ def varied(entry: Keys, changes: Keys, corpora: Keys) -> tuple[Keys, Keys]:
     copies = _Copies(corpora, changes)
     whole = extended([own, entry])
     for key in (*LEARNT_FROM, *SCORED) if copies.changes else ():
+        if (
+            key == "language_model" and at_home(str(whole.get(key))).is_file()
+        ):  # Such as an4.lm, beside `an4`.
+            continue
         if (named := copies.named(whole.get(key))) == whole.get(key):
             continue
         if key in SCORED:

@@ -1,0 +1,103 @@
+"""A language model from the config's own text: spelt as transcripts are, less what is scored."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
+from io import TextIOWrapper
+from itertools import accumulate, chain, pairwise
+from typing import Any
+
+from kaldingram.train import NgramCounts
+
+from corpusmill.core.io.compression import create_zst
+from corpusmill.core.io.files import read_json_lines
+from corpusmill.core.steps.job import Job
+from corpusmill.corpora.ledger import account
+from corpusmill.corpora.records import Drop, Record, read_records
+from corpusmill.corpora.text.sentences import sentences
+from corpusmill.speech.data.transcripts import Labels, normalise
+from corpusmill.speech.evaluate.settings import Estimating
+
+Words = tuple[str, ...]
+# So many words in a row come from the same text, and not from chance.
+QUOTATION = 8
+# A small text gives a discount of 1, with which an n-gram that was seen once would be impossible.
+MOST_DISCOUNT = 0.9
+MARKS = ("<s>", "</s>", "<unk>")
+WIKITEXT_JOINT = re.compile(r" @([-,.])@ ")
+
+
+def words_of(text: str, labels: Labels) -> Words:
+    """Where the labels have no space, each character is a word."""
+    words = [word for word in normalise(text, labels).split() if word not in MARKS]
+    return tuple(words if " " in labels.codes else "".join(words))
+
+
+def _quotations(words: Words) -> Iterator[Words]:
+    """Each run of `QUOTATION` words, or all of a shorter text."""
+    return (words[start : start + QUOTATION] for start in range(max(1, len(words) - QUOTATION + 1)))
+
+
+class Scored:
+    """What only the dev and test transcripts say. A single word is vocabulary, and never a leak."""
+
+    def __init__(self, held_out: Iterable[Words], trained_on: Iterable[Words]) -> None:
+        self._said = {each for words in held_out if words[1:] for each in _quotations(words)}
+        for words in trained_on:
+            self._said.difference_update(_quotations(words))
+
+    def leaked(self, text: Sequence[Words]) -> list[bool]:
+        """Of each sentence of a text. An utterance may run across several."""
+        words, edges = tuple(chain.from_iterable(text)), [0, *accumulate(map(len, text))]
+        is_said, is_edge = bytearray(len(words)), set(edges)
+        for start in range(len(words)) if self._said else ():
+            # A short transcript counts only as whole sentences, since any long one may have its few words.
+            shorter = range(start + 1, start + QUOTATION) if start in is_edge else ()
+            for end in (start + QUOTATION, *(end for end in shorter if end in is_edge)):
+                if end <= len(words) and words[start:end] in self._said:
+                    is_said[start:end] = b"\1" * (end - start)
+        return [any(is_said[start:end]) for start, end in pairwise(edges)]
+
+
+def _sentences(data: dict[str, Any]) -> list[str]:
+    if "audio_filepath" in data:
+        return [data["text"]]
+    return sentences(WIKITEXT_JOINT.sub(r"\1", data["text"]) if "wikitext" in data else data["text"])
+
+
+def _entries(records: Iterable[Record], labels: Labels, scored: Scored) -> Iterator[Record | Drop]:
+    """One for each sentence, so that a book does not go for a line that it quotes."""
+    for source, data, _ in records:
+        split = _sentences(data) or [""]
+        text = [words_of(sentence, labels) for sentence in split]
+        for sentence, words, is_leaked in zip(split, text, scored.leaked(text), strict=True):
+            if is_leaked or not words:
+                yield Drop(source, "leaked" if is_leaked else "empty", {"text": sentence})
+            else:
+                spelt = " ".join(words)
+                yield Record(source, {"text": spelt}, () if spelt == sentence else ("normalised",))
+
+
+def estimate_language_model(job: Job) -> None:
+    (file,) = (*job.inputs("labels"), *job.raw("labels"))
+    labels, order = Labels.read(file), job.settings(Estimating).lm_order
+    scored = Scored(
+        (words_of(record.data["text"], labels) for record in read_records(*job.inputs("held_out"))),
+        (words_of(row["text"], labels) for path in job.inputs("manifest") for row in read_json_lines(path)),
+    )
+    counts = NgramCounts(order)
+    for _, data, _ in account(
+        job,
+        _entries(read_records(*job.inputs("sentences")), labels, scored),
+        what="The text of `language_model`",
+        remedy="Name text that has words, and is no copy of the dev and test transcripts.",
+    ):
+        counts.add_raw_counts_from_line(data["text"])
+    counts.cal_discounting_constants()
+    counts.d = [min(discount, MOST_DISCOUNT) for discount in counts.d]
+    counts.cal_f()
+    counts.cal_bow()
+    with TextIOWrapper(create_zst(job.output("arpa")), encoding="utf-8", newline="\n") as arpa:
+        counts.print_as_arpa(arpa)
+    job.count(order=order)
+    job.report["estimator"] = {"name": "kaldingram", "version": version("kaldingram")}
