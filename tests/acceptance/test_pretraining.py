@@ -28,3 +28,22 @@ def test_googles_bert_goes_on_from_what_it_knows(real_data, tmp_path):
     # Random weights would have a loss of 10.3.
     assert scores["bert", "loss"].value < 4
     assert project.receipt("pretraining/m/train")["hub"]["repository"] == model["model"]
+
+
+def test_public_encoders_are_scored_trained_further_and_used_by_a_task(real_data, tmp_path):
+    project = Project(tmp_path, "pretraining", "tasks")
+    project.write("dev.txt", (real_data / "bert/sample_text.txt").read_text().split("\n\n")[-1])
+    project.config["corpora"]["sample"] = {"format": "text", "path": "dev.txt"}
+    sentences = {"model": "sentence-transformers/all-MiniLM-L6-v2", "new_heads": True, "train": "stories"}
+    project.config["pretraining"] = {
+        "roberta": {"model": "FacebookAI/roberta-base", "test": "sample"},
+        "xlm": {"model": "FacebookAI/xlm-roberta-base", "test": "sample"},
+        "mini": sentences | {"dev": "sample", "steps": 2, "batch_size": 4},
+    }
+    project.model("tasks").update(model="pretraining/roberta", steps=1, batch_size=2, seq_length=16, test=[])
+    project.run()
+    losses = {score.model: score.value for score in project.scores() if score.metric == "loss"}
+    assert max(losses["roberta"], losses["xlm-roberta"]) < 3.5  # Random weights would have over 10.
+    assert project.json("pretraining/mini/best/config.json")["hidden_dropout_prob"] == 0.1
+    assert project.json("tasks/m/best/config.json")["model_type"] == "roberta"
+    project.command("audit", "verify")

@@ -23,6 +23,7 @@ def save(name, kind, tokenizer, **config):
     for weight in model.parameters():
         weight.data += 0.3 * torch.randn_like(weight)
     model.save_pretrained(root / name)
+    tokenizer.model_max_length = 32
     tokenizer.save_pretrained(root / name)
 
 

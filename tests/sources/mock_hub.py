@@ -30,6 +30,8 @@ class HubHandler(Handler):
     def do_GET(self):
         hub, parts = self.server, unquote(urlsplit(self.path).path).split("/")[1:]
         hub.requests.append(self.path)
+        if len(parts) < 5:
+            return self.answer(404)
         owner, model, action, revision, *path = parts[2:] if parts[0] == "api" else parts
         commit = hub.main.get(f"{owner}/{model}") if revision == "main" else revision
         if (files := hub.commits.get(commit)) is None:

@@ -139,7 +139,7 @@ def test_a_replay_without_the_model_takes_the_recorded_commit(hub, tmp_path):
     project.run(f"results/{STEP}")
     hub.push("lab/model", repository(BERT, b"2"))
     shutil.rmtree(project.results / STEP)
-    project.command("audit", "replay", "--into", tmp_path / "replay", succeeds=False)  # It finds the loss.
+    project.command("audit", "replay", "--into", tmp_path / "replay")
     replayed = json.loads((tmp_path / "replay/results" / STEP / "hub_origin.json").read_text())
     assert replayed == project.receipt(STEP)["hub"]
 
