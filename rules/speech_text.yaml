@@ -9,4 +9,4 @@ estimate_language_model:
   script: speech/estimate.py
   settings: [speech.evaluate.settings.Estimating]
   revision: 1
-  resources: {mem_per_mb: 500, minutes_per_gb: 200}
+  resources: {mem_per_mb: {sentences: 500}, minutes_per_gb: {sentences: 250}}

@@ -5,6 +5,7 @@ from pathlib import Path
 from corpusmill.core.steps.job import Job, run
 from corpusmill.core.training.legs import Trainer, train_in_legs
 from corpusmill.pretraining.goal import goal_of, short_steps
+from corpusmill.pretraining.model.starting import note_start
 
 
 def main(job: Job) -> None:
@@ -14,6 +15,7 @@ def main(job: Job) -> None:
 
         return Pretrainer(job, state)
 
+    note_start(job)
     train_in_legs(job, goal_of(job), open_trainer, hardest_after=short_steps(job))
 
 

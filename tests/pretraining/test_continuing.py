@@ -135,6 +135,12 @@ def test_public_models_are_scored_and_trained_further_as_transformers_has_them(c
     assert scored["xlm-roberta"] == {("xlm-roberta", each) for each in ("loss", "perplexity", "accuracy")}
     assert {model for model, _ in scored["roberta"]} == {"roberta", "baseline-unigram"}
     assert ("bert", "next_sentence_accuracy") in scored["bert"]
+    card = (models["roberta"] / "README.md").read_text()
+    assert ("model_type: roberta" in card, "attention: 0.05" in card, "model_type: bert" in card) == (
+        True,
+        True,
+        False,
+    )
     assert "legs" not in project.receipt("pretraining/bert/train")
     assert project.receipt("pretraining/roberta/train")["hub"]["revision"] == hub.main["lab/roberta"]
     vocabularies = (project.results / f"pretraining/{name}/data/vocab.txt" for name in ("roberta", "next"))

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+import tarfile
 from contextlib import chdir
 
 import pytest
 
 from corpusmill.core.errors import UserError
 from corpusmill.speech.data.transcripts import Labels
-from corpusmill.speech.evaluate.estimating import Scored, words_of
+from corpusmill.speech.evaluate.estimating import Scored, _sentences, words_of
 from corpusmill.workflow.config.loading import load_config
 from corpusmill.workflow.graph import Graph
 from tests.project import CHECKOUT, Project, in_environment
@@ -38,6 +39,8 @@ def test_a_leak_is_a_whole_transcript_or_eight_of_its_words_that_training_lacks(
 def test_text_is_spelt_for_the_labels():
     spelt = words_of("CAFÉ <s>, don’t [noise] stop-go", Labels.given([*" acdefgnopst'"]))
     assert spelt == ("cafe", "don't", "stop", "go")
+    article = {"text": "= = Life = =\nA well @-@ known x = y . He died", "wikitext": ""}
+    assert _sentences(article) == ["Life", "A well-known x = y .", "He died"]
     assert words_of("你好，世界", Labels.given([*"你好世界"])) == (*"你好世界",)
 
 
@@ -81,26 +84,27 @@ def test_kenlm_reads_kneser_neys_probabilities_of_the_text_less_its_leaks(framew
     assert after["one"] == pytest.approx(wanted, abs=1e-5)
 
 
-def test_a_model_that_is_only_scored_decodes_with_it_and_the_audit_agrees(finished):
-    shutil.copytree(finished.results / "speech/m/best", finished.folder / "given")
-    finished.write("text.txt", "One two three. Zero four five six seven eight nine.\n")
-    corpora = {name: each for name, each in finished.config["corpora"].items() if name.startswith("digits")}
+def test_a_model_that_is_only_scored_decodes_with_it_and_the_audit_agrees(frameworks, tmp_path):
+    with tarfile.open(CHECKOUT / "tests/releases/29d0241.tar.xz") as archive:  # It has a trained model.
+        archive.extractall(tmp_path / "released", filter="data")
+    project = Project(tmp_path / "project", "speech")
+    shutil.copytree(tmp_path / "released/results/speech/m/best", project.folder / "given")
+    project.write("text.txt", "One two three. Zero four five six seven eight nine.\n")
     entry = {"pretrained": "given", "test": "digits-test", "lm_weight": 1, "word_score": 1, "beam_size": 4}
-    finished.config = {
-        "corpora": corpora | {"text": {"format": "text", "path": "text.txt"}},
+    project.config = {
+        "corpora": project.config["corpora"] | {"text": {"format": "text", "path": "text.txt"}},
         "speech": {"given": entry | {"language_model": ["text", "digits"], "lm_order": 4}},
     }
-    shutil.rmtree(finished.results)
-    finished.run()
-    assert "jasper-lm" in {score.model for score in finished.scores()}
-    assert finished.json("speech/given/data/estimated/ledger.json")["kept"] == 52
+    project.run()
+    assert "jasper-lm" in {score.model for score in project.scores()}
+    assert project.json("speech/given/data/estimated/ledger.json")["kept"] == 52
     # No 4-gram comes twice, and they must be possible all the same.
-    arpa = (finished.results / "speech/given/data/language_model/model.arpa").read_text()
+    arpa = (project.results / "speech/given/data/language_model/model.arpa").read_text()
     assert (
         float(next(line for line in arpa.splitlines() if line.endswith("one two three </s>")).split()[0]) > -2
     )
-    finished.command("audit", "verify")
-    assert "speech/given/language-model-text" in finished.command("audit", "trace", "text.txt:1").stdout
+    project.command("audit", "verify")
+    assert "speech/given/language-model-text" in project.command("audit", "trace", "text.txt:1").stdout
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from corpusmill.core.provenance.full_settings import full_settings
 from corpusmill.core.provenance.lineage import Lineage
 from corpusmill.core.provenance.receipts import Receipt, raw_files
 from corpusmill.core.provenance.redaction import redact
-from corpusmill.core.steps.step import Plan, Results, is_link
+from corpusmill.core.steps.step import Plan, Results, home_of, is_link
 from corpusmill.core.training.keys import HOW_FAR, OUTSIDE_THE_KEY
 
 FILES_SHOWN = 20
@@ -58,6 +58,8 @@ def _card(receipt: Receipt, earlier: Sequence[Receipt], home: str, files: dict[s
     yield from _table("Training data", ("Step", "Records read", "Kept"), ledgers)
     yield from _table("Raw files", ("Step", "File", "SHA-256"), _raw(sources))
     if settings := _settings(each["plan"] for each in reversed(sources)):
+        for own in (own for step, own in settings.items() if home_of(step) == home_of(plan["step"])):
+            own |= {key: value for key, value in receipt.get("settled", {}).items() if key in own}
         parts = (yaml.safe_dump({step: own}, allow_unicode=True) for step, own in settings.items())
         about = "Of each step that made the model, the last first. Those at their defaults are given too."
         yield f"## Settings\n\n{about}\n\n```yaml\n{''.join(parts)}```"

@@ -7,9 +7,11 @@ import numpy as np
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.hub import model_folder
+from corpusmill.core.model_folders import read_config
 from corpusmill.core.steps.job import Job
 from corpusmill.pretraining.data.settings import Layout, LongPhase
-from corpusmill.pretraining.model.pretrained import read_shape, read_weights
+from corpusmill.pretraining.data.vocabulary_file import read_own_tokenizer
+from corpusmill.pretraining.model.pretrained import dropout_rates, read_shape, read_weights
 from corpusmill.pretraining.model.shapes import GENERATOR
 from corpusmill.pretraining.model.weights import Model, Weights, initial_weights, new_model
 from corpusmill.pretraining.settings import Architecture, Start, shape_conflict
@@ -17,6 +19,18 @@ from corpusmill.pretraining.settings import Architecture, Start, shape_conflict
 
 def start_folder(job: Job) -> Path | None:
     return model_folder(job) if job.inputs("model") or job.raw("model") else None
+
+
+def note_start(job: Job) -> None:
+    """For the receipt and the model card: what the checkpoint decided, and a plan could not know."""
+    if folder := start_folder(job):
+        hidden, attention = dropout_rates(job.plan["settings"].get("dropout"), folder)
+        job.report["settled"] = {
+            "model_type": read_config(folder).get("model_type"),
+            "dropout": hidden if hidden == attention else {"hidden": hidden, "attention": attention},
+        } | (
+            {"lowercase": "as the model's tokenizer has it"} if read_own_tokenizer(job.input("vocab")) else {}
+        )
 
 
 def first_model(job: Job, vocab_size: int) -> Model:

@@ -24,7 +24,8 @@ QUOTATION = 8
 # A small text gives a discount of 1, with which an n-gram that was seen once would be impossible.
 MOST_DISCOUNT = 0.9
 MARKS = ("<s>", "</s>", "<unk>")
-WIKITEXT_JOINT = re.compile(r" @([-,.])@ ")
+# Its marks within a word, and those around a heading.
+WIKITEXT_MARKS = re.compile(r" @([-,.])@ |^[ =]+|(?: =)+ ?$", re.MULTILINE)
 
 
 def words_of(text: str, labels: Labels) -> Words:
@@ -62,7 +63,7 @@ class Scored:
 def _sentences(data: dict[str, Any]) -> list[str]:
     if "audio_filepath" in data:
         return [data["text"]]
-    return sentences(WIKITEXT_JOINT.sub(r"\1", data["text"]) if "wikitext" in data else data["text"])
+    return sentences(WIKITEXT_MARKS.sub(r"\1", data["text"]) if "wikitext" in data else data["text"])
 
 
 def _entries(records: Iterable[Record], labels: Labels, scored: Scored) -> Iterator[Record | Drop]:
