@@ -61,11 +61,11 @@ try_marian_options:
   resources: {gpu: true, mem_mb: 4000, minutes_per_gb: 0, presets: {full: {mem_mb: 16000}}}
 
 train_marian:
-  does: OpusTrainer feeds Marian, leg by leg.
+  does: OpusTrainer feeds Marian, leg by leg. Or a public model is fine-tuned in PyTorch.
   step: translation/{name}/{model}/train
   wildcard_constraints: {model: 'backward|teacher-\d+|student|student-finetuned'}
   input: [clean_pairs, gather_translated_pairs, gather_aligned_pairs, write_evaluation_pairs, train_sentencepiece,
-          adopt_marian_model, train_marian]
+          adopt_marian_model, train_marian, write_tuning_pairs, check_translator, fetch_model, raw]
   output:
     best: translation/{name}/{model}/best/
   script: translation/train.py
@@ -75,12 +75,21 @@ train_marian:
   environment: marian
   resources:
     {gpu: true, mem_mb: 4000, mem_per_mb: 2, runtime: 60, minutes_per_gb: 0, presets: {full: {mem_mb: 32000, runtime: 1440}}}
+  variants:
+    marian: {}
+    public:
+      script: translation/public/train.py
+      settings: [core.settings.Training, translation.public.settings.PairTuning]
+      environment: torch
+      resources:
+        {gpu: true, mem_mb: 4000, mem_per_mb: {model: 8}, runtime: 60, minutes_per_gb: 0,
+         presets: {full: {mem_mb: 16000, runtime: 720}}}
 
 export_marian_model:
   does: The student to int8, or a teacher to CTranslate2.
   step: translation/{name}/{model}/export
   wildcard_constraints: {model: 'student-int8|teacher-\d+-ctranslate2'}
-  input: [train_marian, adopt_marian_model, learn_shortlist]
+  input: [train_marian, adopt_marian_model, learn_shortlist, check_translator, fetch_model, raw]
   output:
     model: translation/{name}/{model}/best/
   stage: derive
@@ -89,11 +98,13 @@ export_marian_model:
   variants:
     int8: {script: translation/export_int8.py, revision: 1}
     ctranslate2: {script: translation/export_ctranslate2.py, revision: 1}
+    public: {script: translation/public/export.py, revision: 1, environment: torch}
 
 translate:
   does: A model translates a dev or test corpus.
   step: translation/{name}/{model}/predict/{corpus}
-  input: [train_marian, adopt_marian_model, export_marian_model, write_evaluation_pairs]
+  input: [train_marian, adopt_marian_model, export_marian_model, write_evaluation_pairs, check_translator, fetch_model,
+          raw]
   output:
     predictions: translation/{name}/{model}/predictions/{corpus}.jsonl
   stage: score
@@ -107,6 +118,11 @@ translate:
       script: translation/predict_ctranslate2.py
       revision: 1
       resources: {mem_per_mb: 4, minutes_per_gb: 0}
+    public:
+      script: translation/public/predict.py
+      revision: 1
+      environment: torch
+      resources: {gpu: true, mem_mb: 4000, mem_per_mb: {model: 3}, runtime: 60, minutes_per_gb: 0}
 
 score_translations:
   does: chrF and BLEU.

@@ -17,7 +17,8 @@ clean_monolingual:
 translate_shard:
   does: The backward model or the teachers translate a share of a text.
   step: translation/{name}/{origin}/decode/{shard}
-  input: [train_marian, adopt_marian_model, clean_pairs, clean_monolingual]
+  input: [train_marian, adopt_marian_model, clean_pairs, clean_monolingual, check_translator, convert_translator,
+          fetch_model, raw]
   output:
     decoded: translation/{name}/data/{origin}/decoded/{shard}.tsv.zst
   stage: derive
@@ -28,11 +29,19 @@ translate_shard:
   variants:
     backtranslated: {script: translation/back_translate.py, revision: 1}
     distilled: {script: translation/distill.py, revision: 1}
+    backtranslated-public: &public
+      script: translation/public/back_translate.py
+      revision: 1
+      settings: []
+      environment: torch
+      resources:
+        {gpu: true, mem_mb: 4000, mem_per_mb: {model: 3}, runtime: 60, minutes_per_gb: {text: 30000, decoded: 3000}}
+    distilled-public: {<<: *public, script: translation/public/distill.py}
 
 rescore_shard:
   does: The backward model scores a share of the teachers' translations.
   step: translation/{name}/{origin}/rescore/{shard}
-  input: [train_marian, adopt_marian_model, translate_shard]
+  input: [train_marian, adopt_marian_model, translate_shard, check_translator, convert_translator, fetch_model, raw]
   output:
     scores: translation/{name}/data/{origin}/scores/{shard}.txt.zst
   script: translation/rescore.py
@@ -40,6 +49,9 @@ rescore_shard:
   stage: derive
   environment: marian
   resources: *decodes
+  variants:
+    rescored: {}
+    rescored-public: {<<: *public, script: translation/public/rescore.py}
 
 gather_translated_pairs:
   does: The shards in one TSV, less the empty and the worst.

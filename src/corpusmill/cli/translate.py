@@ -10,17 +10,24 @@ from tempfile import TemporaryDirectory
 from corpusmill.cli.options import add_configfile
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError, suggest
+from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.io.lines import is_garbled, read_lines
+from corpusmill.core.launch import run_step
 from corpusmill.core.machine import resolve_device
 from corpusmill.core.provenance.lineage import where_kept
 from corpusmill.core.scoring.scores import read_scores
-from corpusmill.core.steps.step import Surroundings
+from corpusmill.core.steps.step import Results, Step, Surroundings
 from corpusmill.corpora.records import one_line
 from corpusmill.translation.data.text_steps import Models
 from corpusmill.translation.data.vocab import load_vocabulary
-from corpusmill.translation.evaluate.decoding import MAX_PIECES, decode
+from corpusmill.translation.evaluate.decoding import MAX_PIECES, decode, read_plain, write_plain
 from corpusmill.translation.model.folders import vocabs_of
 from corpusmill.translation.model.marian import Marian
+from corpusmill.translation.public.finding import Public
+from corpusmill.translation.public.settings import Search
+from corpusmill.translation.public.steps import running
+from corpusmill.translation.roles import Role
+from corpusmill.translation.starts import tags_of
 from corpusmill.translation.steps import Chain
 from corpusmill.workflow.config.loading import load_config
 
@@ -38,23 +45,55 @@ def translate(configfiles: Sequence[Path], name: str, chosen: str | None) -> Non
     models = {key: model for key, model in models.items() if not key.endswith("-ctranslate2")}
     chosen = chosen or _best(models, root / home / "scores.tsv")
     if chosen not in models:
-        raise UserError(f"{home} has no Marian model '{chosen}'. {suggest(chosen, models)}")
-    role, folders = models[chosen][0], [where_kept(config.folder, folder) for folder in models[chosen][1]]
-    if not all(folder.is_dir() for folder in folders):
+        raise UserError(f"{home} has no model '{chosen}' to translate with. {suggest(chosen, models)}")
+    role, found = models[chosen]
+    made = [found.wording, *filter(None, [found.source.result])] if isinstance(found, Public) else found
+    paths = [where_kept(config.folder, path) for path in made]
+    if not all(map(Path.exists, paths)):
         raise UserError(f"{home}/{chosen} is not built yet. Run `corpusmill run translation` first.")
 
-    device = resolve_device(role.device)
-    marian = Marian(role, device == "gpu", role.threads, interpreter("marian", device)[0], echo=False)
     print(f"Translating with {home}/{chosen}.", file=sys.stderr)
     with TemporaryDirectory() as scratch:
         text = Path(scratch, "standard-input")
         with text.open("wb") as copy:
             shutil.copyfileobj(sys.stdin.buffer, copy)
-        # Marian would make something up for an empty line.
-        sources = _with_warnings(filter(None, _sentences(text)), vocabs_of(folders)[0])
-        translations = decode(marian, folders, role, sources, Path(scratch)).candidates
+        sources = filter(None, _sentences(text))  # A model would make something up for an empty line.
+        if isinstance(found, Public):
+            tags = tags_of(config.contents, around)
+            translations = _by_public(role, found, paths, tags, sources, Path(scratch))
+        else:
+            translations = _by_marian(role, paths, sources, Path(scratch))
         for sentence in _sentences(text):
-            sys.stdout.buffer.write(f"{next(translations)[0] if sentence else ''}\n".encode())
+            sys.stdout.buffer.write(f"{next(translations) if sentence else ''}\n".encode())
+
+
+def _by_marian(role: Role, folders: list[Path], sources: Iterator[str], scratch: Path) -> Iterator[str]:
+    device = resolve_device(role.device)
+    marian = Marian(role, device == "gpu", role.threads, interpreter("marian", device)[0], echo=False)
+    decoded = decode(marian, folders, role, _with_warnings(sources, vocabs_of(folders)[0]), scratch)
+    return (candidates[0] for candidates in decoded.candidates)
+
+
+def _by_public(
+    role: Role, model: Public, made: list[Path], tags: list[str], sources: Iterator[str], scratch: Path
+) -> Iterator[str]:
+    """`made` has its wording, and its folder unless that is the user's own."""
+    wording, folder, *_ = *made, *(Path(file).parent for file in model.source.files[:1])
+    shutil.copyfile(wording, scratch / "wording.json")
+    write_plain(scratch / "sources.txt", sources)
+    # The model is no input: those are digested first, and it may be gigabytes.
+    settings = running(model, role, role.part(Search) | {"tags": tags}, {})["settings"]
+    step = Step(
+        name="translate",
+        script="translation/public/translate.py",
+        revision=1,
+        environment="torch",
+        settings=settings | {"folder": str(folder)},
+        inputs={"wording": ["wording.json"], "sources": ["sources.txt"]},
+        outputs={"translations": "translations.txt"},
+    )
+    run_step(step.plan(DigestCache(scratch)), Results(scratch), role.threads)
+    return read_plain(scratch / step.output)
 
 
 def _best(models: Mapping[str, Models], table: Path) -> str:

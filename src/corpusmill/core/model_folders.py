@@ -7,7 +7,7 @@ from typing import Any
 from corpusmill.core.errors import UserError
 from corpusmill.core.io.files import read_json
 
-DESCRIPTIONS = ("*.json", "*.txt", "*.model")
+DESCRIPTIONS = ("*.json", "*.txt", "*.model", "*.spm")
 # In order of preference. transformers reads the second as weights only, never as code.
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")

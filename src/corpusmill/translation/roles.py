@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from corpusmill.core.hub import Revision
 from corpusmill.core.machine import Device
 from corpusmill.core.models import read_presets
 from corpusmill.core.settings import Dropout, Settings, Share, Training, wrong_key
@@ -146,11 +147,27 @@ class Decoding(Settings):
     """Further options for translating, by Marian's names."""
 
 
-class Origin(Settings):
+class Wish(Settings):
+    """How a public model is asked for this pair of languages. What is not given is worked out."""
+
+    prompt: str | None = None
+    """Put before each source sentence of a public model, as in `"translate English to German: "`."""
+    src_code: Annotated[str, Field(min_length=1)] | None = None
+    """A multilingual model's own code for the language that it reads, such as `eng_Latn`."""
+    trg_code: Annotated[str, Field(min_length=1)] | None = None
+    """Its code for the language that it writes."""
+
+
+class Request(Wish):
+    model: Annotated[str, Field(min_length=1)] | None = None
+    """translation/NAME or translation/NAME/MODEL, else a folder or a .npz file, else a name on the hub."""
+    model_revision: Revision | None = None
+    """The hub model's branch, tag or commit."""
+
+
+class Origin(Request):
     """Where a model comes from. Without `model` it is trained from nothing."""
 
-    model: Annotated[str, Field(min_length=1)] | None = None
-    """translation/NAME or translation/NAME/MODEL, else a Marian model's folder or its .npz file."""
     finetune: bool = False
     """Train `model` further. Otherwise it is used as it is."""
 
@@ -158,6 +175,8 @@ class Origin(Settings):
     def _check_finetune(self) -> Self:
         if self.finetune and not self.model:
             raise wrong_key("finetune", "name the model to start from under `model`, or remove this.")
+        for key in () if self.model else self.part(Request):
+            raise wrong_key(key, "this is for a public model. Name one under `model`, or remove this.")
         return self
 
     @property

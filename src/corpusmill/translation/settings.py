@@ -13,7 +13,7 @@ from corpusmill.corpora.filters.language_codes import is_cjk
 from corpusmill.corpora.filters.settings import ModelFilters
 from corpusmill.corpora.settings import Tag
 from corpusmill.translation.presets import fill
-from corpusmill.translation.roles import Backward, Origin, Role, Size, Student
+from corpusmill.translation.roles import Backward, Origin, Request, Role, Size, Student
 
 MOST_TEACHERS = 64
 SEEDS_APART = 1000
@@ -56,13 +56,53 @@ def _as_is(given: Any) -> Any:
     return given
 
 
-class Translation(Role, Vocabulary, Cleaning, Trained):
-    presets = Path(__file__).with_name("presets.yaml")
+def _to_teachers(given: dict[str, Any]) -> dict[str, Any]:
+    """`model` is short for the one teacher, and the keys that go with it hold for each that has a model."""
+    request = {key: given[key] for key in Request.model_fields if given.get(key) is not None}
+    if not request:
+        return given
+    if "model" in request and given.get("teachers"):
+        raise wrong_key("model", "it names the one teacher, and `teachers` is given too. Remove one.")
+    teachers = _as_origins(given.get("teachers") or 1)
+    teachers = [request | each if isinstance(each, dict) else each for each in teachers]
+    return {key: value for key, value in given.items() if key not in request} | {"teachers": teachers}
+
+
+class Bilingual(Cleaning, Trained):
+    """What the entries of Marian's models and of public ones share."""
+
     corpus_kind = "sentence pairs"
-    spans_nodes = False
 
     dev: Name | None = None
     """Chooses the best models, and is scored. Existing models that are only scored need none."""
+
+    @model_validator(mode="after")
+    def _check_languages(self) -> Self:
+        if self.src == self.trg:
+            raise wrong_key("trg", f"`src` is {self.src} too. Name the two sides differently.")
+        return self
+
+    @property
+    def splits(self) -> list[tuple[str, str]]:
+        return [(self.dev, "dev"), *super().splits] if self.dev else super().splits
+
+    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
+        for key, name, kinds in self.uses():
+            languages = corpora[name].languages
+            if self.corpus_kind in kinds and not {self.src, self.trg} <= set(languages):
+                problem = f"'{name}' is in {' and '.join(languages)}. This needs {self.src} and {self.trg}."
+                raise wrong_key(key, problem)
+        for key, start in self.starts().items():
+            if start in entries and not isinstance(entries[start], Bilingual):
+                raise wrong_key(key, f"{start} is no translation model. Name translation/NAME, or a folder.")
+
+
+class Translation(Role, Vocabulary, Request, Bilingual):
+    presets = Path(__file__).with_name("presets.yaml")
+    spans_nodes = False
+
+    model: Annotated[str, Field(min_length=1)] | None = None
+    """Beside `student`, its one teacher, which is used as it is."""
     mono_src: Names = Field(default_factory=list)
     """Source-language text, which the teachers translate for the student."""
     mono_trg: Names = Field(default_factory=list)
@@ -106,13 +146,11 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
 
     @classmethod
     def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        return fill(preset, given)
+        return fill(preset, _to_teachers(given))
 
     @model_validator(mode="after")
     def _check_chain(self) -> Self:
         trains_teachers = any(teacher.is_trained for teacher in self.teachers)
-        if self.src == self.trg:
-            raise wrong_key("trg", f"`src` is {self.src} too. Name the two sides differently.")
         if self.trains:
             for key in ("train", "dev"):
                 if not getattr(self, key):
@@ -144,10 +182,6 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
             return len(self.vocab_files) == 2
         return is_cjk(self.src) or is_cjk(self.trg) if self.vocabs == "auto" else self.vocabs == "separate"
 
-    @property
-    def splits(self) -> list[tuple[str, str]]:
-        return [(self.dev, "dev"), *super().splits] if self.dev else super().splits
-
     def uses(self) -> Iterator[Use]:
         yield from super().uses()
         for key in ("mono_src", "mono_trg"):
@@ -158,13 +192,3 @@ class Translation(Role, Vocabulary, Cleaning, Trained):
             f"teachers.{n}": each for n, each in enumerate(self.teachers)
         }
         return {key: entry_of(origin.model) for key, origin in origins.items() if origin and origin.model}
-
-    def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
-        for key, name, kinds in self.uses():
-            languages = corpora[name].languages
-            if self.corpus_kind in kinds and not {self.src, self.trg} <= set(languages):
-                problem = f"'{name}' is in {' and '.join(languages)}. This needs {self.src} and {self.trg}."
-                raise wrong_key(key, problem)
-        for key, start in self.starts().items():
-            if start in entries and not isinstance(entries[start], Translation):
-                raise wrong_key(key, f"{start} is no translation model. Name translation/NAME, or a folder.")

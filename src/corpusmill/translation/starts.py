@@ -55,11 +55,7 @@ def find_start(
     theirs, name = sources_of(home), given.removeprefix(home).strip("/") or "teacher-0"
     if name not in theirs:
         raise UserError(f"{key}: {home} has no model '{name}' to start from. {suggest(name, theirs)}")
-    if list(theirs[name].languages) != languages:
-        raise UserError(
-            f"{key}: {given} translates {' to '.join(theirs[name].languages)}, and this needs "
-            f"{' to '.join(languages)}. Name another."
-        )
+    require_direction(given, key, theirs[name].languages, languages)
     if lacking := [tag for tag in tags if tag not in theirs[name].tags]:
         raise UserError(
             f"{key}: the vocabulary of {given} has no piece for the tag {lacking[0]}. Add it to that "
@@ -68,13 +64,22 @@ def find_start(
     return theirs[name]
 
 
+def require_direction(given: str, key: str, theirs: Sequence[str], languages: Sequence[str]) -> None:
+    if list(theirs) != list(languages):
+        raise UserError(
+            f"{key}: {given} translates {' to '.join(theirs)}, and this needs {' to '.join(languages)}. "
+            "Name another."
+        )
+
+
 def require_one_vocabulary(key: str, teachers: Collection[Inputs | Source]) -> None:
     if len({tuple(each.vocabs) if isinstance(each, Source) else () for each in teachers}) > 1:
         raise UserError(
             f"{key}: an ensemble needs one vocabulary, so its models must be of one entry, or all be "
             "folders. Give each of these an entry of its own."
         )
-    for side in zip(*(each["vocabs"] for each in teachers if not isinstance(each, Source)), strict=True):
+    files = ([*each["vocabs"], *each.get("pieces", ())] for each in teachers if not isinstance(each, Source))
+    for side in zip(*files, strict=False):
         if others := [vocab for vocab in side if not filecmp.cmp(side[0], vocab, shallow=False)]:
             raise UserError(
                 f"{key}: an ensemble needs one vocabulary, but {side[0]} and {others[0]} differ. Give each "

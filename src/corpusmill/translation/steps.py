@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.kinds import new_step
@@ -17,6 +17,7 @@ from corpusmill.translation.data.text_steps import (
     translation_steps,
     vocab_steps,
 )
+from corpusmill.translation.entries import AnyTranslation
 from corpusmill.translation.model.marian import PROGRAMS, check_build
 from corpusmill.translation.model.steps import (
     Inputs,
@@ -26,19 +27,24 @@ from corpusmill.translation.model.steps import (
     train_step,
     trial_steps,
 )
-from corpusmill.translation.roles import Role, Student
+from corpusmill.translation.public import steps as public
+from corpusmill.translation.public.chain import PublicModels
+from corpusmill.translation.public.finding import Public
+from corpusmill.translation.public.settings import PublicTranslation
+from corpusmill.translation.roles import Origin, Role, Student, Wish
 from corpusmill.translation.settings import Languages, Translation
 from corpusmill.translation.starts import Source, all_tags, find_start, require_one_vocabulary, tags_of
 
 
-def steps(home: str, model: Translation, around: Surroundings) -> Iterable[Step]:
+def steps(home: str, model: AnyTranslation, around: Surroundings) -> Iterable[Step]:
     return Chain(home, model, around).steps.values()
 
 
 class Chain:
-    def __init__(self, home: str, model: Translation, around: Surroundings) -> None:
-        self._home, self._model, self._key = home, model, home.replace("/", ".", 1)
-        self._around, self._all_tags = around, all_tags(self._key, model, around)
+    def __init__(self, home: str, model: AnyTranslation, around: Surroundings) -> None:
+        # A public model's entry reaches only the methods for data and scores, and has all that those read.
+        self._home, self._model, self._key = home, cast(Translation, model), home.replace("/", ".", 1)
+        self._around = around
         self._sizes: dict[str, str] = {}
         """For each text whose corpora have shares, the file that counts them."""
         self.sources: dict[str, Source] = {}
@@ -46,6 +52,12 @@ class Chain:
         self.steps: dict[str, Step] = {}
         self.models: dict[str, Models] = {}
         """By their names in scores.tsv."""
+        self._public = PublicModels(home, model.ctranslate2, around, self._add, self._publics_of)
+        if isinstance(model, PublicTranslation):
+            self._own_public(model)
+            self._scores()
+            return
+        self._all_tags = all_tags(self._key, model, around)
         for key, role in (("", model), (".backward", model.backward), (".student", model.student)):
             if role:
                 check_build(role.marian_dir, list(PROGRAMS), f"{self._key}{key}.marian_dir")
@@ -125,30 +137,63 @@ class Chain:
         self.models[name] = role, [best]
         return best
 
-    def _adopt(self, name: str, role: Role, found: Inputs | Source, languages: list[str]) -> list[str]:
+    def _adopt(
+        self, name: str, role: Role, found: Inputs | Source, languages: list[str], origin: Origin
+    ) -> list[str]:
         home, exported = f"{self._home}/{name}", self._model.ctranslate2 and name.startswith("teacher-")
         if not isinstance(found, Source):
-            tags = with_tags(self._all_tags) if name != "backward" else {}
-            folder = self._add(given_step(home, found, languages, exported, **tags))
+            more = with_tags(self._all_tags) if name != "backward" else {}
+            more |= origin.model_dump(include={"trg_code", "finetune"}) if "pieces" in found else {}
+            folder = self._add(given_step(home, found, languages, exported, **more))
             found = Source(folder, languages, [folder], self._all_tags)
         self._add(*trial_steps(home, role, {"languages": languages}, found.vocabs))
         self.sources[name], self.models[name] = found, (role, [found.folder])
         return [found.folder]
 
-    def _find(self, given: str, languages: list[str], key: str) -> Inputs | Source:
+    def _publics_of(self, home: str) -> dict[str, Public]:
+        models = Chain(home, self._around.models[home], self._around).models
+        return {name: found for name, (_, found) in models.items() if isinstance(found, Public)}
+
+    def _own_public(self, entry: PublicTranslation) -> None:
+        data = None
+        if entry.trains and entry.dev:
+            data = public.TuningData(
+                self._original, self._held_out(entry.dev)[0], self._sizes.get(self._original)
+            )
+        models = self._public.own(entry, f"{self._key}.model", data)
+        self.models |= {name: (self._model, found) for name, found in models.items()}
+
+    def _adopt_public(self, name: str, role: Role, origin: Origin, languages: list[str], key: str) -> bool:
+        """Whether `origin` is a public model."""
+        in_ensemble = name != "backward" and len(self._model.teachers) > 1
+        models = self._public.adopt(name, origin, f"{self._key}.{key}", languages, in_ensemble)
+        self.models |= {each: (role, found) for each, found in models.items()}
+        return bool(models)
+
+    def _for_shards(self, name: str, models: Models) -> Models:
+        """A public model makes its text through CTranslate2, if it converts."""
+        role, found = models
+        return (role, self._public.for_shards(name, found)) if isinstance(found, Public) else models
+
+    def _find(self, origin: Origin, languages: list[str], key: str) -> Inputs | Source:
         def sources_of(home: str) -> dict[str, Source]:
             return Chain(home, self._around.models[home], self._around).sources
 
         tags = [] if key == "backward" else self._all_tags
-        return find_start(given, f"{self._key}.{key}", languages, tags, self._around.models, sources_of)
+        key, given = f"{self._key}.{key}", str(origin.model)
+        found = find_start(given, key, languages, tags, self._around.models, sources_of)
+        may_have = ("trg_code",) if not isinstance(found, Source) and "pieces" in found else ()
+        for unused in (each for each in origin.part(Wish) if each not in may_have):
+            raise UserError(f"{key}: {given} is a Marian model, which has no use for `{unused}`. Remove it.")
+        return found
 
     @cached_property
     def _backward(self) -> Models:
         role, languages = self._model.backward, [self._model.trg, self._model.src]
         assert role is not None
         start = []
-        if role.model:
-            start = self._adopt("backward", role, self._find(role.model, languages, "backward"), languages)
+        if role.model and not self._adopt_public("backward", role, role, languages, "backward"):
+            start = self._adopt("backward", role, self._find(role, languages, "backward"), languages, role)
         if role.is_trained:
             lesson, texts = {"languages": languages, "reverse": True}, {"original": self._original}
             self._train("backward", role, lesson, texts, vocabs=start or self._vocabs[::-1], start=start)
@@ -157,20 +202,27 @@ class Chain:
     def _given_teachers(self) -> dict[int, list[str]]:
         model, languages = self._model, [self._model.src, self._model.trg]
         found = {
-            index: self._find(teacher.model, languages, f"teachers.{index}")
+            index: self._find(teacher, languages, f"teachers.{index}")
             for index, teacher in enumerate(model.teachers)
             if teacher.model
+            and not self._adopt_public(f"teacher-{index}", model, teacher, languages, f"teachers.{index}")
         }
         require_one_vocabulary(f"{self._key}.teachers", found.values())
-        return {index: self._adopt(f"teacher-{index}", model, found[index], languages) for index in found}
+        return {
+            index: self._adopt(f"teacher-{index}", model, found[index], languages, model.teachers[index])
+            for index in found
+        }
 
     def _teachers(self) -> Models:
         model, home, given = self._model, self._home, self._given_teachers()
+        if isinstance(self.models.get("teacher-0", (None, None))[1], Public):
+            return self.models["teacher-0"]
         texts = {"original": self._original} if model.train else {}
         if model.mono_trg:
             tags = self._tags(*model.mono_trg)
             mono = self._add(mono_step(home, model, model.mono_trg, model.trg, "trg", tags))
-            steps = translation_steps(home, model, "backtranslated", [mono], self._backward, tags=tags)
+            backward = self._for_shards("backward", self._backward)
+            steps = translation_steps(home, model, "backtranslated", [mono], backward, tags=tags)
             texts["backtranslated"] = self._add(*steps)
         lesson = {"curriculum": model.teacher_mode} if model.mono_trg else {}
 
@@ -183,7 +235,7 @@ class Chain:
                 role = model.model_copy(update={"seed": model.seed + index * model.teacher_seed_step})
                 vocabs = next(iter(given.values())) if given else self._vocabs
                 self._train(name, role, lesson, texts, vocabs=vocabs, start=given.get(index, []))
-            folders += self.models[name][1]
+            folders.append(self.sources[name].folder)
         if len(folders) > 1:
             self.models["teacher-ensemble"] = model, folders
         for index, folder in enumerate(folders if model.ctranslate2 else ()):
@@ -196,7 +248,8 @@ class Chain:
         if model.mono_src:
             mono = mono_step(home, model, model.mono_src, model.src, "src", self._tags(*model.mono_src))
             text.append(self._add(mono))
-        judge = self._backward if model.drop_worst else None
+        judge = self._for_shards("backward", self._backward) if model.drop_worst else None
+        teachers = self._for_shards("teacher-0", teachers)
         tags, sizes = self._tags(*model.train, *model.mono_src), self._sizes.get(self._original)
         steps = translation_steps(home, model, "distilled", text, teachers, judge, tags, sizes)
         texts = {"distilled": self._add(*steps)}
@@ -214,14 +267,17 @@ class Chain:
         step = new_step("export_marian_model", f"{self._home}/{name}", form, settings=settings, inputs=inputs)
         self.models[name] = role, [self._add(step)]
 
+    def _predict(self, name: str, corpus: str) -> str:
+        home, (role, found), pairs = f"{self._home}/{name}", self.models[name], self._held_out(corpus)
+        if isinstance(found, Public):
+            return self._add(public.predict_step(home, role, found, self._tags(corpus), corpus, *pairs))
+        return self._add(predict_step(home, role, found, corpus, *pairs))
+
     def _scores(self) -> None:
         model, home = self._model, self._home
         scored = dict(sorted(self.models.items(), key=lambda item: item[0] != "backward"))
         rows = [(split, name, *models) for split in model.splits for name, models in scored.items()]
-        predictions = [
-            self._add(predict_step(f"{home}/{name}", role, folders, corpus, *self._held_out(corpus)))
-            for (corpus, _), name, role, folders in rows
-        ]
+        predictions = [self._predict(name, corpus) for (corpus, _), name, _, _ in rows]
         systems = [
             {
                 "model": name,

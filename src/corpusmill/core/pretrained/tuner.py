@@ -69,7 +69,7 @@ class Tuner:
         self._runtime = start_torch(job)
         torch.manual_seed(derive_seed(self._seed, "head"))
         self._objective = open_objective(self._runtime)
-        self._weights = list(self._objective.network.parameters())
+        self._weights = [each for each in self._objective.network.parameters() if each.requires_grad]
         with within_memory("for the gradients", SMALLER_MODEL):
             self._gradients = one_gradient_buffer(self._weights)
         groups = [

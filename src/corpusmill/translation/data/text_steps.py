@@ -11,12 +11,14 @@ from corpusmill.core.steps.kinds import new_step
 from corpusmill.core.steps.step import Step
 from corpusmill.corpora.filters.language_codes import is_cjk
 from corpusmill.translation.data.steps import with_tags
-from corpusmill.translation.model.steps import runtime
+from corpusmill.translation.model.steps import Inputs, runtime
+from corpusmill.translation.public.finding import Public
+from corpusmill.translation.public.steps import running
 from corpusmill.translation.roles import Decoding, Role
 from corpusmill.translation.settings import Translation, Vocabulary
 
-Models = tuple[Role, Sequence[str]]
-"""The folders of a model or an ensemble, with their settings."""
+Models = tuple[Role, Sequence[str] | Public]
+"""The folders of a Marian model or an ensemble, or else a public model, with their settings."""
 
 
 def _shards(model: Translation) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -43,6 +45,14 @@ def vocab_steps(home: str, model: Translation, pairs: str, tags: Sequence[str] =
         yield new_step("train_sentencepiece", home, "trained", vocab=stem, settings=settings, inputs=inputs)
 
 
+def _run_by(by: Models, variant: str, settings: dict[str, Any], inputs: Inputs) -> dict[str, Any]:
+    """A shard's arguments."""
+    role, models = by
+    if isinstance(models, Public):
+        return {"variant": f"{variant}-public", **running(models, role, settings, inputs)}
+    return {"variant": variant, "settings": settings | runtime(role), "inputs": {"model": models, **inputs}}
+
+
 def translation_steps(
     home: str,
     model: Translation,
@@ -54,20 +64,18 @@ def translation_steps(
     sizes: str | None = None,
 ) -> Iterator[Step]:
     """`tags` are those in `text`, and `sizes` counts its corpora if they have shares."""
-    new, (role, models) = partial(new_step, home=home, variant=origin, origin=origin), by
+    new = partial(new_step, home=home, origin=origin)
     beam: Mapping[str, int] = {"beam_size": model.distill_beam_size} if origin == "distilled" else {}
     decoded, scores = [], []
     for shard, share in _shards(model):
-        settings = {**role.part(Decoding), **runtime(role), **beam, **share, **with_tags(tags)}
-        decode = new(
-            "translate_shard", shard=shard, settings=settings, inputs={"model": models, "text": text}
-        )
+        settings = {**by[0].part(Decoding), **beam, **share, **with_tags(tags)}
+        decode = new("translate_shard", shard=shard, **_run_by(by, origin, settings, {"text": text}))
         decoded.append(decode.output)
         yield decode
         if judge:
-            settings = runtime(judge[0]) | {"decode_batch_size": judge[0].decode_batch_size} | with_tags(tags)
-            inputs = {"model": judge[1], "decoded": [decode.output]}
-            yield (rescore := new("rescore_shard", shard=shard, settings=settings, inputs=inputs))
+            settings = {"decode_batch_size": judge[0].decode_batch_size} | with_tags(tags)
+            judging = _run_by(judge, "rescored", settings, {"decoded": [decode.output]})
+            yield (rescore := new("rescore_shard", shard=shard, **judging))
             scores.append(rescore.output)
     # The side that no model made, where the audit looks for test sentences.
     given = (

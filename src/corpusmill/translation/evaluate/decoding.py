@@ -11,7 +11,7 @@ from corpusmill.core.io.files import read_json_lines, write_json_lines
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.carried import carrying
 from corpusmill.translation.data.tags import split_tag
-from corpusmill.translation.model.folders import read_decoder, weights_bytes
+from corpusmill.translation.model.folders import prompt_of, read_decoder, weights_bytes
 from corpusmill.translation.model.marian import Marian
 from corpusmill.translation.roles import Decoding
 
@@ -38,7 +38,8 @@ def decode(
     folder: Path,
     n_best: bool = False,
 ) -> Decoded:
-    count = write_plain(folder / "sources.txt", sources)
+    prompt = prompt_of(models[0])
+    count = write_plain(folder / "sources.txt", (prompt + source for source in sources))
     if not count:
         return Decoded(iter(()), 0)
     options = read_decoder(models[0])

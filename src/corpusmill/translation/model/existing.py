@@ -12,6 +12,7 @@ import yaml
 from corpusmill.core.errors import UserError
 from corpusmill.core.steps.job import Job
 from corpusmill.translation.data.vocab import count_pieces, require_tags
+from corpusmill.translation.model import opus
 from corpusmill.translation.model.folders import SHARED_VOCAB, copy_vocabs, model_config, write_decoder
 
 WEIGHTS = "model.npz"
@@ -21,6 +22,10 @@ NOT_WEIGHTS = (".optimizer.npz", ".orig.npz")
 def find_model(given: str, languages: Sequence[str], key: str) -> dict[str, list[str]]:
     """The raw files of the model at `given`, which translates from the first language to the second."""
     weights = find_weights(given, key)
+    listed = _listed_vocabs(weights.with_name(f"{weights.name}.decoder.yml"))
+    listed = listed or _listed_vocabs(weights.with_name("decoder.yml"))
+    if files := opus.find_vocabularies(weights.parent, listed, key):
+        return {"weights": [str(weights)], **files}
     return {"weights": [str(weights)], "vocabs": list(map(str, _find_vocabs(weights, languages, key)))}
 
 
@@ -57,7 +62,7 @@ def _find_vocabs(weights: Path, languages: Sequence[str], key: str) -> list[Path
             return [folder / name for name in names]
     raise UserError(
         f"{key}: there is no SentencePiece vocabulary beside {weights}. Put it there as {SHARED_VOCAB}, or "
-        f"as {' and '.join(choices[2])}. A model with a .yml vocabulary cannot be used."
+        f"as {' and '.join(choices[2])}. A .yml vocabulary needs source.spm and target.spm beside it."
     )
 
 
@@ -72,11 +77,14 @@ def _listed_vocabs(decoder: Path) -> list[str]:
 def adopt(job: Job) -> None:
     (weights,), vocabs = job.raw("weights"), job.raw("vocabs")
     config = _read_config(weights)
+    named = vocabs
+    if job.raw("pieces"):
+        vocabs = opus.as_sentencepiece(named, job.raw("pieces"), job.scratch)
     pieces = list(map(count_pieces, vocabs))
     if pieces != config["dim-vocabs"]:
         raise UserError(
             f"{weights} was trained with vocabularies of {config['dim-vocabs']} pieces, but "
-            f"{' and '.join(map(str, vocabs))} have {pieces}. Use the model's own."
+            f"{' and '.join(map(str, named))} have {pieces}. Use the model's own."
         )
     require_tags(vocabs[0], job.plan["settings"].get("tags", ()))
     decoder = config.get("transformer-decoder-autoreg", "self-attention")
@@ -87,6 +95,8 @@ def adopt(job: Job) -> None:
     folder = job.output("model")
     folder.mkdir()
     shutil.copyfile(weights, folder / WEIGHTS)
+    if job.raw("pieces"):
+        opus.write_prompt(job, vocabs[0], folder)
     write_decoder(folder, WEIGHTS, copy_vocabs(vocabs, job.setting("languages"), folder))
 
 

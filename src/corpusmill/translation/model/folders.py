@@ -13,6 +13,8 @@ from corpusmill.core.io.files import files_under
 SHARED_VOCAB = "vocab.spm"
 # Beside a job's checkpoints: OpusTrainer's config, and what Marian logged in every finished leg.
 CURRICULUM, LOG = "config.opustrainer.yml", "marian.log"
+# Beside a model that writes several languages: what asks for this one.
+PROMPT = "prompt.txt"
 
 
 def weights_name(metric: str) -> str:
@@ -60,6 +62,10 @@ def read_decoder(folder: Path) -> dict[str, Any]:
     if "shortlist" in options:
         options["shortlist"][0] = str(folder.absolute() / options["shortlist"][0])
     return options
+
+
+def prompt_of(folder: Path) -> str:
+    return (folder / PROMPT).read_text(encoding="utf-8") if (folder / PROMPT).exists() else ""
 
 
 def weights_of(folder: Path) -> Path:

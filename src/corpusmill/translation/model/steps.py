@@ -42,7 +42,7 @@ def train_step(home: str, role: Role, lesson: Mapping[str, Any], inputs: Inputs)
     if role.batch_size == "fit":  # `workspace` is in no key, but here it sets the batches.
         settings["fitted_to"] = role.workspace
     threads = role.threads * role.workers  # One Marian process drives all its devices.
-    return new_step("train_marian", home, settings=settings, inputs=inputs, threads=threads)
+    return new_step("train_marian", home, "marian", settings=settings, inputs=inputs, threads=threads)
 
 
 def predict_step(

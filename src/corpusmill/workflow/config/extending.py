@@ -12,6 +12,8 @@ ALIKE = {
     "train_data": ("train", "shares"),
     "valid_data": ("dev",),
     "test_data": ("test",),
+    "teachers": ("model", "model_revision", "prompt", "src_code", "trg_code"),
+    "model": ("teachers",),
 }
 
 

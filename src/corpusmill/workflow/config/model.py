@@ -31,8 +31,8 @@ from corpusmill.speech.model.pretrained import with_pretrained_shapes
 from corpusmill.speech.settings import Speech
 from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
+from corpusmill.translation.entries import TranslationEntry
 from corpusmill.translation.fine_tuning import fine_tuning_schedule
-from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.extending import extended, lines_of_descent
 from corpusmill.workflow.config.site import Cluster, Resources
 from corpusmill.workflow.experiments.settings import Experiment
@@ -46,8 +46,8 @@ ANCHORS = "x-"
 class Families(Settings):
     """Each field is named after the package that has its `steps`."""
 
-    translation: dict[Name, Translation] = Field(default_factory=dict)
-    """Marian models, by name."""
+    translation: dict[Name, TranslationEntry] = Field(default_factory=dict)
+    """Marian's and public translation models, by name."""
     speech: dict[Name, Speech] = Field(default_factory=dict)
     """Jasper models, by name."""
     pretraining: dict[Name, Pretraining] = Field(default_factory=dict)

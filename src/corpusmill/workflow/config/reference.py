@@ -14,6 +14,7 @@ from corpusmill.corpora.settings import Corpus
 from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.settings import Block, Speech
 from corpusmill.tasks.settings import TASKS
+from corpusmill.translation.public.settings import PublicTranslation
 from corpusmill.translation.roles import Origin, Quantization, Student
 from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.model import Config, WeightsAndBiases
@@ -52,6 +53,11 @@ def reference() -> str:
         ("### `backward`, and each of `teachers`", _like_a_teacher("`backward`"), _rows(Origin)),
         ("### `student`", _like_a_teacher("It"), of_student),
         ("### `student.quantization`", Quantization.__doc__ or "", _rows(Quantization, {})),
+        (
+            "### With `model` and no `student`",
+            "See [Public translation models](translation-public-models.md).",
+            _of_family(PublicTranslation),
+        ),
         ("## `speech.NAME`", "See [Speech](speech.md).", _of_family(Speech)),
         ("### `prologue`, and each of `blocks` and `epilogue`", "", _rows(Block)),
         ("## `pretraining.NAME`", "See [Pretraining](pretraining.md).", _of_family(Pretraining)),
