@@ -19,6 +19,10 @@ translation:
     {src: en, trg: de, train: [pairs], dev: pairs-dev, teachers: [{model: results/translation/m/teacher-0/best, finetune: true}]}
   own-vocab:
     {src: en, trg: de, train: [pairs], dev: pairs-dev, vocab_files: [results/translation/m/data/vocab.spm]}
+  t5: {src: en, trg: de, model: google-t5/t5-small, train: [pairs], dev: pairs-dev, ctranslate2: true}
+  taught:
+    {src: en, trg: de, train: [pairs], dev: pairs-dev, teachers: [translation/t5], backward: Helsinki-NLP/opus-mt-de-en,
+     student: tiny}
 speech:
   full: {train: [digits], dev: digits-dev, preset: full, shards: 2, language_model: data/words.arpa}
   given: {pretrained: results/speech/m/best, test: [digits-test]}

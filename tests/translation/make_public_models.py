@@ -19,7 +19,12 @@ def learn(path, lines):
     path.parent.mkdir(exist_ok=True)
     with path.open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(lines), model_writer=file, vocab_size=300, hard_vocab_limit=False, num_threads=1, minloglevel=2
+            sentence_iterator=iter(lines),
+            model_writer=file,
+            vocab_size=300,
+            hard_vocab_limit=False,
+            num_threads=1,
+            minloglevel=2,
         )
     model = sentencepiece.SentencePieceProcessor(str(path))
     return {model.id_to_piece(number): model.get_score(number) for number in range(3, len(model))}
@@ -69,7 +74,9 @@ merges = [("▁", letter) for letter in letters[5:]] + [
 vocab = {piece: number for number, piece in enumerate([*letters, *map("".join, merges)])}
 tokenizer = hf.NllbTokenizer(vocab=vocab, merges=merges)
 config = hf.M2M100Config(vocab_size=len(tokenizer) + 2, **shape | {"max_position_embeddings": 192})
-save("nllb", tokenizer, hf.M2M100ForConditionalGeneration(config))
+model = hf.M2M100ForConditionalGeneration(config)
+model.lm_head.weight.data[len(vocab) :] *= 0.1  # It would write nothing but language codes.
+save("nllb", tokenizer, model)
 
 vocab = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *scores.items()]
 tokenizer = hf.T5Tokenizer(vocab=vocab, extra_ids=4, model_max_length=96)

@@ -29,8 +29,15 @@ BY_HAND = {
     "m2m": ("", {"src_lang": "en", "tgt_lang": "de"}, "__de__"),
     "nllb": ("", {"src_lang": "eng_Latn", "tgt_lang": "deu_Latn"}, "deu_Latn"),
     "t5": ("in German: ", {}, None),
-    "long-t5": ("in German: ", {}, None),
+    "long-t5": ("", {}, None),
 }
+
+
+def plain(tokenizer, tokens):
+    languages = getattr(tokenizer, "id_to_lang_token", ())
+    return tokenizer.decode(
+        [each for each in map(int, tokens) if each not in languages], skip_special_tokens=True
+    )
 
 
 def oracle(name):
@@ -48,7 +55,7 @@ def oracle(name):
         found["scores"].append(logits.log_softmax(-1)[range(len(labels)), labels][bool(first) :].tolist())
         for key, beam in (("greedy", 1), ("beam", 2)):
             written = model.generate(**inputs, num_beams=beam, max_new_tokens=24, **forced)
-            found[key].append(tokenizer.decode(written[0], skip_special_tokens=True))
+            found[key].append(plain(tokenizer, written[0]))
     return found
 
 
@@ -69,13 +76,16 @@ def outputs(codec, engine):
 
 def long_input(codec, engine):
     said = []
-    translator, text = translator_of(codec, engine, said), " ".join(SOURCES * 8) + " " + "a" * 400
+    translator, text = (
+        translator_of(codec, engine, said),
+        " ".join(["The sheep paints the bag."] * 16) + " " + "a" * 400,
+    )
     parts = codec.parts(text, codec.sources([text])[0])
     ((whole,),) = translator.translate([text], 1)
     list(translator.log_probabilities([(text, "Ja.")]))
     with torch.inference_mode():
         apart = [codec.text(best) for part in parts for (best,) in engine.search([part], 24, 1, 1)]
-    read = [codec.tokenizer.decode(part, skip_special_tokens=True) for part in parts]
+    read = [plain(codec.tokenizer, part) for part in parts]
     return {
         "text": text,
         "parts": read,

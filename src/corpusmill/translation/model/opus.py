@@ -80,7 +80,6 @@ def _renumbered(splitter: Path, names: Sequence[str], listed: Path) -> bytes:
         else:  # An unused piece, such as one of the other language's, can be written but is never read.
             score, kind = own.get(name, (lowest, kinds.UNUSED))
             model.pieces.add(piece=name, score=score, type=kind)
-    model.ClearField("self_test_data")
     return bytes(model.SerializeToString())
 
 

@@ -17,6 +17,8 @@ class Codec:
     def __init__(self, tokenizer: Any, wording: Wording, hidden_tags: Sequence[str] = ()) -> None:
         self.tokenizer, self.wording, self._hidden = tokenizer, wording, hidden_tags
         self.end: int = tokenizer.eos_token_id
+        # M2M's tokenizer may keep these out of its vocabulary, and then takes them for text.
+        self.languages: dict[str, int] = dict(getattr(tokenizer, "lang_token_to_id", {}))
         if wording.src_code:
             tokenizer.src_lang, tokenizer.tgt_lang = wording.src_code, wording.trg_code
 
@@ -30,7 +32,9 @@ class Codec:
         return [[*self.wording.forced, *tokens, self.end] for tokens in plain]
 
     def text(self, written: Tokens) -> str:
-        return str(self.tokenizer.decode(written[len(self.wording.forced) :], skip_special_tokens=True))
+        marks = {*self.wording.forced, *self.languages.values()}
+        words = [token for token in written if token not in marks]
+        return str(self.tokenizer.decode(words, skip_special_tokens=True))
 
     def parts(self, text: str, tokens: Tokens) -> list[Tokens]:
         """A source with its tokens, halved until each part fits."""

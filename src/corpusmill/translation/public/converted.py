@@ -1,6 +1,7 @@
 """A sequence-to-sequence model in CTranslate2, trusted only where it computes what transformers does."""
 
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,9 @@ class CTranslate2:
 
 
 def _write(network: Any, codec: Codec, folder: Path, quantization: str) -> None:
+    tokenizer = copy(codec.tokenizer)
+    tokenizer.get_vocab = lambda: codec.tokenizer.get_vocab() | codec.languages
+
     class Converter(ctranslate2.converters.TransformersConverter):  # type: ignore[misc]
         """It would load the model again, and without our checks."""
 
@@ -63,7 +67,7 @@ def _write(network: Any, codec: Codec, folder: Path, quantization: str) -> None:
             return network
 
         def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
-            return codec.tokenizer
+            return tokenizer
 
     Converter(network.name_or_path).convert(str(folder), quantization=quantization, force=True)
     given = {name: getattr(network.generation_config, name, None) for name in PENALTIES}
