@@ -21,9 +21,9 @@ PAIR = {"src": "en", "trg": "de"}
 def public_project(folder):
     """A tiny OPUS-MT is fine-tuned, and teaches a student. A tiny NLLB judges its translations."""
     project = Project(folder, "translation")
-    tuning = {"steps": 60, "leg_steps": 30, "learning_rate": 0.02, "warmup_steps": 5, "max_length": 24}
+    tuning = {"steps": 60, "leg_steps": 30, "learning_rate": 0.02, "warmup_steps": 5, "max_length": 40}
     project.config["translation"]["tuned"] = (
-        PAIR | tuning | {"train": "pairs", "dev": "pairs-dev", "threads": 1}
+        PAIR | tuning | {"train": "pairs", "dev": "pairs-dev", "threads": 1, "device": "cpu"}
     )
     project.config["translation"]["tuned"] |= {"model": "opus", "best_model_metric": "loss", "beam_size": 1}
     student = {"guided_alignment": 0, "modifiers": {}, "quantization": None, "steps": 2, "batch_size": 10}
@@ -73,7 +73,7 @@ def test_fine_tuning_learns_and_publishes_its_best_leg_beside_where_it_started(t
     scores = {(each.model, each.metric): each.value for each in taught.scores("translation/tuned/scores.tsv")}
     assert scores["teacher-0", "chrf"] == pytest.approx(last["chrf"], abs=0.01)
     assert scores["teacher-0", "chrf"] != scores["teacher-0-given", "chrf"]
-    assert "pairs were cut to 24 tokens" in taught.said
+    assert "pairs were cut to 40 tokens" in taught.said
     assert "source.spm" in (taught.results / TUNED / "best/README.md").read_text()
 
 
