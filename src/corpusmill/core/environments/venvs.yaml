@@ -27,7 +27,7 @@ tensorflow:
   download_mb: {tensorflow-cpu: 290, tensorflow-gpu: 2500, horovod-cpu: 320, horovod-gpu: 2530}
 torch:
   title: PyTorch
-  packages: [torch, transformers, faiss-cpu]
+  packages: [torch, transformers, faiss-cpu, ctranslate2]
   platforms: [linux-x86_64, linux-aarch64, darwin-arm64]
   # PyPI has only the CUDA build. The small one is used when pip's settings lead to it.
   cpu: [torch-cpu, torch]

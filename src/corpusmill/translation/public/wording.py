@@ -94,9 +94,9 @@ def _prompt(wish: Wish, languages: Sequence[str], tokenizer: Any, config: Any) -
         return f">>{choose_code(languages[1], wish.trg_code, targets, 'trg_code')}<< {wish.prompt or ''}"
     tasks = getattr(config, "task_specific_params", None) or {}
     prompts = {
-        pair.groups(): str(task["prefix"])
+        named.groups(): str(task["prefix"])
         for name, task in tasks.items()
-        if (pair := T5_TASK.fullmatch(name)) and "prefix" in task
+        if (named := T5_TASK.fullmatch(name)) and "prefix" in task
     }
     if wish.prompt is not None or not prompts:
         return wish.prompt
