@@ -1,4 +1,4 @@
-"""Run in the torch environment: tiny models of the real classes, with random weights, from the text in a folder."""
+"""Run in the torch environment: tiny random models of the real classes, for the text in a folder."""
 
 import json
 import sys

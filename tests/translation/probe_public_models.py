@@ -1,4 +1,4 @@
-"""Run in the torch environment: what our code makes of each tiny model, beside what transformers alone does."""
+"""Run in the torch environment: each tiny model through our code, and through transformers alone."""
 
 import json
 import runpy

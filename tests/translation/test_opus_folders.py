@@ -1,4 +1,4 @@
-"""OPUS-MT's Marian folders. The oracle is their own recipe: SentencePiece outside, and Marian with the list."""
+"""OPUS-MT's Marian folders. The oracle is their own recipe: SentencePiece, then Marian with the list."""
 
 import shutil
 import subprocess
@@ -14,8 +14,9 @@ from tests.sharing import made_once
 from tests.translation.projects import HOME, bare_marian, marian_python
 
 WEIGHTS, VOCAB = "opus.transformer.model1.npz.best-perplexity.npz", "opus.spm32k-spm32k.vocab.yml"
-SHAPE = "--type transformer --enc-depth 1 --dec-depth 1 --dim-emb 32 --transformer-dim-ffn 32 --transformer-heads 2"
-COURSE = "--tied-embeddings-all --mini-batch 20 --learn-rate 0.01 --after 100u --workspace 64 --cpu-threads 1 --seed 1"
+SHAPE = "--type transformer --enc-depth 1 --dec-depth 1 --dim-emb 32 --transformer-dim-ffn 32"
+SHAPE += " --transformer-heads 2 --tied-embeddings-all"
+COURSE = "--mini-batch 20 --learn-rate 0.01 --after 100u --workspace 64 --cpu-threads 1 --seed 1"
 
 
 def split(folder, name, lines):
@@ -24,7 +25,7 @@ def split(folder, name, lines):
 
 
 def make_folder(folder):
-    """A model for several languages, which writes German after >>deu<< and copies its source after >>eng<<."""
+    """It learns to write German after >>deu<<, and to copy its source after >>eng<<."""
     project, sides = Project(folder, "translation"), []
     (opus := folder / "opus").mkdir()
     for language, name in (("en", "source.spm"), ("de", "target.spm")):

@@ -1,4 +1,4 @@
-"""Tiny models of the real classes in transformers and in CTranslate2, with transformers alone as the oracle."""
+"""Tiny models of the real classes in both engines, with transformers alone as the oracle."""
 
 import re
 
