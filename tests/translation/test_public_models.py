@@ -98,6 +98,8 @@ def test_a_resumed_fine_tuning_ends_with_the_same_bits(taught, moved, capfd):
     moved.build(f"{TUNED}/train")
     assert "found 1 finished legs" in capfd.readouterr().err
     assert moved.digests(f"{TUNED}/best") == taught.digests(f"{TUNED}/best")
+    resumed, unbroken = (each.receipt(f"{TUNED}/train")["legs"][-1] for each in (moved, taught))
+    assert resumed["state_sha256"] == unbroken["state_sha256"]
 
 
 def test_translate_gives_the_predictions_a_line_for_a_line(taught):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import torch
-from safetensors.torch import load_file, load_model, save_file, save_model
+from safetensors.torch import load_file, load_model, save_file
 
 from corpusmill.core.gpu_memory import within_memory
 from corpusmill.core.io.files import read_json_lines
@@ -128,7 +128,10 @@ class Tuner:
         return self._objective.validate(self._dev)
 
     def save(self, state: Path) -> None:
-        save_model(self._objective.network, str(state / "model.safetensors"))
+        # Tied weights stand once. `save_model` would list their other names, and in no fixed order.
+        named = sorted(self._objective.network.state_dict().items(), reverse=True)
+        once = {each.data_ptr() or name: (name, each.contiguous()) for name, each in named}
+        save_file(dict(once.values()), state / "model.safetensors")
         moments = self._optimizer.state_dict()["state"]
         flat = {
             f"{index}.{name}": value for index, values in moments.items() for name, value in values.items()
