@@ -20,6 +20,10 @@ translation:
   online: {src: en, trg: de, outputs: {pairs-test: data/test.de}}
   own-vocab:
     {src: en, trg: de, train: [pairs], dev: pairs-dev, vocab_files: [results/translation/m/data/vocab.spm]}
+  t5: {src: en, trg: de, model: google-t5/t5-small, train: [pairs], dev: pairs-dev, ctranslate2: true}
+  taught:
+    {src: en, trg: de, train: [pairs], dev: pairs-dev, teachers: [translation/t5], backward: Helsinki-NLP/opus-mt-de-en,
+     student: tiny}
 speech:
   full: {train: [digits], dev: digits-dev, preset: full, shards: 2, language_model: data/words.arpa}
   own-text: {train: [digits], dev: digits-dev, language_model: [mono-en, digits]}

@@ -32,8 +32,8 @@ from corpusmill.speech.model.pretrained import with_pretrained_shapes
 from corpusmill.speech.settings import SpeechEntry
 from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
+from corpusmill.translation.entries import TranslationEntry
 from corpusmill.translation.fine_tuning import fine_tuning_schedule
-from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.extending import extended, lines_of_descent
 from corpusmill.workflow.config.outputs import OrOutputs, without_a_model
 from corpusmill.workflow.config.site import Cluster, Resources
@@ -48,8 +48,10 @@ ANCHORS = "x-"
 class Families(Settings):
     """Each field is named after the package that has its `steps`."""
 
-    translation: dict[Name, Annotated[Translation, OrOutputs("translation")]] = Field(default_factory=dict)
-    """Marian models, by name."""
+    translation: dict[Name, Annotated[TranslationEntry, OrOutputs("translation")]] = Field(
+        default_factory=dict
+    )
+    """Marian's and public translation models, by name."""
     speech: dict[Name, Annotated[SpeechEntry, OrOutputs("speech")]] = Field(default_factory=dict)
     """Jasper models and public speech models, by name."""
     pretraining: dict[Name, Annotated[Pretraining, OrOutputs("pretraining")]] = Field(default_factory=dict)

@@ -15,6 +15,7 @@ from corpusmill.pretraining.settings import Pretraining
 from corpusmill.speech.public.settings import PublicSpeech
 from corpusmill.speech.settings import Block, Speech
 from corpusmill.tasks.settings import TASKS
+from corpusmill.translation.public.settings import PublicTranslation
 from corpusmill.translation.roles import Origin, Quantization, Student
 from corpusmill.translation.settings import Translation
 from corpusmill.workflow.config.model import Config, WeightsAndBiases
@@ -54,6 +55,11 @@ def reference() -> str:
         ("### `backward`, and each of `teachers`", _like_a_teacher("`backward`"), _rows(Origin)),
         ("### `student`", _like_a_teacher("It"), of_student),
         ("### `student.quantization`", Quantization.__doc__ or "", _rows(Quantization, {})),
+        (
+            "### With `model` and no `student`",
+            "See [Public translation models](translation-public-models.md).",
+            _of_family(PublicTranslation),
+        ),
         ("## `speech.NAME`", "See [Speech](speech.md).", _of_family(Speech)),
         ("### `prologue`, and each of `blocks` and `epilogue`", "", _rows(Block)),
         (
