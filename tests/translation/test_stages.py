@@ -76,8 +76,8 @@ def test_the_length_and_place_of_training_hold_for_every_model_and_the_shape_for
         ]
         for step in trainers
     } == {
-        "teacher-0": [7, 5000, 32, 6],
-        "backward": [7, 5000, 512, 1],
+        "teacher-0": [7, 3000, 32, 6],
+        "backward": [7, 10000, 512, 1],
         "student": [7, 3, 384, 4],
         "student-finetuned": [7, 3, 384, 4],
     }

@@ -5,15 +5,13 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-from sacrebleu.metrics import BLEU, CHRF
 
 from corpusmill.core.io.files import write_json
 from corpusmill.core.pretrained.memory import longest, to_device
 from corpusmill.core.pretrained.rows import Example, Rows
 from corpusmill.core.pretrained.runtime import Runtime, by_length
 from corpusmill.core.pretrained.tuner import Turn
-from corpusmill.corpora.filters.language_codes import base_language
-from corpusmill.translation.evaluate.scoring import BLEU_TOKENIZERS
+from corpusmill.translation.evaluate.scoring import metrics_for
 from corpusmill.translation.public.codec import Codec, Tokens
 from corpusmill.translation.public.network import Transformers, is_opus, load_network
 from corpusmill.translation.public.settings import PairTuning
@@ -81,12 +79,9 @@ class PairObjective:
         loss = -fmean(each for row in translator.log_probabilities(pairs) for each in row)
         written = [best for best, *_ in translator.translate((source for source, _ in pairs), beam)]
         translator.tell()
-        bleu = BLEU(tokenize=BLEU_TOKENIZERS.get(base_language(self._codec.wording.languages[1]), "13a"))
-        metrics = {"chrf": CHRF(), "chrf++": CHRF(word_order=2), "bleu": bleu}
-        references = [[target for _, target in pairs]]
-        return {name: each.corpus_score(written, references).score for name, each in metrics.items()} | {
-            "loss": loss
-        }
+        references, metrics = [[target for _, target in pairs]], metrics_for(self._codec.wording.languages[1])
+        scores = {name: metric.corpus_score(written, references).score for name, metric in metrics.items()}
+        return scores | {"loss": loss}
 
     def export(self, best: Path) -> None:
         """With its languages set, so that transformers' `generate` needs to be told nothing more."""
