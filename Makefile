@@ -39,7 +39,7 @@ setup: .venv/ready
 .venv/ready: envs/dev.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"corpusmill needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'
-	@echo "Setting up .venv: about 215 MB to download."
+	@echo "Setting up .venv: about 230 MB to download."
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r envs/dev.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .

@@ -36,4 +36,4 @@ torch:
   cuda:
     torch: {version: 13, driver: 580, capability: 7.5, platforms: [linux-x86_64, linux-aarch64]}
     torch-cuda12: {version: 12, driver: 525, capability: 7.0, platforms: [linux-x86_64]}
-  download_mb: {torch-cpu: 270, torch: 3000, torch-cuda12: 4200}
+  download_mb: {torch-cpu: 310, torch: 3050, torch-cuda12: 4250}

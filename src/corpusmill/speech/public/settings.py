@@ -1,13 +1,14 @@
 """An entry of `speech` with `model`. Each `Settings` class is what one step's result depends on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from corpusmill.core.hub import Revision
-from corpusmill.core.models import Entry, Trained
+from corpusmill.core.models import Entry
+from corpusmill.core.pretrained.entries import PublicEntry
 from corpusmill.core.pretrained.settings import Batching, Tuning
 from corpusmill.core.settings import Name, Settings, wrong_key
 from corpusmill.speech.evaluate.settings import Choosing, Normalising
@@ -37,7 +38,7 @@ class SpeechTuning(Choosing, Hearing, Tuning):
         return "It took one utterance at a time, so lower `max_duration`, or name a smaller `model`"
 
 
-class PublicSpeech(Normalising, Prompting, SpeechTuning, Trained):
+class PublicSpeech(Normalising, Prompting, SpeechTuning, PublicEntry):
     presets = Path(__file__).with_name("presets.yaml")
     corpus_kind = "utterances"
 
@@ -47,26 +48,8 @@ class PublicSpeech(Normalising, Prompting, SpeechTuning, Trained):
     """The hub model's branch, tag or commit."""
     dev: Name | None = None
     """Chooses the best model, and is scored."""
-    steps: NonNegativeInt | None
-    """The most updates; 0 only scores `model`. Raising it carries on from the last checkpoint."""
     max_duration: PositiveFloat
     """Longer training utterances are dropped, as are those that outlast Whisper's window. In seconds."""
-
-    @classmethod
-    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        return preset | ({"epochs": None} if given.get("steps") else {}) | given
-
-    @model_validator(mode="after")
-    def _has_work(self) -> Self:
-        if self.trains and not self.dev:
-            raise wrong_key("dev", "this key is required: it chooses the best model.")
-        if not self.splits:
-            raise wrong_key("test", "this key is required: name a corpus to score.")
-        return self
-
-    @property
-    def trains(self) -> bool:
-        return bool(self.train) and 0 not in (self.steps, self.epochs)
 
     @property
     def splits(self) -> list[tuple[str, str]]:
@@ -74,12 +57,6 @@ class PublicSpeech(Normalising, Prompting, SpeechTuning, Trained):
 
     def starts(self) -> dict[str, str]:
         return {"model": self.model}
-
-    def has_end(self) -> bool:
-        return self.steps is not None or self.epochs is not None
-
-    def warnings(self) -> Iterator[str]:
-        return iter(()) if self.epochs or not self.trains else super().warnings()
 
     def check_against(self, corpora: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
         if (start := entries.get(self.model)) is None:

@@ -1,13 +1,13 @@
 """An entry of `translation` that has a public `model`. Each class is what one step's result depends on."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt
 
+from corpusmill.core.pretrained.entries import PublicEntry
 from corpusmill.core.pretrained.settings import Tuning
-from corpusmill.core.settings import Settings, Share, wrong_key
+from corpusmill.core.settings import Settings, Share
 from corpusmill.translation.roles import Request
 from corpusmill.translation.settings import Bilingual, entry_of
 
@@ -36,35 +36,13 @@ class PairTuning(Tuning):
     """The share of each target's probability that is spread over all tokens."""
 
 
-class PublicTranslation(PairTuning, Search, Request, Bilingual):
+class PublicTranslation(PairTuning, Search, Request, PublicEntry, Bilingual):
     presets = Path(__file__).with_name("presets.yaml")
 
     model: Annotated[str, Field(min_length=1)]
     """translation/NAME, else a transformers model's folder, else its name on the Hugging Face hub."""
     ctranslate2: bool = False
     """Export the model to CTranslate2, in int8."""
-
-    @classmethod
-    def over_preset(cls, preset: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        return preset | ({"epochs": None} if given.get("steps") else {}) | given
-
-    @model_validator(mode="after")
-    def _has_data(self) -> Self:
-        if self.trains and not self.dev:
-            raise wrong_key("dev", "this key is required with `train`: it chooses the best model.")
-        if not self.splits:
-            raise wrong_key("test", "nothing is trained here, so name the corpora to score on.")
-        return self
-
-    @property
-    def trains(self) -> bool:
-        return bool(self.train) and self.epochs != 0
-
-    def has_end(self) -> bool:
-        return self.steps is not None or self.epochs is not None
-
-    def warnings(self) -> Iterator[str]:
-        return super().warnings() if self.epochs is None else iter(())  # Those may end it before `steps` do.
 
     def starts(self) -> dict[str, str]:
         return {"model": entry_of(self.model)}
