@@ -39,6 +39,35 @@ def test_an_entry_has_the_keys_of_the_one_that_it_extends_but_for_its_own(load):
     assert load(resolved_text(config)).corpora["parts"].split["test"].is_integer()
 
 
+KINDS_MIXED = """\
+corpora:
+  pairs: {format: parallel, path: {en: a.en, de: a.de}}
+  held: {format: parallel, path: {en: b.en, de: b.de}}
+  calls: {format: nemo, path: a.jsonl}
+  heard: {format: nemo, path: b.jsonl}
+translation:
+  own: {src: en, trg: de, train: pairs, dev: held, dim: 32, learning_rate: 0.01, steps: 7}
+  public: {extends: own, model: lab/t5, epochs: 2, warmup_steps: 1}
+  student: {extends: public, teachers: translation/public, student: tiny}
+speech:
+  own: {train: calls, dev: heard, mels: 16, learning_rate: 0.01, steps: 7, normaliser: whisper}
+experiments:
+  e: {of: speech/own, variants: {jasper: {}, tuned: {model: lab/w2v}, plain: {model: lab/w2v, steps: 0}}}
+"""
+
+
+def test_of_another_kind_of_model_an_entry_takes_the_data_but_not_the_shape_or_the_rate(load):
+    config = load(KINDS_MIXED)
+    own, public, student = config.translation.values()
+    tuned, plain = config.speech["e.tuned.seed-1"], config.speech["e.plain"]
+    assert [(each.train, each.steps) for each in (public, tuned)] == [(["pairs"], 7), (["calls"], 7)]
+    assert max(public.learning_rate, tuned.learning_rate) < 0.01
+    assert (student.dev, student.warmup_steps) == ("held", own.warmup_steps)
+    assert (plain.trains, plain.normaliser) == (False, "whisper")
+    with pytest.raises(UserError, match=r"public\.dim: this key is for Marian's"):
+        load(KINDS_MIXED.replace("epochs: 2", "dim: 32"))
+
+
 def test_fine_tuning_an_entry_lowers_its_rate_once_unless_a_rate_is_given(load):
     more = """\
   same: {extends: domain, seed: 2}

@@ -165,12 +165,16 @@ class Speech(Normalising, Choosing, Decoding, Masking, Learning, Architecture, D
         return {"pretrained": self.pretrained} if self.pretrained else {}
 
 
-def read_speech(given: Any) -> Speech | PublicSpeech:
+def speech_kind(given: dict[str, Any]) -> type[Speech | PublicSpeech]:
     """An entry with `model` is of a public model, and any other is a Jasper."""
+    return PublicSpeech if "model" in given else Speech
+
+
+def read_speech(given: Any) -> Speech | PublicSpeech:
     if not isinstance(given, dict):
         raise PydanticKnownError("dict_type")
     jasper, public = Speech.model_fields.keys(), PublicSpeech.model_fields.keys()
-    if "model" in given:
+    if speech_kind(given) is PublicSpeech:
         advice = Advice("this key is for Jasper, and this entry names a public `model`. Remove one of them.")
         return PublicSpeech.model_validate(given | dict.fromkeys((jasper - public) & given.keys(), advice))
     advice = Advice("this key is for an entry with `model`, and this one is a Jasper. Remove it.")

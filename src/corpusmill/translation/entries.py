@@ -18,11 +18,16 @@ OF_PUBLIC = (
 )
 
 
+def translation_kind(given: dict[str, Any]) -> type[AnyTranslation]:
+    is_marians = given.get("model") is None or given.get("student") is not None or given.get("teachers")
+    return Translation if is_marians else PublicTranslation
+
+
 def read_translation(given: Any) -> AnyTranslation:
     if not isinstance(given, dict):
         return given if isinstance(given, PublicTranslation) else Translation.model_validate(given)
     marian, public = Translation.config_keys().keys(), PublicTranslation.config_keys().keys()
-    if given.get("model") is None or given.get("student") is not None or given.get("teachers"):
+    if translation_kind(given) is Translation:
         return Translation.model_validate(
             given | dict.fromkeys(given.keys() & public - marian, Advice(OF_PUBLIC))
         )

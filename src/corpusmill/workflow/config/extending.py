@@ -1,10 +1,13 @@
 """`extends`: an entry with another's keys under its own."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from corpusmill.core.errors import suggest
-from corpusmill.core.settings import wrong_key
+from corpusmill.core.settings import Settings, wrong_key
+from corpusmill.core.training.schedule import Optimizer
+from corpusmill.speech.settings import speech_kind
+from corpusmill.translation.entries import translation_kind
 
 # Two spellings of one thing, so an entry's own one replaces both.
 ALIKE = {
@@ -15,6 +18,13 @@ ALIKE = {
     "teachers": ("model", "model_revision", "prompt", "src_code", "trg_code"),
     "model": ("teachers",),
 }
+# The families that have both models of their own and public ones, with different keys.
+KINDS: dict[str, Callable[[dict[str, Any]], type[Settings]]] = {
+    "translation": translation_kind,
+    "speech": speech_kind,
+}
+# Both kinds have these, but what suits a new model would spoil a pretrained one, and the other way round.
+OF_ONE_KIND = {*Optimizer.model_fields, "micro_batch_size", "precision", "max_length", "label_smoothing"}
 
 
 def lines_of_descent(family: str, section: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
@@ -43,3 +53,14 @@ def extended(line: Iterable[dict[str, Any]]) -> dict[str, Any]:
         replaced = {other for key in entry for other in ALIKE.get(key, ())}
         merged = {key: value for key, value in merged.items() if key not in replaced} | entry
     return {key: value for key, value in merged.items() if key != "extends"}
+
+
+def inherited(family: str, line: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """As `extended`. But of another kind of model, an entry takes only the keys that suit its own."""
+    kind, merged = KINDS.get(family), extended(line[-1:])
+    for entry in reversed(line[:-1]):
+        if kind and (former := kind(merged)) is not (own := kind(extended([entry, merged]))):
+            unsuited = OF_ONE_KIND | (former.config_keys().keys() - own.config_keys().keys())
+            merged = {key: value for key, value in merged.items() if key not in unsuited}
+        merged = extended([entry, merged])
+    return merged

@@ -34,7 +34,7 @@ from corpusmill.tasks.data_paths import with_data_paths
 from corpusmill.tasks.settings import Task
 from corpusmill.translation.entries import TranslationEntry
 from corpusmill.translation.fine_tuning import fine_tuning_schedule
-from corpusmill.workflow.config.extending import extended, lines_of_descent
+from corpusmill.workflow.config.extending import inherited, lines_of_descent
 from corpusmill.workflow.config.outputs import OrOutputs, without_a_model
 from corpusmill.workflow.config.site import Cluster, Resources
 from corpusmill.workflow.experiments.settings import Experiment
@@ -138,7 +138,7 @@ class Config(Families):
                 family, section := {str(key): each for key, each in sections[family].items()}
             )
             for name, line in lines.items():
-                section[name] = extended(line) | (
+                section[name] = inherited(family, line) | (
                     fine_tuning_schedule(name, lines) if family == "translation" else {}
                 )
                 section[name] = without_a_model(family, line) or section[name]
