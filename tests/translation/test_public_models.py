@@ -141,6 +141,16 @@ DATA = PAIR | {"train": "pairs", "dev": "pairs-dev"}
 CHAIN = DATA | {"student": "tiny"}
 
 
+def test_validation_is_given_every_reference(tmp_path):
+    project = Project(tmp_path, "translation")
+    project.write("other.de", "".join(f"Satz {number}\n" for number in range(20)))
+    project.config["corpora"]["pairs-dev"]["path"]["de"] = ["data/dev.de", "other.de"]
+    project.config["translation"] = {"m": DATA | T5}
+    project.build("translation/m/tuning")
+    dev = project.rows("translation/m/data/tuning/dev.jsonl")
+    assert [row["further_references"] for row in dev] == [{"de": [f"Satz {n}"]} for n in range(20)]
+
+
 def test_every_way_to_name_the_teacher_is_the_same_work(tmp_path):
     project = Project(tmp_path, "translation")
     steps = plans(

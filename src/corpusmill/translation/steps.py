@@ -160,7 +160,7 @@ class Chain:
         data = None
         if entry.trains and entry.dev:
             data = public.TuningData(
-                self._original, self._held_out(entry.dev)[0], self._sizes.get(self._original)
+                self._original, self._held_out(entry.dev), self._sizes.get(self._original)
             )
         models = self._public.own(entry, f"{self._key}.model", data)
         self.models |= {name: (self._model, found) for name, found in models.items()}

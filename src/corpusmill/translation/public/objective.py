@@ -11,7 +11,7 @@ from corpusmill.core.pretrained.memory import longest, to_device
 from corpusmill.core.pretrained.rows import Example, Rows
 from corpusmill.core.pretrained.runtime import Runtime, by_length
 from corpusmill.core.pretrained.tuner import Turn
-from corpusmill.translation.evaluate.scoring import metrics_for
+from corpusmill.translation.evaluate.scoring import corpus_score, metrics_for
 from corpusmill.translation.public.codec import Codec, Tokens
 from corpusmill.translation.public.network import Transformers, is_opus, load_network
 from corpusmill.translation.public.settings import PairTuning
@@ -75,13 +75,17 @@ class PairObjective:
         self._cut = self._seen = 0
         size, beam = self._settings.eval_micro_batch_size, self._settings.valid_beam_size
         translator = Translator(self._codec, self._engine, self._runtime, size, "eval_micro_batch_size")
-        pairs = [(example["source"], example["target"]) for examples in dev for example in examples]
+        examples = [example for corpus in dev for example in corpus]
+        pairs = [(example["source"], example["target"]) for example in examples]
         loss = -fmean(each for row in translator.log_probabilities(pairs) for each in row)
         written = [best for best, *_ in translator.translate((source for source, _ in pairs), beam)]
         translator.tell()
-        references, metrics = [[target for _, target in pairs]], metrics_for(self._codec.wording.languages[1])
-        scores = {name: metric.corpus_score(written, references).score for name, metric in metrics.items()}
-        return scores | {"loss": loss}
+        rows = [
+            example | {"reference": example["target"], "hypothesis": hypothesis}
+            for example, hypothesis in zip(examples, written, strict=True)
+        ]
+        trg = self._codec.wording.languages[1]
+        return {name: corpus_score(rows, name, trg) for name in metrics_for(trg)} | {"loss": loss}
 
     def export(self, best: Path) -> None:
         """With its languages set, so that transformers' `generate` needs to be told nothing more."""

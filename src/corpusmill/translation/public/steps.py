@@ -27,7 +27,8 @@ def check_step(home: str, model: Public, exported: bool) -> Step:
 
 class TuningData(NamedTuple):
     pairs: str
-    dev: str
+    dev: Sequence[str]
+    """Its pairs, and each one's further columns if it may have any."""
     sizes: str | None
 
 
@@ -35,7 +36,10 @@ def tuning_steps(
     home: str, name: str, entry: PublicTranslation, start: Public, given: TuningData, hidden: Sequence[str]
 ) -> list[Step]:
     """`home` is the entry's here, and `hidden` are the tags that only dev has."""
-    data = new_step("write_tuning_pairs", home, inputs={"pairs": [given.pairs], "dev": [given.dev]})
+    read = {"pairs": [given.pairs], "dev": given.dev[:1]} | (
+        {"about": given.dev[1:]} if given.dev[1:] else {}
+    )
+    data = new_step("write_tuning_pairs", home, inputs=read)
     inputs = {key: [path] for key, path in data.outputs.items()} | {"wording": [start.wording]}
     train = new_step(
         "train_marian",
