@@ -79,6 +79,14 @@ def test_a_checkpoint_gets_a_lower_rate_and_keeps_its_dropout_unless_they_are_gi
     assert values(model="lab/model", train_as_new=True) == values()
 
 
+def test_a_metric_that_the_checkpoint_lacks_is_refused_before_training(checkpoints, tmp_path):
+    project = Project(tmp_path, "pretraining")
+    entry = {"model": str(checkpoints[0] / "roberta"), "train": "stories", "dev": "stories-dev"}
+    project.config["pretraining"]["m"] = SMALL | entry | {"best_model_metric": "next_sentence_accuracy"}
+    with pytest.raises(UserError, match="roberta has no metric 'next_sentence_accuracy'"):
+        project.build("pretraining/m/check")
+
+
 def records_of(project, path):
     return [record.data for record in read(project.results / path, "utf-8")]
 

@@ -15,6 +15,11 @@ METRICS = {
 }
 
 
+def lacking_metric(model_type: str, name: str | None) -> str | None:
+    own = METRICS.get(model_type, OF_WORDS)
+    return None if name in (None, *own) else f"{model_type} has no metric '{name}'. {suggest(str(name), own)}"
+
+
 class Choosing(ModelType):
     best_model_metric: str | None = None
     """Any metric of the model's scores. Unset, it is `loss`, and for ELECTRA `joint_loss`."""
@@ -23,10 +28,10 @@ class Choosing(ModelType):
     @classmethod
     def _of_this_model(cls, name: str | None, info: ValidationInfo) -> str | None:
         """The default is the same training whether it is named or not."""
-        own = METRICS.get(model_type := info.data.get("model_type", "bert"), OF_WORDS)
-        if name is not None and name not in own:
-            raise ValueError(f"{model_type} has no metric '{name}'. {suggest(name, own)}")
-        return name if name in own[1:] else None
+        model_type = info.data.get("model_type", "bert")
+        if problem := lacking_metric(model_type, name):
+            raise ValueError(problem)
+        return name if name in METRICS.get(model_type, OF_WORDS)[1:] else None
 
     @property
     def chosen_by(self) -> str:

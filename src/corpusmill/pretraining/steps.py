@@ -38,7 +38,7 @@ def steps(home: str, model: Pretraining, around: Surroundings) -> Iterator[Step]
     yield from origin.fetches
     shards, records, vocab, unigrams, long = yield from data_steps(home, model, around, origin.vocabulary)
     if model.model and model.model not in around.models:
-        settings = model.part(Architecture, Start, Layout, LongPhase) | {"seed": model.seed}
+        settings = model.part(Architecture, Start, Layout, LongPhase, Choosing) | {"seed": model.seed}
         inputs = origin.inputs | {"vocab": [vocab]}
         yield new_step("check_checkpoint", home, settings=settings, inputs=inputs, raw=origin.raw)
     if model.trains:

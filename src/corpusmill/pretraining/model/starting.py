@@ -9,6 +9,7 @@ from corpusmill.core.errors import UserError
 from corpusmill.core.hub import model_folder
 from corpusmill.core.model_folders import read_config
 from corpusmill.core.steps.job import Job
+from corpusmill.pretraining.choosing import Choosing, lacking_metric
 from corpusmill.pretraining.data.settings import Layout, LongPhase
 from corpusmill.pretraining.data.vocabulary_file import read_own_tokenizer
 from corpusmill.pretraining.model.pretrained import dropout_rates, read_shape, read_weights
@@ -38,6 +39,8 @@ def first_model(job: Job, vocab_size: int) -> Model:
     if not (folder := start_folder(job)):
         return new_model(settings, vocab_size, seed, local=start.initialisation == "local")
     shape = read_shape(folder, settings.model_type)
+    if problem := lacking_metric(shape.model_type, job.settings(Choosing).best_model_metric):
+        raise UserError(f"`best_model_metric`: {problem}")  # Only the checkpoint says that it is a RoBERTa.
     if conflict := shape_conflict(settings, shape, str(folder)):
         raise UserError("`{}`: {}".format(*conflict))
     if vocab_size > shape.vocab_size:
