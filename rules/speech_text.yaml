@@ -4,6 +4,7 @@ estimate_language_model:
   input: [read_corpus, check_utterances, raw]
   output:
     arpa: speech/{name}/data/estimated/model.arpa.zst
+    text: speech/{name}/data/estimated/text.txt.zst
     ledger: speech/{name}/data/estimated/ledger.json
     dropped: speech/{name}/data/estimated/dropped.jsonl
   script: speech/estimate.py

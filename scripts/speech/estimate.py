@@ -1,8 +1,17 @@
 """Estimate a language model from corpora of the config."""
 
 import os
+from collections.abc import Iterable
+from pathlib import Path
 
 from corpusmill.core.steps.job import Job, run
+
+
+def leaked_rows(job: Job, text: Iterable[str], corpus: Path) -> list[int]:
+    """The audit finds it here, by this name."""
+    from corpusmill.speech.evaluate import estimating
+
+    return estimating.leaked_rows(job, text, corpus)
 
 
 def main(job: Job) -> None:

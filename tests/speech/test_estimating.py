@@ -84,6 +84,17 @@ def test_kenlm_reads_kneser_neys_probabilities_of_the_text_less_its_leaks(framew
     assert after["one"] == pytest.approx(wanted, abs=1e-5)
 
 
+@pytest.mark.slow
+def test_the_audit_finds_a_test_transcript_in_the_text(speaking):
+    test = speaking.folder / "data/test.jsonl"
+    first, *others = map(json.loads, test.read_text().splitlines())
+    test.write_text("".join(json.dumps(row) + "\n" for row in (first | {"text": "SIX five four."}, *others)))
+    speaking.model("speech").update(language_model="text", drop_leaks=False)
+    speaking.run("results/speech/m/data/estimated/text.txt.zst")
+    said = " ".join(speaking.command("audit", "verify", succeeds=False).stdout.split())
+    assert "has 1 sentence from digits-test, a test corpus of speech/m. The first is row 5." in said
+
+
 def test_a_model_that_is_only_scored_decodes_with_it_and_the_audit_agrees(frameworks, tmp_path):
     with tarfile.open(CHECKOUT / "tests/releases/29d0241.tar.xz") as archive:  # It has a trained model.
         archive.extractall(tmp_path / "released", filter="data")

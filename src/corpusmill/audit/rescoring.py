@@ -2,7 +2,7 @@
 
 import os
 import runpy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
@@ -53,13 +53,19 @@ def facts_file(receipt: Receipt, scorer: Scorer) -> str:
 
 def read_facts(run: Run, receipt: Receipt, scorer: Scorer) -> Facts | None:
     """From the training data or the model. None if that is among the raw files, and they are not here."""
+    job = recorded_job(run, receipt, scorer.reads)
+    return scorer.facts(job) if job else None
+
+
+def recorded_job(run: Run, receipt: Receipt, reads: Iterable[str]) -> Job | None:
+    """A finished step's, to read its inputs by. None if a raw file under one of `reads` is not here."""
     raw = {
         key: [{"path": str(run.place(file["path"]))} for file in receipt["plan"]["raw"].get(key, ())]
-        for key in scorer.reads
+        for key in reads
     }
     if not all(Path(file["path"]).is_file() for files in raw.values() for file in files):
         return None
-    return scorer.facts(_job(run.root, receipt, receipt["plan"] | {"raw": raw}))
+    return _job(run.root, receipt, receipt["plan"] | {"raw": raw})
 
 
 def _job(root: Path, receipt: Receipt, plan: Plan) -> Job:

@@ -12,6 +12,7 @@ from corpusmill.audit.findings import Finding, note, some_of
 from corpusmill.audit.identities import HeldOut, Split, sentence_kind
 from corpusmill.audit.runs import Run
 from corpusmill.audit.stored import JSON_FORMS, UNREADABLE, line_blocks, rows
+from corpusmill.audit.verifying.language_models import is_language_model, quotations
 from corpusmill.audit.verifying.ledgers import kept_file
 from corpusmill.audit.verifying.screening import Screen
 from corpusmill.core.errors import counted
@@ -82,6 +83,10 @@ def _search(run: Run, scoring: str, home: str, intact: Container[str]) -> Search
         file = kept_file(run.receipts[step])
         if file and file not in intact:  # It has been reported.
             searched.add(step)
+            continue
+        if file and is_language_model(run.receipts[step]["plan"]):
+            search.files.add(file)
+            search.findings += quotations(run, step, file, home, lineage.plan(scoring), intact)
             continue
         groups = _groups(run.root / file, lineage.plan(step)["settings"], held_out) if file else iter(())
         kinds, hits = _hits(groups, held_out, is_own)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from io import TextIOWrapper
 from itertools import accumulate, chain, pairwise
+from pathlib import Path
 from typing import Any
 
 from kaldingram.train import NgramCounts
@@ -79,21 +80,33 @@ def _entries(records: Iterable[Record], labels: Labels, scored: Scored) -> Itera
                 yield Record(source, {"text": spelt}, () if spelt == sentence else ("normalised",))
 
 
-def estimate_language_model(job: Job) -> None:
+def _labels_and_scored(job: Job, held_out: Sequence[Path]) -> tuple[Labels, Scored]:
     (file,) = (*job.inputs("labels"), *job.raw("labels"))
-    labels, order = Labels.read(file), job.settings(Estimating).lm_order
-    scored = Scored(
-        (words_of(record.data["text"], labels) for record in read_records(*job.inputs("held_out"))),
+    labels = Labels.read(file)
+    return labels, Scored(
+        (words_of(record.data["text"], labels) for record in read_records(*held_out)),
         (words_of(row["text"], labels) for path in job.inputs("manifest") for row in read_json_lines(path)),
     )
-    counts = NgramCounts(order)
-    for _, data, _ in account(
-        job,
-        _entries(read_records(*job.inputs("sentences")), labels, scored),
-        what="The text of `language_model`",
-        remedy="Name text that has words, and is no copy of the dev and test transcripts.",
-    ):
-        counts.add_raw_counts_from_line(data["text"])
+
+
+def leaked_rows(job: Job, text: Iterable[str], corpus: Path) -> list[int]:
+    """For the audit: the rows of the kept text that quote a corpus. Each is searched by itself."""
+    _, scored = _labels_and_scored(job, [corpus])
+    return [row for row, line in enumerate(text, 1) if any(scored.leaked([tuple(line.split())]))]
+
+
+def estimate_language_model(job: Job) -> None:
+    labels, scored = _labels_and_scored(job, job.inputs("held_out"))
+    counts = NgramCounts(order := job.settings(Estimating).lm_order)
+    with create_zst(job.output("text")) as text:
+        for _, data, _ in account(
+            job,
+            _entries(read_records(*job.inputs("sentences")), labels, scored),
+            what="The text of `language_model`",
+            remedy="Name text that has words, and is no copy of the dev and test transcripts.",
+        ):
+            counts.add_raw_counts_from_line(data["text"])
+            text.write(f"{data['text']}\n".encode())
     counts.cal_discounting_constants()
     counts.d = [min(discount, MOST_DISCOUNT) for discount in counts.d]
     counts.cal_f()
