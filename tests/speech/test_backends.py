@@ -12,7 +12,9 @@ import yaml
 
 from corpusmill.core.environments.software import interpreter
 from corpusmill.core.errors import UserError
+from corpusmill.core.provenance.lineage import write_outline
 from corpusmill.core.provenance.receipts import write_receipt
+from corpusmill.core.steps.step import Results
 from corpusmill.speech.model import backend_choice
 from corpusmill.workflow.config.loading import check_config, load_config, resolved_text
 from corpusmill.workflow.graph import Graph
@@ -91,6 +93,24 @@ def test_a_model_that_mindspore_began_stays_with_it(released, removed, backend):
     for path in [path for pattern in removed for path in released.results.glob(pattern)]:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert environments(released) == {backend}
+
+
+def test_entries_and_runs_that_share_mindspores_model_stay_with_it(released, monkeypatch):
+    def trainers():
+        with chdir(released.folder):
+            graph = Graph(loaded(released))
+        return graph, {
+            (name, step.environment) for name, step in graph.steps.items() if step.stage == "train"
+        }
+
+    released.config["speech"]["copy"] = {"extends": "m"}
+    released.config["experiments"] = {"e": {"of": "speech/m"}}
+    with monkeypatch.context() as on_a_cpu:
+        on_a_cpu.setattr(backend_choice, "has_gpu", lambda: False)
+        graph, before = trainers()
+    assert [graph.keepers[f"speech/{name}/train"] for name in ("copy", "e.m.seed-1")] == [TRAIN] * 2
+    write_outline(Results(released.results), graph.steps, graph.keepers)
+    assert trainers()[1] == before
 
 
 def test_a_model_that_pytorch_began_stays_with_it_on_a_cpu(released):

@@ -1,6 +1,6 @@
 """The backend of an entry that names none: the one that began it, or else one that suits the device."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from corpusmill.core.machine import has_gpu
+from corpusmill.core.provenance.lineage import read_keepers
 from corpusmill.core.provenance.receipts import read_receipt
 from corpusmill.core.steps.step import Results
 from corpusmill.core.training.checkpoints import read_checkpoints
@@ -19,11 +20,18 @@ def with_backends(sections: dict[str, Any], results: Results, cluster_has_gpus: 
     """The config as given, with each `backend`. Whatever is wrong is left for the checks that follow."""
     if not isinstance(section := sections.get("speech"), dict):
         return sections
-    entries = {name: _settled(name, entry, results, cluster_has_gpus) for name, entry in section.items()}
+    keepers: dict[str, str] = {}
+    with suppress(OSError):  # A run says what is wrong with the folder.
+        keepers = read_keepers(results)
+    entries = {
+        name: _settled(name, entry, results, keepers, cluster_has_gpus) for name, entry in section.items()
+    }
     return sections | {"speech": entries}
 
 
-def _settled(name: str, entry: Any, results: Results, cluster_has_gpus: bool) -> Any:
+def _settled(
+    name: str, entry: Any, results: Results, keepers: Mapping[str, str], cluster_has_gpus: bool
+) -> Any:
     try:
         model = Speech.model_validate(entry)
     except ValidationError:
@@ -32,21 +40,26 @@ def _settled(name: str, entry: Any, results: Results, cluster_has_gpus: bool) ->
         return entry
     if model.precision == "bfloat16":
         return entry | {"backend": "torch"}
-    if backend := _begun(f"speech/{name}", results):
+    if backend := _begun(f"speech/{name}", results, keepers):
         return entry | {"backend": backend}
     # PyTorch runs on a CPU too, so it is taken wherever a GPU may turn out to be used.
     may_use_gpu = model.device == "gpu" or (model.device == "auto" and (cluster_has_gpus or has_gpu()))
     return entry | {"backend": "torch" if may_use_gpu else "mindspore"}
 
 
-def _begun(home: str, results: Results) -> str | None:
-    """A trainer that failed before its first checkpoint has not begun. A model that is only scored has."""
-    step, heard = f"{home}/train", results.receipt(f"{home}/listen").with_suffix("")
+def _begun(home: str, results: Results, keepers: Mapping[str, str]) -> str | None:
+    """A trainer that failed before its first checkpoint has not begun. A model that is only scored has.
+
+    Shared work has its receipt and its checkpoints under its keeper's name.
+    """
+    step, listening = keepers.get(f"{home}/train", f"{home}/train"), f"{home}/listen"
+    shared = (results.receipt(keepers[name]) for name in keepers if name.startswith(f"{listening}/"))
     with suppress(OSError):  # A run says what is wrong with the folder.
         return (
             _in_receipts([results.receipt(step)])
             or _in_checkpoints(step, results)
-            or _in_receipts(sorted(heard.glob("*.json")))
+            or _in_receipts(sorted(results.receipt(listening).with_suffix("").glob("*.json")))
+            or _in_receipts(shared)
         )
     return None
 
