@@ -99,6 +99,12 @@ def test_seeds_share_a_trial_which_asks_for_the_real_jobs_machine_and_for_less_t
         assert asked[name] == asked[real] | {"runtime": 60}
 
 
+def test_targets_may_be_several_and_may_follow_the_flags(tmp_path):
+    project = Project(tmp_path, "speech", "pretraining", "translation")
+    done = project.command("trial", "-n", "--cores", "2", "speech", "pretraining/m", "speech/m")
+    assert set(re.findall(r"trial-(\w+)/m\b", done.stdout)) == {"speech", "pretraining"}
+
+
 @pytest.mark.parametrize(("target", "message"), [("speech/n", "Did you mean"), ("data", "trains no model")])
 def test_a_target_without_a_trainer_is_refused(tmp_path, target, message):
     with pytest.raises(UserError, match=message):

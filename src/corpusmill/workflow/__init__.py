@@ -3,4 +3,4 @@
 # `corpusmill run` names the config files here. Given --configfile, Snakemake would first parse them itself.
 CONFIG_VARIABLE = "CORPUSMILL_CONFIGFILES"
 TRIAL_VARIABLE = "CORPUSMILL_TRIAL"
-"""The target whose models are to be tried."""
+"""The targets whose models are to be tried, one on each line."""

@@ -19,10 +19,10 @@ def open_project(workflow: Any, config: dict[str, Any]) -> Project:
     with plain_errors():
         patches.check_versions()
         project: Project
-        if workflow.is_main_process and (target := os.environ.pop(TRIAL_VARIABLE, None)):
+        if workflow.is_main_process and (targets := os.environ.pop(TRIAL_VARIABLE, None)):
             from corpusmill.workflow.seam.trial_driver import TrialDriver
 
-            project = TrialDriver(workflow, target)
+            project = TrialDriver(workflow, targets.splitlines())
         elif workflow.is_main_process:
             from corpusmill.workflow.seam.driver import Driver
 

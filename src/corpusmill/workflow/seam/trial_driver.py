@@ -2,7 +2,7 @@
 
 import atexit
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -19,11 +19,11 @@ COLUMNS = ("model", "trial", "device", "GPU memory", "memory", "updates a second
 
 
 class TrialDriver(Driver):
-    def __init__(self, workflow: Any, target: str) -> None:
+    def __init__(self, workflow: Any, targets: Iterable[str]) -> None:
         super().__init__(workflow)
-        trainers = trainers_of(self.graph, target)
+        trainers = {step.name: step for target in targets for step in trainers_of(self.graph, target)}
         self._real = Plans(self.graph, self._results)
-        self._trials = Trials(self._real, trainers)
+        self._trials = Trials(self._real, trainers.values())
         self.graph.add(self._trials.steps.values())
 
     @cached_property
