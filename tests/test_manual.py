@@ -76,11 +76,12 @@ def test_a_command_is_understood(line, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "execve", lambda *command: None)
     name, *words = shlex.split(re.sub(r"[][]", "", re.split(r" [|<>] ", line)[0]))[1:]
-    if name in ("run", "check", "prepare"):
+    if name in ("run", "check", "prepare", "trial"):
         parsed = get_argument_parser().parse_args([word for word in words if word != "--profile"])
         profiles = {word for before, word in pairwise(words) if before == "--profile"}
         assert all((CHECKOUT / "profiles" / profile).is_dir() for profile in profiles)
-        assert set(parsed.targets or ()) - profiles <= {*TARGETS, "report", "audit"}
+        targets = {each.partition("/")[0] if name == "trial" else each for each in parsed.targets or ()}
+        assert targets - profiles <= {*TARGETS, "report", "audit"}
         return
     try:
         assert _dispatch([name, *words]) in ((0,) if name == "init" else (0, 1))
