@@ -106,7 +106,7 @@ train_encoder:
         presets: {small: {mem_mb: 12000, runtime: 1440}, full: {mem_mb: 24000, runtime: 1440}, large: {mem_mb: 48000, runtime: 1440}}
     given:
       script: pretraining/adopt.py
-      settings: [pretraining.settings.Architecture, pretraining.settings.Start]
+      settings: [pretraining.settings.Architecture, pretraining.settings.Start, pretraining.data.settings.Casing]
       revision: 1
       stage: derive
       environment: tensorflow

@@ -6,6 +6,7 @@ check_speech_model:
   output:
     check: speech/{name}/data/model/
   script: speech/public/check.py
+  settings: [speech.public.settings.Prompting]
   revision: 1
   stage: fetch
   resources: {network: true, minutes_per_gb: 0}

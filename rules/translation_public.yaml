@@ -7,6 +7,7 @@ check_translator:
   output:
     wording: translation/{name}/{model}/wording.json
   script: translation/public/check.py
+  settings: [translation.roles.Wish]
   revision: 1
   stage: fetch
   environment: torch

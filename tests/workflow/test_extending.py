@@ -132,3 +132,11 @@ def test_a_mistake_is_named(load, old, new, message):
     assert old in BASE
     with pytest.raises(UserError, match=re.escape(message)):
         load(BASE.replace(old, new))
+
+
+def test_another_model_does_not_take_the_revision_of_the_one_that_it_replaces(load):
+    pinned = KINDS_MIXED.replace("epochs: 2", "model_revision: abc").replace(
+        "speech:", "  other: {extends: public, model: lab/nllb}\n  same: {extends: public}\nspeech:"
+    )
+    entries = load(pinned).translation
+    assert [entries[name].model_revision for name in ("other", "same")] == [None, "abc"]

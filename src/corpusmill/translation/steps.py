@@ -185,7 +185,7 @@ class Chain:
         key, given = f"{self._key}.{key}", str(origin.model)
         found = find_start(given, key, languages, tags, self._around.models, sources_of)
         may_have = ("trg_code",) if not isinstance(found, Source) and "pieces" in found else ()
-        for unused in (each for each in origin.part(Wish) if each not in may_have):
+        for unused in (each for each in Wish.model_fields if getattr(origin, each) and each not in may_have):
             raise UserError(f"{key}: {given} is a Marian model, which has no use for `{unused}`. Remove it.")
         return found
 

@@ -21,7 +21,7 @@ def estimating_step(home: str, model: Speech, around: Surroundings) -> Step | No
     """None unless `language_model` names corpora."""
     key = f"{home.replace('/', '.', 1)}.language_model"
     if not (names := _corpora(model.language_model, key, around)):
-        if model.part(Estimating):
+        if model.lm_order != Estimating().lm_order:
             raise UserError(f"{key}: an ARPA file has its own order. Remove `lm_order`, or name a corpus.")
         return None
     for problem in filter(None, (_problem(name, names, model, around) for name in names)):

@@ -62,7 +62,7 @@ def decoding_steps(
         )
         for corpus, own in heard.items()
     }
-    for corpus, step in predict.items() if model.part(Normalising) else ():
+    for corpus, step in predict.items() if model.normaliser != "labels" else ():
         # MindSpore's environment has no other normaliser, so a further step applies that.
         given: dict[str, Any] = {"settings": ON_CPU | {"aligned": False}, "inputs": step.inputs}
         yield (written := new_step("write_transcripts", home, "jasper", corpus=corpus, **given))

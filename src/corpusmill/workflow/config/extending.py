@@ -16,7 +16,7 @@ ALIKE = {
     "valid_data": ("dev",),
     "test_data": ("test",),
     "teachers": ("model", "model_revision", "prompt", "src_code", "trg_code"),
-    "model": ("teachers",),
+    "model": ("teachers", "model_revision"),
 }
 # The families that have both models of their own and public ones, with different keys.
 KINDS: dict[str, Callable[[dict[str, Any]], type[Settings]]] = {
