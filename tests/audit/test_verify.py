@@ -174,6 +174,7 @@ def test_a_folder_without_results_is_refused(project):
     assert "There are no receipts in results" in audit(project, "verify", succeeds=False)["error"]
     with pytest.raises(UserError, match="is not a folder"):
         find_run(project.folder / "absent")
+    assert "absent.zip does not exist" in audit(project, "verify", "absent.zip", succeeds=False)["error"]
 
 
 def test_a_running_step_is_passed_over_and_said_to_be(finished):

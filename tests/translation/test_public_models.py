@@ -151,6 +151,12 @@ def test_validation_is_given_every_reference(tmp_path):
     assert [row["further_references"] for row in dev] == [{"de": [f"Satz {n}"]} for n in range(20)]
 
 
+def test_with_no_steps_the_model_is_scored_as_it_is(tmp_path):
+    steps = plans(Project(tmp_path, "translation"), m=DATA | T5 | {"steps": 0, "test": "pairs-test"})
+    assert "translation/m/teacher-0/predict/pairs-test" in steps
+    assert not any(name.endswith("/train") for name in steps)
+
+
 def test_every_way_to_name_the_teacher_is_the_same_work(tmp_path):
     project = Project(tmp_path, "translation")
     steps = plans(

@@ -17,6 +17,8 @@ def opened(
     given: Path | None, configfiles: Sequence[Path] = (), project: Path | None = None
 ) -> Iterator[Run]:
     """As `find_run`. An archive is unpacked as a stranger's download is, for as long as it is needed."""
+    if given and given.suffix == ".zip" and not given.exists():
+        raise UserError(f"{given} does not exist. Name what `audit export` wrote, or a results folder.")
     if given is None or not given.is_file():
         yield find_run(given, configfiles, project)
         return
