@@ -1,11 +1,13 @@
 """Running a recipe on the real corpora, and printing what it measured."""
 
+import csv
 import resource
+import subprocess
 import time
 
 import yaml
 
-from tests.project import CHECKOUT, Project
+from tests.project import BIN, Project
 
 
 def timed_run(project, title):
@@ -20,8 +22,21 @@ def timed_run(project, title):
     return project
 
 
-def cook_recipe(recipe, real_data, folder):
+def begin_recipe(recipe, real_data, folder):
+    """As a user does, with the files that come with it."""
     project = Project(folder)
     (folder / "data").symlink_to(real_data)
-    project.config = yaml.safe_load((CHECKOUT / f"recipes/{recipe}.yaml").read_text())
-    return timed_run(project, recipe)
+    subprocess.run([BIN / "corpusmill", "init", recipe], cwd=folder, check=True)
+    project.config = yaml.safe_load((folder / "config.yaml").read_text())
+    return project
+
+
+def cook_recipe(recipe, real_data, folder):
+    return timed_run(begin_recipe(recipe, real_data, folder), recipe)
+
+
+def summary(project, experiment, metric):
+    """Each variant's row for the test corpus."""
+    with (project.results / f"experiments/{experiment}/summary.tsv").open() as file:
+        rows = csv.DictReader(file, delimiter="\t")
+        return {row["variant"]: row for row in rows if (row["split"], row["metric"]) == ("test", metric)}

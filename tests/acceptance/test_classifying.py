@@ -1,14 +1,12 @@
 """The classifying recipe on TICO-19, and a published classifier as it is."""
 
-import csv
 import json
 import subprocess
 import sys
 
 import pytest
-import yaml
 
-from tests.acceptance.kitchen import timed_run
+from tests.acceptance.kitchen import begin_recipe, summary, timed_run
 from tests.project import BIN, Project
 from tests.tasks.tickets import add_table
 
@@ -24,15 +22,9 @@ def predicted(project, name, text):
 
 
 def test_the_recipe_tells_six_sources_apart_with_and_without_more_pretraining(real_data, tmp_path):
-    project = Project(tmp_path)
-    (tmp_path / "data").symlink_to(real_data)
-    for command in ([BIN / "corpusmill", "init", "classify"], [sys.executable, "make_csv.py"]):
-        subprocess.run(command, cwd=tmp_path, check=True)
-    project.config = yaml.safe_load((tmp_path / "config.yaml").read_text())
-    timed_run(project, "classify")
-    with (project.results / "experiments/adapting/summary.tsv").open() as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["split"] == "test"]
-    macro_f1 = {row["variant"]: row for row in rows if row["metric"] == "macro_f1"}
+    project = begin_recipe("classify", real_data, tmp_path)
+    subprocess.run([sys.executable, "make_csv.py"], cwd=tmp_path, check=True)
+    macro_f1 = summary(timed_run(project, "classify"), "adapting", "macro_f1")
     assert {name: row["seeds"] for name, row in macro_f1.items()} == {"plain": "3", "adapted": "3"}
     # Always answering Wikipedia gives 11.
     assert all(float(row["mean"]) > 40 for row in macro_f1.values())

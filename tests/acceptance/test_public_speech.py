@@ -1,6 +1,5 @@
 """wav2vec2 and Whisper from the hub: as published beside Jasper, fine-tuned, and on long audio."""
 
-import csv
 import json
 from itertools import cycle
 
@@ -8,7 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.acceptance.kitchen import cook_recipe
+from tests.acceptance.kitchen import cook_recipe, summary
 from tests.project import Project
 
 pytestmark = pytest.mark.acceptance
@@ -16,10 +15,7 @@ pytestmark = pytest.mark.acceptance
 
 def test_an4_baselines(real_data, tmp_path):
     project = cook_recipe("an4-baselines", real_data, tmp_path)
-    with (project.results / "experiments/baselines/summary.tsv").open() as file:
-        rows = csv.DictReader(file, delimiter="\t")
-        wer = {row["variant"]: row for row in rows if (row["split"], row["metric"]) == ("test", "wer")}
-    jasper, with_lm, wav2vec2, whisper = wer.values()
+    jasper, with_lm, wav2vec2, whisper = summary(project, "baselines", "wer").values()
     assert float(wav2vec2["mean"]) == pytest.approx(13.2, abs=0.3)
     assert float(whisper["mean"]) == pytest.approx(71.8, abs=1.5)
     assert float(with_lm["mean"]) <= min(25, float(jasper["mean"]))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.acceptance.kitchen import cook_recipe
+from tests.acceptance.kitchen import cook_recipe, summary
 
 pytestmark = pytest.mark.acceptance
 
@@ -20,6 +20,17 @@ def test_multi30k(cook):
     score = cook("multi30k")["teacher-0", "test", "chrf"]
     assert score.n == 1000
     assert score.value >= 46
+
+
+def test_cleaning_a_noised_multi30k_helps(real_data, tmp_path):
+    project = cook_recipe("multi30k-cleaning", real_data, tmp_path)
+    cleaned = summary(project, "cleaning", "chrf")["cleaned"]
+    assert cleaned["seeds"] == "3"
+    assert float(cleaned["low"]) > 10
+    assert float(cleaned["p"]) < 0.01
+    project.command("audit", "export", "-o", "paper.zip")
+    (tmp_path / "data").unlink()
+    project.command("audit", "verify", "paper.zip")
 
 
 def test_fsdd(cook):
