@@ -93,6 +93,10 @@ def test_every_command_is_listed():
     assert set(re.findall(r"`corpusmill ([\w-]+)", PAGES["running.md"].read_text())) == set(COMMANDS)
 
 
+def test_the_readme_begins_with_a_recipe():
+    assert (CHECKOUT / "recipes/multi30k-cleaning.yaml").read_text().endswith(blocks("README.md", "yaml")[0])
+
+
 def test_the_readme_leads_to_every_page():
     assert set(re.findall(r"\(docs/([\w-]+\.md)", PAGES["README.md"].read_text())) == {*PAGES} - {"README.md"}
 
