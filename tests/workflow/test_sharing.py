@@ -32,6 +32,16 @@ def test_data_is_made_and_stored_once_and_each_entry_keeps_its_own_when_the_othe
     assert project.digests("translation/twin") == before
 
 
+def test_links_are_made_on_a_disk_whose_clock_moves_on_between_two_files(tmp_path):
+    """Snakemake touches a job's outputs one by one, and with each link the input that it shares."""
+    project = Project(tmp_path, "translation")
+    project.config["translation"]["twin"] = project.model("translation") | {"seed": 2}
+    slowly = "sys.addaudithook(lambda event, _: event == 'os.utime' and time.sleep(0.02))"
+    hook = project.write("hook/sitecustomize.py", f"import sys, time\n{slowly}\n")
+    project.run("data", env={"PYTHONPATH": str(hook.parent)})
+    assert all(are_one(project, file) for file in FILES)
+
+
 def test_two_entries_that_were_each_built_stay_as_they_are(tmp_path):
     project = Project(tmp_path, "translation")
     entry = project.model("translation")

@@ -109,10 +109,10 @@ class Driver(Project):
             return bool((name := self.step_of(job)) and self.dispatcher.runs_locally(self._step(name), job))
 
     def starts(self, job: Any, may_skip: bool) -> patches.Outcome:
-        if self.dispatcher.is_real and job.output:
-            with suppress(OSError):  # The job will say what is wrong with the disk.
-                undo_future_times(job.input, self._results.root)
         if not (name := self.step_of(job)):
+            if self.dispatcher.is_real and job.output:
+                with suppress(OSError):  # The job will say what is wrong with the disk.
+                    undo_future_times(job.input, self._results.root)
             return "runs"
         if self.dispatcher.is_real and self._users.made_for(self._step(name)):
             with ending_the_run():

@@ -1,4 +1,4 @@
-"""The five private names of Snakemake and its plugins that we replace. No other module replaces any."""
+"""The six private names of Snakemake and its plugins that we replace. No other module replaces any."""
 
 import shlex
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -25,6 +25,9 @@ Outcome = Literal["runs", "is_done", "is_given_up"]
 
 class Hooks(Protocol):
     """Each is asked about every job, also those of a workflow that uses ours as a module."""
+
+    def step_of(self, job: Any) -> str | None:
+        """None for a job that is not one of our steps."""
 
     def causes(self, job: Any) -> Sequence[str] | None:
         """Why the job must run, if at all. None leaves that to Snakemake."""
@@ -76,6 +79,7 @@ def check_versions() -> None:
 
 def install(workflow: Any, hooks: Hooks) -> None:
     reason, is_local, run = DAG.reason, Job.is_local.fget, JobScheduler.run
+    check_times = DAG.check_output_mtime
     reasons: dict[Any, Any] = {}
 
     def by_receipts(dag: Any, job: Any) -> Any:
@@ -93,7 +97,13 @@ def install(workflow: Any, hooks: Hooks) -> None:
         if due:
             run(scheduler, due, executor)
 
+    async def check_times_of_other_rules(dag: Any, job: Any, outputs: list[Any]) -> None:
+        """Touching a hard link touches its input too, which is then newer than the outputs touched before."""
+        if dag.workflow is not workflow or not hooks.step_of(job):
+            await check_times(dag, job, outputs)
+
     DAG.reason, Job.is_local, JobScheduler.run = by_receipts, property(local), start
+    DAG.check_output_mtime = check_times_of_other_rules
     _quote_for_the_shell()
 
 
