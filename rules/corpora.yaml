@@ -23,7 +23,7 @@ read_corpus:
     minutes_per_gb: 10
     by_setting:
       format:
-        {parallel: &measured {mem_mb: 900, runtime: 10, minutes_per_gb: 3}, jsonl: *measured, wikitext: *measured,
+        {parallel: &measured {mem_mb: 900, runtime: 10, minutes_per_gb: 2.8}, jsonl: *measured, wikitext: *measured,
          mnli: *measured, qqp: *measured, race: *measured, dpr-passages: *measured, dpr-train: *measured,
          librispeech: {<<: *measured, minutes_per_gb: 0.3}}
   variants:

@@ -8,6 +8,7 @@ select_documents:
     dropped: pretraining/{name}/data/dropped.jsonl
   script: pretraining/data.py
   revision: 2
+  resources: {mem_mb: 800, mem_per_mb: 0.05, runtime: 10, minutes_per_gb: 2}
 
 build_wordpiece_vocabulary:
   does: A given or trained vocabulary.
@@ -17,7 +18,7 @@ build_wordpiece_vocabulary:
     vocab: pretraining/{name}/data/vocab.txt
   script: pretraining/vocab.py
   revision: 2
-  resources: {mem_mb: 2500, presets: {full: {mem_mb: 16000, runtime: 120}}}
+  resources: {mem_mb: 1200, mem_per_mb: {vocab: 1}, runtime: 10, minutes_per_gb: 5}
 
 deal_documents:
   does: The documents into parts, where there are many shards.
@@ -26,6 +27,7 @@ deal_documents:
   output_for_each: pretraining/{name}/data/cuts/{each}/documents.jsonl.zst
   script: pretraining/deal.py
   revision: 1
+  resources: {mem_mb: 900, runtime: 10, minutes_per_gb: 1.2}
 
 cut_part:
   does: A part of the text to rows for each shard, and the counts of its pieces.
@@ -34,6 +36,7 @@ cut_part:
   output_for_each: pretraining/{name}/data/cuts/{part}/{each}.runs
   script: pretraining/cut.py
   revision: 3
+  resources: {mem_mb: 1000, mem_per_mb: {vocab: 60}, runtime: 10, minutes_per_gb: 15}
   variants:
     whole: {output: {unigrams: "pretraining/{name}/data/unigrams.json"}}
     part: {output: {counts: "pretraining/{name}/data/cuts/{part}/unigrams.json"}}
@@ -57,6 +60,7 @@ write_training_shard:
     records: pretraining/{name}/data/train/{shard}.tfrecord
   script: pretraining/shard.py
   revision: 3
+  resources: {mem_mb: 900, mem_per_mb: {vocab: 60}, runtime: 10, minutes_per_gb: 15}
 
 write_evaluation_records:
   does: A dev or test corpus to records.

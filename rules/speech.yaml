@@ -83,7 +83,7 @@ export_jasper:
   revision: 1
   stage: derive
   environment: mindspore
-  resources: {mem_mb: 3000, mem_per_mb: 6, minutes_per_gb: 0}
+  resources: {mem_mb: 4000, mem_per_mb: 6, minutes_per_gb: 0}
 
 compute_log_probs:
   does: The network on a dev or test corpus.
@@ -96,7 +96,8 @@ compute_log_probs:
     torch: {script: speech/listen_torch.py, environment: torch}
   revision: 1
   stage: score
-  resources: {gpu: true, mem_mb: 3000, mem_per_mb: 4, minutes_per_gb: 0, presets: {full: {runtime: 120}}}
+  resources:
+    {gpu: true, mem_mb: 3000, mem_per_mb: {model: 4, features: 1}, minutes_per_gb: 0, presets: {full: {mem_mb: 6000, runtime: 120}}}
 
 check_language_model:
   does: An ARPA file, checked against the labels and rewritten for the beam search.
@@ -118,7 +119,7 @@ tune_beam_search:
   revision: 1
   stage: derive
   environment: mindspore
-  resources: &searches {mem_per_mb: 4, minutes_per_gb: 0, presets: {full: {runtime: 240}}}
+  resources: &searches {mem_per_mb: {log_probs: 8, language_model: 4}, minutes_per_gb: 0, presets: {full: {runtime: 240}}}
 
 transcribe:
   does: Transcripts, each aligned with its reference.

@@ -70,7 +70,8 @@ fine_tune:
   stage: train
   environment: torch
   resources:
-    {gpu: true, mem_mb: 6000, mem_per_mb: 8, runtime: 60, minutes_per_gb: 0, presets: {full: {mem_mb: 16000, runtime: 720}}}
+    {gpu: true, mem_mb: 6000, mem_per_mb: {model: 8}, runtime: 60, minutes_per_gb: 0,
+     presets: {full: {mem_mb: 16000, runtime: 720}}}
   variants:
     classification:
       script: tasks/classification/train.py
@@ -106,7 +107,7 @@ search_vectors:
   revision: 1
   stage: score
   environment: torch
-  resources: {gpu: true, mem_mb: 6000, mem_per_mb: 0.25, runtime: 60, minutes_per_gb: 2}
+  resources: {gpu: true, mem_mb: 6000, mem_per_mb: {index: 0.1, model: 3}, runtime: 60, minutes_per_gb: 2}
 
 search_words:
   does: BM25, the baseline of every retriever on these passages and questions.
@@ -147,6 +148,7 @@ score_task:
   output:
     scores: tasks/{name}/scores.tsv
   stage: score
+  resources: {minutes_per_gb: {predictions: 10, train: 6}}
   variants:
     classification: {script: tasks/classification/score.py, revision: 1}
     retrieval: {script: tasks/retrieval/score.py, revision: 1}

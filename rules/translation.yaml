@@ -11,7 +11,7 @@ clean_pairs:
   script: translation/data.py
   settings: [translation.settings.Cleaning]
   revision: 2
-  resources: {mem_per_mb: 1, minutes_per_gb: 40}
+  resources: {mem_mb: 900, mem_per_mb: 0.25, runtime: 10, minutes_per_gb: 7}
 
 write_evaluation_pairs:
   does: A dev or test corpus to TSV.
@@ -36,7 +36,7 @@ train_sentencepiece:
       script: translation/vocab.py
       settings: [translation.settings.Vocabulary]
       revision: 1
-      resources: {mem_per_mb: 2, presets: {full: {mem_mb: 16000, runtime: 120}}}
+      resources: {sample: vocab_sample, mem_per_mb: 70, minutes_per_gb: 250}
     given: {script: translation/copy_vocab.py, revision: 1}
 
 adopt_marian_model:

@@ -76,7 +76,7 @@ learn_lexicons:
     lexicons: translation/{name}/data/{origin}/aligned/lexicons.npy
   script: translation/lexicons.py
   revision: 1
-  resources: &aligns {mem_per_mb: 40, minutes_per_gb: 1000}
+  resources: &learns_lexicons {sample: align_sample, mem_per_mb: 300, minutes_per_gb: 400}
   variants: &by_origin {original: {stage: data}, backtranslated: {stage: derive}, distilled: {stage: derive}}
 
 align_shard:
@@ -87,7 +87,7 @@ align_shard:
     alignments: translation/{name}/data/{origin}/aligned/shards/{shard}.tsv.zst
   script: translation/align.py
   revision: 1
-  resources: *aligns
+  resources: {mem_mb: 1000, mem_per_mb: {lexicons: 15}, runtime: 10, minutes_per_gb: {pairs: 60}}
   variants: *by_origin
 
 gather_aligned_pairs:
@@ -102,6 +102,7 @@ gather_aligned_pairs:
     sizes: translation/{name}/data/{origin}/aligned/sizes.json
   script: translation/gather_aligned.py
   revision: 1
+  resources: {mem_mb: 900, runtime: 10, minutes_per_gb: 3.5}
   variants: *by_origin
 
 learn_shortlist:
@@ -113,4 +114,4 @@ learn_shortlist:
   script: translation/shortlist.py
   revision: 1
   stage: derive
-  resources: *aligns
+  resources: *learns_lexicons

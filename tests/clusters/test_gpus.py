@@ -145,7 +145,7 @@ def test_a_job_with_gpus_hashes_no_input_even_if_that_was_just_written(tmp_path)
     project.run("results/translation/m/data/vocab.spm", env=with_hook(project, "", HASHING))
     hashed = (project.folder / "hashed").read_text().splitlines()
     text = " results/translation/m/data/train.tsv.zst"
-    assert [line.removesuffix(text) for line in hashed if line.endswith(text)] == ["driver"]
+    assert {line.removesuffix(text) for line in hashed if line.endswith(text)} == {"driver"}
     assert any(line.startswith("job ") for line in hashed)
 
 

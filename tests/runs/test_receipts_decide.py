@@ -294,7 +294,8 @@ def test_a_run_of_one_model_leaves_another_described_as_it_was_made(finished):
     finished.run("translation")
     resolved = yaml.safe_load((finished.results / "config.resolved.yaml").read_text())
     assert (resolved["speech"]["m"]["learning_rate"], resolved["translation"]["m"]["beam_size"]) == (0.02, 2)
-    assert [note.kind for note in verified(finished).notes] == []
+    # The table of all scores is no part of that target, and still has the old ones.
+    assert [(note.kind, note.step) for note in verified(finished).notes] == [("not_recomputed", "scores")]
 
 
 def test_force_runs_a_step_that_is_done_and_what_it_leaves_unchanged_is_kept(finished):

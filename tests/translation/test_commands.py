@@ -124,7 +124,7 @@ def test_a_student_counts_its_bad_alignments_and_is_fine_tuned(prepared):
         ("--trg fr", "", "--train_set_prefixes: there is no file in/corpus.fr.zst"),
         ("--alignments in/mono.en.zst", "", "in/corpus.de.zst has 200, in/mono.en.zst has 20"),
         ("--training_type finetune", "", "name the model to start from"),
-        ("", "--mini-batch 0", "--mini-batch: Input should be greater than 0"),
+        ("", "--mini-batch 0", "--mini-batch: give a number of pairs that is greater than 0"),
         ("", "--no-such-option", "no-such-option"),
     ],
 )

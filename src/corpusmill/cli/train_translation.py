@@ -105,7 +105,8 @@ def _role(given: Namespace, flags: Flags, sources: list[str], preset: str) -> Ro
     except ValidationError as invalid:
         error, names = invalid.errors()[0], {key: name for name, key in KEYS.items()}
         key = str(error["loc"][0] if error["loc"] else error["ctx"]["key"])
-        raise UserError(f"--{names.get(key, key)}: {error['msg']}") from None
+        problem = error["ctx"]["error"] if error["type"] == "value_error" else error["msg"]
+        raise UserError(f"--{names.get(key, key)}: {problem}") from None
     if epochs:
         if role.batch_size == "fit":  # How many of those make an epoch is not known beforehand.
             role = role.model_copy(update={"batch_size": PAIRS_IF_EPOCHS})
