@@ -72,7 +72,7 @@ def builds_for_cpus(workstation, frameworks, monkeypatch):
 @pytest.mark.parametrize("environment", ENVIRONMENTS)
 def test_each_framework_tells_whether_it_can_use_a_device(builds_for_cpus, environment):
     assert probing.probe(environment, "cpu") is None
-    with pytest.raises(UserError, match=r"cannot use this machine's GPU: it said: .*(GPU|CUDA|Curand)"):
+    with pytest.raises(UserError, match=r"cannot use this machine's GPU: it said: .*(GPU|CUDA|Curand|libcu)"):
         probing.device_for(environment, {"device": "gpu"})
 
 

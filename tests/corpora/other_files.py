@@ -1,7 +1,7 @@
 """The text files that users give beside their corpora: by name, a clean one and what reads it."""
 
 from corpusmill.pretraining.data.wordpiece import read_vocabulary
-from corpusmill.speech.data.steps import _listed_in
+from corpusmill.speech.data.steps import listed_in
 from corpusmill.speech.evaluate.arpa import rewrite_arpa
 from corpusmill.workflow.config.loading import load_config
 
@@ -48,6 +48,6 @@ def _read_arpa(path):
 OTHER_FILES = {
     "config.yaml": (CONFIG, lambda path: load_config([path])),
     "vocab.txt": ("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ncafé\n##s\n", read_vocabulary),
-    "labels.json": ('[\n "_",\n " ",\n "é"\n]\n', lambda path: _listed_in(path, "labels")),
+    "labels.json": ('[\n "_",\n " ",\n "é"\n]\n', lambda path: listed_in(path, "labels")),
     "lm.arpa": (ARPA, _read_arpa),
 }
