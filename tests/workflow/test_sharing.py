@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from corpusmill.core.steps.step import is_link
+from tests.audit.tampering import with_hook
 from tests.project import Project
 
 pytestmark = pytest.mark.slow
@@ -34,11 +35,10 @@ def test_data_is_made_and_stored_once_and_each_entry_keeps_its_own_when_the_othe
 
 def test_links_are_made_on_a_disk_whose_clock_moves_on_between_two_files(tmp_path):
     """Snakemake touches a job's outputs one by one, and with each link the input that it shares."""
-    project = Project(tmp_path, "translation")
+    project = Project(tmp_path / "project", "translation")
     project.config["translation"]["twin"] = project.model("translation") | {"seed": 2}
-    slowly = "sys.addaudithook(lambda event, _: event == 'os.utime' and time.sleep(0.02))"
-    hook = project.write("hook/sitecustomize.py", f"import sys, time\n{slowly}\n")
-    project.run("data", env={"PYTHONPATH": str(hook.parent)})
+    slowly = "import time\nsys.addaudithook(lambda event, _: event == 'os.utime' and time.sleep(0.02))"
+    project.run("data", env=with_hook(project, "", slowly))
     assert all(are_one(project, file) for file in FILES)
 
 
