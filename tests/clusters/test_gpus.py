@@ -133,7 +133,12 @@ def test_a_receipt_says_where_a_gpu_repeats_no_bits_and_a_replay_allows_for_it(
 HASHING = """
 import hashlib, sys
 digest, who = hashlib.file_digest, "job" if "corpusmill.core.launch" in sys.orig_argv else "driver"
-hashlib.file_digest = lambda file, name: print(who, file.name, file=open("hashed", "a")) or digest(file, name)
+def telling(file, name):
+    # Snakemake's driver takes checksums of small files for itself.
+    if who == "job" or not sys._getframe(1).f_globals["__name__"].startswith("snakemake"):
+        print(who, file.name, file=open("hashed", "a"))
+    return digest(file, name)
+hashlib.file_digest = telling
 if who == "driver" and "--cores" in sys.orig_argv:
     from corpusmill.workflow.cluster.placement import Placement
     Placement.gpus = lambda self, step: int(step.name.endswith("/vocab"))
@@ -145,7 +150,7 @@ def test_a_job_with_gpus_hashes_no_input_even_if_that_was_just_written(tmp_path)
     project.run("results/translation/m/data/vocab.spm", env=with_hook(project, "", HASHING))
     hashed = (project.folder / "hashed").read_text().splitlines()
     text = " results/translation/m/data/train.tsv.zst"
-    assert {line.removesuffix(text) for line in hashed if line.endswith(text)} == {"driver"}
+    assert [line.removesuffix(text) for line in hashed if line.endswith(text)] == ["driver"]
     assert any(line.startswith("job ") for line in hashed)
 
 
