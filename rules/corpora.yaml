@@ -35,7 +35,7 @@ read_corpus:
       script: corpora/derive.py
       settings: [corpora.derived.settings.Derivation]
       optional_output: {spreads: *spreads}
-      revision: 2
+      revision: 3
       resources:
         mem_per_mb: 6
         minutes_per_gb: 60

@@ -44,6 +44,7 @@ FAULTS = {
     "word_length": " ".join(made_up(60, length=11)),
     "few_stop_words": " the ".join(made_up(60)) + " bathe tooth",
     "no_terminal_punctuation": "\n".join(textwrap.wrap(ARTICLE.replace(".", "").title(), 20)),
+    "short_lines": "\n".join(f"{line.capitalize()}." for line in textwrap.wrap(ARTICLE.replace(".", ""), 19)),
     "few_sentences": ARTICLE.replace(".", ",", 3),
     **{f"top_{n}gram": with_repeats(n, 10, others) for n, others in ((2, 60), (3, 110), (4, 190))},
     **{
@@ -103,6 +104,20 @@ def test_the_form_of_prose_does_not_drop_it(text):
 )
 def test_junk_is_dropped_where_no_language_is_named(text):
     assert reason(text)
+
+
+@pytest.mark.parametrize(
+    ("lines", "language", "short"),
+    [
+        (["Contact us now.", "We are open every day."], "en", 15),
+        (["Contact us now", "or come and see."], "en", 0),
+        (["Ota yhteyttä.", "Palvelemme asiakkaitamme arkipäivisin."], "fi", 13),
+        (["联系我们。", "我们每天都在这里为大家服务。"], "zh", 5),
+    ],
+)
+def test_a_line_is_short_by_its_languages_words(lines, language, short):
+    values = {limit.reason: value for limit, value in measures("\n".join(lines), language)}
+    assert values["short_lines"] == short / len("".join(lines))
 
 
 def test_real_prose_is_kept(real_data):

@@ -94,6 +94,16 @@ def test_a_pair_is_dropped_for_either_side_and_is_a_copy_only_by_both(project):
 
 
 @pytest.mark.slow
+def test_a_list_of_bad_words_is_a_corpus_whose_changes_count(project):
+    write(project, "text", [ARTICLE, GERMAN, prose(1).replace("mill", "barn")])
+    project.config["corpora"]["words"] = {"format": "lines", "path": "words.txt"}
+    entry = {"format": "text", "path": "web", "filters": {"drop_bad_words": "words"}}
+    for words, source in (("\ufeffTHE MILL\r\n\r\nmühl\r\n", "web:1"), ("Mühle\n", "web:6")):
+        project.write("words.txt", words)
+        assert built(project, **entry).fates == [(source, "bad_words")]
+
+
+@pytest.mark.slow
 def test_the_ledger_names_a_language_that_cannot_be_checked(project):
     write(project, "text", [ARTICLE])
     web = built(project, format="text", path="web", languages=["ckb"], filters={"drop_wrong_language": True})

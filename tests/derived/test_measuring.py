@@ -152,6 +152,8 @@ def test_corpora_that_differ_only_in_their_limits_are_read_once():
             {"from": "web", "filters": {"decontaminate": "c.x"}, "split": {"x": 5}},
             "decontaminate: these corpora",
         ),
+        (WEB | {"filters": {"drop_bad_words": "wab"}}, "c.filters.drop_bad_words: there is no corpus 'wab'"),
+        (PAIRS | {"filters": {"drop_bad_words": "web"}}, "of documents. Name a `lines` corpus of words"),
         (PAIRS | {"filters": {"similarity": {"model": "x"}}}, "similarity: this is for `min_similarity`"),
         (
             {

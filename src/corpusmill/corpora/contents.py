@@ -16,7 +16,9 @@ from corpusmill.corpora.markup.segments import may_hold_references
 from corpusmill.corpora.paths import at_home
 from corpusmill.corpora.settings import EXAMPLES, SENTENCE_KINDS, Corpus
 
-DECONTAMINATE = "filters.decontaminate"
+FROM, DECONTAMINATE, BAD_WORDS = "from", "filters.decontaminate", "filters.drop_bad_words"
+Links = Mapping[str, Sequence[str]]
+"""By corpus, the others that it names under one key."""
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,23 @@ def contents_of(entries: Mapping[str, Corpus | Derived]) -> dict[str, Contents]:
                     f"corpora.{name}.split", f"another corpus is called {name}.{part}. Rename one."
                 )
     held_out = {name: entries[name].filters.decontaminate if name in entries else [] for name in sources}
-    for key, named in (("from", sources), (DECONTAMINATE, held_out)):
+    lists = {name: entries[name].filters.drop_bad_words if name in entries else [] for name in sources}
+    links = {DECONTAMINATE: held_out, BAD_WORDS: lists, FROM: sources}
+    for key, named in links.items():
         for name, others in named.items():
             for other in (other for other in others if other not in sources):
                 raise wrong_key(
                     f"corpora.{name}.{key}", f"there is no corpus '{other}'. {suggest(other, sources)}"
                 )
     found: dict[str, Contents] = {}
-    for name in _parents_first(sources, held_out, entries):
+    for name in _parents_first(links, entries):
         with within(f"corpora/{name}"):
             for other in held_out[name]:
                 if found[other].kind == WITHOUT_TEXT or other in sources[name]:
                     why = "is under `from` too" if other in sources[name] else "holds no text"
                     raise wrong_key(DECONTAMINATE, f"'{other}' {why}. Name the corpora that are scored.")
+            for other in (other for other in lists[name] if "lines" not in found[other].kinds):
+                raise wrong_key(BAD_WORDS, f"'{other}' is {found[other]}. Name a `lines` corpus of words.")
             if isinstance(given := entries.get(name), Corpus):
                 found[name] = _of_files(given)
             else:
@@ -70,17 +76,18 @@ def contents_of(entries: Mapping[str, Corpus | Derived]) -> dict[str, Contents]:
     return found
 
 
-def _parents_first(
-    sources: Mapping[str, Sequence[str]], held_out: Mapping[str, Sequence[str]], entries: Container[str]
-) -> list[str]:
+def _parents_first(links: Mapping[str, Links], entries: Container[str]) -> list[str]:
+    parents = {name: [other for named in links.values() for other in named[name]] for name in links[FROM]}
     try:
-        return list(
-            TopologicalSorter({name: [*sources[name], *held_out[name]] for name in sources}).static_order()
-        )
+        return list(TopologicalSorter(parents).static_order())
     except CycleError as cycle:
         names = cycle.args[1]
-        keys = [f"{name}.{DECONTAMINATE}" for name in names if {*held_out[name]} & {*names}]
-        keys += (f"{name}.from" for name in names if name in entries)
+        keys = [
+            f"{name}.{key}"
+            for key, named in links.items()
+            for name in names
+            if name in entries and {*named[name]} & {*names}
+        ]
         raise wrong_key(
             f"corpora.{keys[0]}",
             f"these corpora are made from each other, in a circle: {' -> '.join(names)}. Remove a link.",
@@ -112,7 +119,7 @@ def _of_derived(derived: Derived, parents: Mapping[str, Contents]) -> Contents:
     kinds = [kind for kind in first.kinds if all(kind in other.kinds for other in others)]
     if not kinds:
         held = "; ".join(f"'{name}' holds {each.kind}" for name, each in parents.items())
-        raise wrong_key("from", f"only corpora of one kind can be joined: {held}.")
+        raise wrong_key(FROM, f"only corpora of one kind can be joined: {held}.")
     languages = _languages(derived, kinds[0], parents)
     check_for_kind(derived.filters, derived.tag, kinds[0], languages)
     tags = [derived.tag] if derived.tag else sorted({tag for each in parents.values() for tag in each.tags})
@@ -139,5 +146,5 @@ def _languages(derived: Derived, kind: str, parents: Mapping[str, Contents]) -> 
     if not is_enough or (derived.languages and shared != derived.languages):
         held = "".join(f"'{name}' is in {' and '.join(each)}. " for name, each in named.items())
         needed = "Pairs need two languages" if kind == "sentence pairs" else "Lines need one language"
-        raise wrong_key("languages" if derived.languages else "from", f"{held}{needed} in common.")
+        raise wrong_key("languages" if derived.languages else FROM, f"{held}{needed} in common.")
     return shared

@@ -3,6 +3,7 @@
 # Filters
 above_max: [a value is over its limit, max]
 backward_score: [among the worst by the backward model's score, drop_worst]
+bad_words: [has a listed word or phrase, drop_bad_words]
 below_min: [a value is under its limit, min]
 clipped: [too much of its audio is clipped, max_clipping]
 contaminated: [shares a run of words with a held-out text, decontaminate]
@@ -51,6 +52,7 @@ repeated_8grams: repeats too many runs of eight words
 repeated_9grams: repeats too many runs of nine words
 repeated_line_characters: too much of its text is in repeated lines
 repeated_lines: too many lines are repeated
+short_lines: is mostly lines of under five words
 top_2gram: too much of it is one run of two words
 top_3gram: too much of it is one run of three words
 top_4gram: too much of it is one run of four words

@@ -22,8 +22,8 @@ from corpusmill.report.text import excerpt
 
 LONGEST_FAILURE = 4000
 EXPERIMENTS = "experiments/"
-# A model's data step reads the dev and test corpora only to drop their copies.
-LEAK_CHECK = "held_out"
+# A step reads these only to decide what to drop, so no record comes from them.
+CONSULTED = ("held_out", "bad_words")
 
 State = Literal["failed", "running", "outdated", "waiting", "done"]
 STATES: tuple[State, ...] = ("failed", "running", "outdated", "waiting", "done")
@@ -84,7 +84,7 @@ class Run:
             if parent and parent in self.steps
         ]
         parents = tuple(dict.fromkeys(parent for _, parent in read))
-        sources = tuple(dict.fromkeys(parent for key, parent in read if key != LEAK_CHECK))
+        sources = tuple(dict.fromkeys(parent for key, parent in read if key not in CONSULTED))
         return Node(name, self._state(name, receipt), plan, receipt, parents, sources)
 
     def _find_experiments(self) -> None:

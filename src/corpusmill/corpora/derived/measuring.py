@@ -90,6 +90,11 @@ class MeasuringFilters:
     def _of_texts(self) -> dict[Limit, TextMeasure]:
         """Near-duplicates come last, so that no dropped record stands as an original."""
         found: dict[Limit, TextMeasure] = {}
+        if self._settings.drop_bad_words:
+            from corpusmill.corpora.filters import bad_words
+
+            listed = (record.data["text"] for record in read_records(*self._job.inputs("bad_words")))
+            found[bad_words.LIMIT] = bad_words.BadWords(listed).measure
         if self._settings.decontaminate:
             from corpusmill.corpora.filters import overlap
 

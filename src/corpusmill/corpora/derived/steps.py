@@ -36,6 +36,8 @@ def derived_steps(
     inputs = {"from": records_of(derived.from_)}
     if derived.filters.decontaminate:
         inputs["held_out"] = records_of(derived.filters.decontaminate)
+    if derived.filters.drop_bad_words:
+        inputs["bad_words"] = records_of(derived.filters.drop_bad_words)
     for records in inputs["from"] if derived.filters.min_similarity is not None else ():
         key = f"corpora.{name}.filters.similarity"
         yield from (embedding := similarity_steps(records, own.languages, derived.filters.similarity, key))

@@ -58,5 +58,6 @@ def _owners_if_other(key: str, kind: str) -> str | None:
             "drop_wrong_language": (kind in (*SENTENCE_KINDS, DOCUMENTS), "pairs, lines and documents"),
             "drop_near_duplicates": (kind not in (UTTERANCES, WITHOUT_TEXT), "texts"),
             "decontaminate": (kind != WITHOUT_TEXT, "records with text"),
+            "drop_bad_words": (kind != WITHOUT_TEXT, "records with text"),
         }.get(key, (kind in SENTENCE_KINDS, "pairs and lines"))
     return None if takes else owners

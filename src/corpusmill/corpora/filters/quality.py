@@ -19,6 +19,7 @@ LIMITS = {reason: Limit(reason, **limit) for reason, limit in RULES["limits"].it
 ELLIPSES = ("...", "\u2026")
 LONGEST_WORD = 1000
 LETTERS_PER_WORD = 5
+WORDS_IN_A_LINE = 5
 SAMPLES, SAMPLE_CHARACTERS, ENGLISH_PERCENT = 10, 200, 90
 
 # WikiText writes 1,000 as `1 @,@ 000`.
@@ -58,6 +59,7 @@ def _measures(text: str, language: str | None) -> Named:
         yield from _of_english(lowered, words.letters / count) if is_english else ()
         yield from _of_sentences(text, words)
         yield from repetition.of_ngrams(words)
+        yield "short_lines", _share_in_short_lines(text, is_english)
 
 
 def _looks_english(text: str) -> bool:
@@ -82,6 +84,19 @@ def _is_policy(line: str, is_english: bool) -> bool:
 def _worth_in_english(words: float, letters: float) -> float:
     """Finnish or Korean says in 35 words what English says in 50. That never makes a document too long."""
     return max(words, min(letters / LETTERS_PER_WORD, 2 * words, LIMITS["word_count"].most))
+
+
+def _share_in_short_lines(text: str, is_english: bool) -> float:
+    """Wrapped lines count as one. Only a line with few spaces needs its words counted."""
+    lines = [line.strip() for line in WRAPPED.sub(" ", text).split("\n")]
+    if not (
+        few := [line for line in lines if line and len(line.split(None, WORDS_IN_A_LINE)) < WORDS_IN_A_LINE]
+    ):
+        return 0
+    words = Words(*few, split_at_punctuation=False)
+    counts = words.counts if is_english else map(_worth_in_english, words.counts, words.latin_letters)
+    short = (line for line, count in zip(few, counts, strict=True) if count < WORDS_IN_A_LINE)
+    return sum(map(len, short)) / sum(map(len, lines))
 
 
 def _of_symbols(text: str, lines: Sequence[str], words: float) -> Named:

@@ -32,6 +32,7 @@ limits:
   policy_notice: {measure: share of characters in lines on cookies or terms of use, most: 0.3}
   javascript_notice: {measure: share of characters in lines that name JavaScript, most: 0.3}
   long_words: {measure: "share of letters in words of over 1,000", most: 0.3}
+  short_lines: {measure: share of characters in lines of under 5 words, most: 0.7}
   no_terminal_punctuation: {measure: share of characters in no finished sentence, most: 0.7}
 
 stop_words: [the, be, to, of, and, that, have, with]

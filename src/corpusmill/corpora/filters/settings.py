@@ -21,6 +21,8 @@ class Measuring(Settings):
     """The embedding model that `min_similarity` uses, and how it is run."""
     drop_low_quality: bool = False
     """Drop a document that fails one of the Gopher and C4 rules."""
+    drop_bad_words: Names = Field(default_factory=list)
+    """Drop a record that has a word or phrase from these corpora, which list one on each line."""
     drop_near_duplicates: bool = False
     """Drop a record whose text is nearly the same as an earlier record's."""
     decontaminate: Names = Field(default_factory=list)

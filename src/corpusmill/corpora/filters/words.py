@@ -42,7 +42,7 @@ class Words:
     """
 
     def __init__(self, *texts: str, split_at_punctuation: bool = True) -> None:
-        forms = list(map(_normal_form, texts))
+        forms = list(map(normal_form, texts))
         codes = np.frombuffer("\n".join(forms).encode("utf-32-le", "surrogatepass"), np.uint32)
         codes, firsts = (
             _folding().take(codes, mode="clip"),
@@ -108,7 +108,7 @@ def _sums(values: NDArray[Any], bounds: Places) -> NDArray[np.float64]:
     return np.diff(np.concatenate(([0.0], values.cumsum())).take(bounds))
 
 
-def _normal_form(text: str) -> str:
+def normal_form(text: str) -> str:
     """Moses's tokeniser writes `&apos;`."""
     text = unicodedata.normalize("NFKC", unescape_once(text))
     for old, new in SPELLINGS.items():
