@@ -7,10 +7,22 @@ fetch_url:
   revision: 1
   resources: {network: true, minutes_per_gb: 0}
 
+read_shard:
+  does: Some of the files of a large corpus to checked records, which read_corpus then joins.
+  step: corpora/{corpus}/shards/{shard}
+  input: [raw]
+  output:
+    records: corpora/{corpus}/shards/{shard}.records.zst
+    tally: corpora/{corpus}/shards/{shard}.tally.json
+    dropped: corpora/{corpus}/shards/{shard}.dropped.jsonl
+  script: corpora/read.py
+  settings: [corpora.settings.Reading]
+  revision: 1
+
 read_corpus:
   does: Raw files or other corpora to checked records, with a ledger.
   step: corpora/{corpus}
-  input: [raw, fetch_url, read_corpus, embed_pairs]
+  input: [raw, fetch_url, read_shard, read_corpus, embed_pairs]
   output:
     records: corpora/{corpus}/records.zst
     ledger: corpora/{corpus}/ledger.json
@@ -31,6 +43,7 @@ read_corpus:
     sentences: {revision: 4}
     utterances: {revision: 5, optional_output: {audio: *audio}}
     others: {revision: 3}
+    joined: {script: corpora/join_shards.py, revision: 1, resources: {mem_mb: 900, runtime: 10, minutes_per_gb: 0.2}}
     derived: &derived
       script: corpora/derive.py
       settings: [corpora.derived.settings.Derivation]

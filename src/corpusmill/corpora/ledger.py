@@ -1,8 +1,10 @@
 """The accounting: read equals kept plus dropped, and each drop is saved with its reason and source."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +36,10 @@ def ledger_outputs(folder: str) -> dict[str, str]:
 
 
 class Ledger:
-    """Within `with`, it writes the job's `ledger` and `dropped` outputs, or refuses the data."""
+    """Within `with`, it writes the job's `ledger` and `dropped` outputs, or refuses the data.
+
+    A shard's job has a `tally` in place of the ledger, and refuses nothing: limits are for a whole corpus.
+    """
 
     def __init__(self, job: Job, *, what: str, remedy: str, max_dropped: float = 1) -> None:
         self._job, self._what, self._remedy, self._max_dropped = job, what, remedy, max_dropped
@@ -53,7 +58,9 @@ class Ledger:
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._drops.close()
-        if error is None:
+        if error is None and "tally" in self._job.plan["outputs"]:
+            self._write_tally()
+        elif error is None:
             self._close()
 
     def keep(self, records: int, lines: int, repairs: Iterable[tuple[str, ...]]) -> None:
@@ -75,6 +82,22 @@ class Ledger:
         if repairs:
             self._repaired -= Counter(set(repairs))
         self.drop(drop)
+
+    def add_shard(self, tally: Mapping[str, Any], dropped: Path) -> None:
+        """The next one's outputs, as if its records had been counted here."""
+        self.keep(tally["kept"], tally["kept_lines"], ())
+        self._dropped.update(dict(tally["dropped"]))
+        self._repaired.update(dict(tally["repaired"]))
+        self._first = tally["first"] | self._first
+        self.note_language_filter(tally["checked_for"])
+        with dropped.open(encoding="utf-8", newline="") as drops:
+            shutil.copyfileobj(drops, self._drops)
+
+    def _write_tally(self) -> None:
+        """Counts are in lists, since the order in which reasons first came decides ties in a message."""
+        tally = {"kept": self._kept, "kept_lines": self._kept_lines, "first": self._first}
+        tally |= {"dropped": [*self._dropped.items()], "repaired": [*self._repaired.items()]}
+        write_json(self._job.output("tally"), tally | {"checked_for": [*self._checked_for]})
 
     def dropped_as(self, reason: str) -> int:
         return self._dropped[reason]

@@ -35,7 +35,7 @@ def read_corpus(job: Job, settings: Reading) -> None:
         return
     if comes_in_blocks(settings):
         blocks = watched_entries(blocks_of(job.raw("files"), settings), settings)
-        write_stream(job.output("records"), kept_lines(blocks, Ledger(job, **_refusal(job, settings))))
+        write_stream(job.output("records"), kept_lines(blocks, Ledger(job, **refusal(job, settings))))
         return
     entries: Iterator[Record | Drop] = chain.from_iterable(
         entries_of(file, settings) for file in job.raw("files")
@@ -51,7 +51,7 @@ def read_corpus(job: Job, settings: Reading) -> None:
         job,
         Bounds(settings.filters).sifted(entries),
         [across_files()] if across_files else [],
-        **_refusal(job, settings),
+        **refusal(job, settings),
         lines=lambda record: 1 + str(record.data.get("text", "")).count("\n"),
     )
     write_records(job.output("records"), kept)
@@ -68,7 +68,7 @@ def _write_utterances(job: Job, settings: Reading, entries: Iterable[Record | Dr
         heard = with_files_saved(job, entries, listen) if "audio" in job.plan["outputs"] else listen(entries)
         heard = _unchanged(job, heard, made) if "referenced" in job.plan else heard
         heard = Bounds(settings.filters).sifted(heard)
-        write_records(job.output("records"), account(job, heard, **_refusal(job, settings)))
+        write_records(job.output("records"), account(job, heard, **refusal(job, settings)))
     except UserError:
         remove_made_audio(made)
         raise
@@ -87,13 +87,13 @@ def _unchanged(job: Job, entries: Iterable[Record | Drop], made: Path) -> Iterat
 def _kept_sentences(job: Job, settings: Reading) -> Iterator[Sentences]:
     batches = batches_of({side: job.raw(side) for side in job.plan["raw"]}, settings)
     filters = SentenceFilters(job, settings.languages or [NO_LANGUAGE]).chosen_by(settings.filters)
-    with Ledger(job, **_refusal(job, settings)) as ledger:
+    with Ledger(job, **refusal(job, settings)) as ledger:
         for batch in watched_batches(batches, settings):
             if (kept := ledger.sift(batch, filters)).any():
                 yield batch.stored(kept, settings.filters.on_text, settings.tag)
 
 
-def _refusal(job: Job, settings: Reading) -> dict[str, Any]:
+def refusal(job: Job, settings: Reading) -> dict[str, Any]:
     """When the ledger refuses the corpus, and in what words."""
     files = [str(file) for side in job.plan["raw"] for file in job.raw(side)]
     also = ", and its `columns`" if settings.headings else ""

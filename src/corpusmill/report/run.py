@@ -48,7 +48,7 @@ class Node:
 
     @property
     def is_corpus(self) -> bool:
-        return self.name.startswith("corpora/") and "records" in self.plan["outputs"]
+        return self.name.startswith("corpora/") and "ledger" in self.plan["outputs"]
 
 
 class Run:

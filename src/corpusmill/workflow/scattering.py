@@ -1,6 +1,6 @@
-"""Large texts of pairs or lines are filtered in shards, and their codecs get a second core.
+"""Large corpora are read in shards, large texts are filtered in shards, and their codecs get a second core.
 
-Neither changes a byte of any result, so both are decided by size, and after equal steps have been made one.
+None of that changes a record, so it is decided by size, and after equal steps have been made one.
 """
 
 from collections.abc import Iterator, Mapping
@@ -12,13 +12,14 @@ from corpusmill.core.io.digests import DigestCache
 from corpusmill.core.provenance.receipts import read_receipt
 from corpusmill.core.steps.kinds import kinds, new_step
 from corpusmill.core.steps.step import LINKED, Results, Step, home_of
-from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS
+from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
+from corpusmill.corpora.shards import can_be_parted, read_in_shards
 from corpusmill.corpora.sources.steps import Downloads
 
 SHARD, VERDICTS = "filter_shard", "verdicts"
 # About a million pairs. Less would not repay the start of a job.
 SHARD_BYTES = 256e6
-# For a public model that is fine-tuned, whose entry has no `shards`.
+# For reading, and for a public model that is fine-tuned. Neither has a setting for it.
 MOST_SHARDS = 32
 # Their codecs take about half of the time, and the rest holds the interpreter's lock.
 THREADS = 2
@@ -40,8 +41,8 @@ class Scattering:
 
     def steps(self, step: Step, models: Mapping[str, Any]) -> list[Step]:
         """Those that take its place."""
-        if step.kind == "read_corpus" and _reads_sentences(step):
-            return [replace(step, threads=THREADS) if self._bytes(step) >= 2 * SHARD_BYTES else step]
+        if step.kind == "read_corpus":
+            return self._reading(step)
         if SHARD not in kinds()[step.kind].input or LINKED in step.inputs:
             return [step]
         model = models[home_of(step.name)]
@@ -57,24 +58,34 @@ class Scattering:
                 shards = had
         return _in_shards(step, shards)
 
+    def _reading(self, step: Step) -> list[Step]:
+        if "format" not in step.settings or (size := self._bytes(step)) < 2 * SHARD_BYTES:
+            return [step]
+        if _reads_sentences(step):
+            step = replace(step, threads=THREADS)
+        if not (step.raw and can_be_parted(step.raw, Reading.model_validate(step.settings))):
+            return [step]
+        plan = (read_receipt(self._results.receipt(step.name)) or {}).get("plan")
+        if plan and not plan["inputs"] and (self._as_built or plan == step.plan(self._digests)):
+            return [step]
+        sizes = [sum(map(_text_bytes, files)) for files in zip(*step.raw.values(), strict=True)]
+        return read_in_shards(step, sizes, max(SHARD_BYTES, size / MOST_SHARDS))
+
     def _is_finished(self, step: Step) -> bool:
         """By the plans of the step and of its corpora. Finished work stays in the shards that it had."""
         plan = (read_receipt(self._results.receipt(step.name)) or {}).get("plan")
         return plan == step.plan(self._digests) and all(map(self._is_finished, self._corpora_of(step)))
 
     def _corpora_of(self, step: Step) -> Iterator[Step]:
-        return (
-            self._producers[path] for key, paths in step.inputs.items() if key != VERDICTS for path in paths
-        )
+        """The shards of a corpus are left out, as its own plan has all their files."""
+        paths = (path for key, paths in step.inputs.items() if key != VERDICTS for path in paths)
+        return (self._reading(self._producers[path])[-1] for path in paths if path in self._producers)
 
     def _bytes(self, step: Step, unfetched: float = 0) -> float:
         """A guess at the size of the text that a corpus's step writes."""
         if step.name in self._downloads.sources:
             return 1e6 * self._downloads.megabytes(step.name) or unfetched
-        files = [Path(path) for paths in step.raw.values() for path in paths]
-        size: float = sum(
-            file.stat().st_size * (SHRINKS_BY if file.suffix in COMPRESSED else 1) for file in files
-        )
+        size: float = sum(_text_bytes(path) for paths in step.raw.values() for path in paths)
         # Its first input is what it is made from. Any others only help to choose.
         parents = [self._producers[path] for path in next(iter(step.inputs.values()), ())]
         size += sum(self._bytes(parent, unfetched) for parent in parents)
@@ -83,6 +94,10 @@ class Scattering:
         if isinstance(amount, int):
             return min(size, amount * RECORD_BYTES)
         return size * amount if isinstance(amount, float) else size
+
+
+def _text_bytes(path: str) -> int:
+    return Path(path).stat().st_size * (SHRINKS_BY if path.endswith(COMPRESSED) else 1)
 
 
 def _reads_sentences(step: Step) -> bool:

@@ -50,9 +50,24 @@ def write_frames(path: Path, groups: Iterable[Sequence[bytes]], threads: int = 1
         write_behind(write, _gathered(groups))
         if not entries:
             write(b"")
-        if len(entries) > 1:
-            table = b"".join([*entries, FOOTER.pack(len(entries), 0, SEEKABLE)])
-            file.write(HEADER.pack(SKIPPABLE, len(table)) + table)
+        file.write(_table(entries))
+
+
+def join_frames(path: Path, sources: Iterable[Path]) -> None:
+    """One file from several that `write_frames` wrote. Nothing is compressed again."""
+    entries = []
+    with path.open("wb") as file:
+        for source in sources:
+            with source.open("rb") as frames:
+                for _, start, end in _frames_of(source):
+                    frame = frames.read(end - start)
+                    entries.append(ENTRY.pack(file.write(frame), zstandard.frame_content_size(frame)))
+        file.write(_table(entries))
+
+
+def _table(entries: Sequence[bytes]) -> bytes:
+    table = b"".join([*entries, FOOTER.pack(len(entries), 0, SEEKABLE)])
+    return HEADER.pack(SKIPPABLE, len(table)) + table if len(entries) > 1 else b""
 
 
 def parts_of(paths: Sequence[Path], shard: int, shards: int) -> list[Part]:
