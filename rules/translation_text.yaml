@@ -23,7 +23,7 @@ filter_shard:
     verdicts: translation/{name}/data/verdicts/{text}/{shard}.jsonl.zst
   script: translation/filter_shard.py
   settings: [corpora.filters.settings.ModelFilters]
-  revision: 1
+  revision: 2
   resources: {mem_mb: 900, runtime: 10, minutes_per_gb: 4.5}
 
 translate_shard:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from corpusmill.core.io.compression import create_zst, open_zst
-from corpusmill.core.io.frames import Part, write_frames
+from corpusmill.core.io.frames import LEVEL, Part, write_frames
 
 
 class Record(NamedTuple):
@@ -70,7 +70,7 @@ def one_line(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def write_lines(path: Path, lines: Iterable[bytes]) -> None:
-    with create_zst(path) as file:
+    with create_zst(path, LEVEL) as file:
         file.writelines(lines)
 
 

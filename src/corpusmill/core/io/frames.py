@@ -15,7 +15,7 @@ import zstandard
 from corpusmill.core.io.threads import codecs_beside, write_behind
 
 FRAME_BYTES = 4 << 20
-# Compressing is most of the time that a corpus of sentences takes, so zstd's fastest usual level is used.
+# Compressing is most of the time that reading a corpus takes, so zstd's fastest usual level is used.
 LEVEL = 1
 # With so small a table zstd finds few repeats. Text then takes a third more room, and a third less time.
 QUICK = zstandard.ZstdCompressionParameters.from_level(LEVEL, hash_log=6, write_checksum=True)

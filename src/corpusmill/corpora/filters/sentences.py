@@ -13,7 +13,7 @@ from corpusmill.core.steps.job import Job
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Column, Counts, Mask, rows_of
 from corpusmill.corpora.filters.bounds import Bounds
-from corpusmill.corpora.filters.fingerprints import Seen, fingerprints
+from corpusmill.corpora.filters.fingerprints import Hashes, Seen, fingerprints
 from corpusmill.corpora.filters.settings import Filters
 from corpusmill.corpora.ledger import BatchFilter
 
@@ -66,10 +66,17 @@ class SentenceFilters:
         return self._leaks(batch.columns[self._languages[0]])
 
     def _duplicate(self, batch: Batch, kept: Mask) -> Mask:
+        return self.repeats(self.fingerprints(batch), kept)
+
+    def fingerprints(self, batch: Batch) -> Hashes:
+        """Equal for rows that are duplicates."""
         from corpusmill.corpora.filters.screening import plain_lines
 
-        repeats = np.zeros(len(batch), bool)
-        hashes = fingerprints([batch.columns[language] for language in self._languages], plain_lines)
+        return fingerprints([batch.columns[language] for language in self._languages], plain_lines)
+
+    def repeats(self, hashes: Hashes, kept: Mask) -> Mask:
+        """Those of the kept rows whose fingerprints came before. The others are remembered."""
+        repeats = np.zeros(len(hashes), bool)
         repeats[kept] = self._seen.add(hashes[kept])
         return repeats
 

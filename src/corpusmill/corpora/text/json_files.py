@@ -13,7 +13,6 @@ from corpusmill.core.io.lines import (
     MAX_LINE_CHARACTERS,
     MAX_NESTING,
     EncodingTally,
-    is_garbled,
     read_lines,
     read_text,
     read_whole,
@@ -76,8 +75,6 @@ def array_objects(path: Path, encoding: str, fault: Fault) -> Iterator[Record | 
 
 
 def _parse(source: str, text: str, fault: Fault) -> Record | Drop:
-    if is_garbled(text):
-        return Drop(source, "invalid_utf8", text)
     try:
         value = loads(source, text)
     except UnicodeError:
@@ -93,6 +90,7 @@ def loads(source: str, text: str) -> Any:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError:
+        text.encode()  # It raises on bytes that were not UTF-8.
         try:  # orjson refuses the NaN that Python writes for a missing number.
             value = json.loads(text)
             json.dumps(value, ensure_ascii=False).encode()  # It raises on half of a surrogate pair.

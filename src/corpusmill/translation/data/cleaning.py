@@ -39,7 +39,7 @@ def filter_shard(job: Job, settings: ModelFilters, languages: Sequence[str]) -> 
     def verdicts() -> Iterator[Verdict]:
         rows = 0
         for batch in read_batches(*parts):
-            yield judge(_in_languages(batch, languages), filters.chosen_by(_filters_for(batch, settings)))
+            yield judge(_in_languages(batch, languages), filters, _filters_for(batch, settings))
             rows += len(batch)
         job.count(rows=rows)
 
@@ -83,8 +83,10 @@ def _cleaned(job: Job, settings: ModelFilters, languages: Sequence[str], what: s
         sizes, losses = Sizes(job), Losses(job, ledger, languages)
         for batch in sizes.reading(map(read_batches, job.inputs("train"))):
             batch = _in_languages(batch, languages)
-            chosen = filters.chosen_by(_filters_for(batch, settings))
-            kept = ledger.sift(batch, following(next(verdicts), chosen) if job.inputs("verdicts") else chosen)
+            if verdict := next(verdicts, None):
+                kept = ledger.sift(batch, following(verdict, filters))
+            else:
+                kept = ledger.sift(batch, filters.chosen_by(_filters_for(batch, settings)))
             losses.add(len(sizes.counts) - 1, batch)
             sizes.keep(int(kept.sum()))
             yield _joined(batch, languages, kept)

@@ -1,10 +1,12 @@
 """What the shards of a large text tell the step that cleans it: the rows of each batch to drop, by reason.
 
-They apply every filter but the one for duplicates, which needs all the rows that came before.
+Finding duplicates needs all the rows that came before, so for that filter they give the rows' fingerprints.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -12,25 +14,28 @@ import orjson
 from corpusmill.core.io.compression import open_zst
 from corpusmill.corpora.batches import Batch
 from corpusmill.corpora.columns import Mask, rows_of
-from corpusmill.corpora.filters.sentences import DUPLICATE
+from corpusmill.corpora.filters.sentences import DUPLICATE, SentenceFilters
+from corpusmill.corpora.filters.settings import Filters
 from corpusmill.corpora.ledger import BatchFilter
 from corpusmill.corpora.records import write_lines
 
-Verdict = dict[str, list[int]]
+Verdict = dict[str, Any]
 
 
-def judge(batch: Batch, filters: Mapping[str, BatchFilter]) -> Verdict:
+def judge(batch: Batch, filters: SentenceFilters, settings: Filters) -> Verdict:
     """As `Ledger.sift` would."""
-    kept, verdict = np.ones(len(batch), bool), {}
-    for reason, flags in filters.items():
-        if reason != DUPLICATE:
+    kept, verdict = np.ones(len(batch), bool), Verdict()
+    for reason, flags in filters.chosen_by(settings).items():
+        if reason == DUPLICATE:
+            verdict[reason] = b64encode(filters.fingerprints(batch).astype("<u8").tobytes()).decode()
+        else:
             verdict[reason] = rows_of(flags(batch, kept) & kept)
             kept[verdict[reason]] = False
     return verdict
 
 
-def following(verdict: Verdict, filters: Mapping[str, BatchFilter]) -> dict[str, BatchFilter]:
-    """The same filters, with those that a shard has applied only repeating its answers."""
+def following(verdict: Verdict, filters: SentenceFilters) -> dict[str, BatchFilter]:
+    """Filters that only repeat a shard's answers, and find the duplicates by its fingerprints."""
 
     def answer(rows: list[int]) -> BatchFilter:
         def flags(batch: Batch, kept: Mask) -> Mask:
@@ -40,9 +45,10 @@ def following(verdict: Verdict, filters: Mapping[str, BatchFilter]) -> dict[str,
 
         return flags
 
-    return {
-        reason: own if reason == DUPLICATE else answer(verdict[reason]) for reason, own in filters.items()
-    }
+    def duplicates(batch: Batch, kept: Mask) -> Mask:
+        return filters.repeats(np.frombuffer(b64decode(verdict[DUPLICATE]), "<u8"), kept)
+
+    return {reason: duplicates if reason == DUPLICATE else answer(rows) for reason, rows in verdict.items()}
 
 
 def write_verdicts(path: Path, verdicts: Iterable[Verdict]) -> None:
