@@ -1,5 +1,6 @@
 """What holds for every format, and for the other text files that users give."""
 
+import csv
 import json
 import re
 from pathlib import Path
@@ -123,6 +124,21 @@ def test_tables_that_were_joined_or_saved_by_a_spreadsheet(form):
     assert read(line + delimiter for line in lines) == clean
     spilt = read([header + delimiter, *rows, f"{rows[0]}{delimiter}the rest of a sentence"])
     assert spilt.ledger["dropped"] == {"wrong_width": 1}
+
+
+@pytest.mark.parametrize("form", ["commonvoice", "deepspeech", "mnli", "qqp", "dpr-passages"])
+@pytest.mark.parametrize("delimiter", ["\t", ",", ";"])
+@pytest.mark.parametrize("title", ["", "Exported, 2024\n\nBy\tme\n"])
+def test_fixed_headings_are_found_below_a_title_and_between_any_separators(form, delimiter, title):
+    (file,) = write_sample(form, [*TEXTS, "so; and so"])
+    clean = read_sample(form)
+    rows = [line.split("," if form == "deepspeech" else "\t") for line in file.read_text().splitlines()]
+    with file.open("w", newline="") as saved:
+        saved.write(title)
+        csv.writer(saved, delimiter=delimiter).writerows(rows)
+    found = read_sample(form)
+    assert (found.data, found.ledger) == (clean.data, clean.ledger)
+    assert found.records[0].source == f"{file}:{5 if title else 2}"
 
 
 @pytest.mark.parametrize("form", ["nemo", "jasper", "jsonl", "race", "lambada", "dpr-train"])

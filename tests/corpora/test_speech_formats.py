@@ -260,7 +260,6 @@ def test_rows(folder, form, files, expected):
         ("jasper", CLEAN["nemo"], "m:1: this is not one whole JSON array"),
         ("commonvoice", {"m": "path\ttext\na\tb\n"}, "m:1: .*`path` and `sentence`"),
         ("deepspeech", {"m": "wav_filename,text\na,b\n"}, "m:1: .*wav_filename and transcript"),
-        ("deepspeech", {"m": "My corpus,,\n" + HEADED}, "m:1: .*begins with a header"),
         ("deepspeech", {"m": "a.wav,9,one\n"}, "m:1: .*begins with a header"),
         (
             "kaldi",

@@ -7,14 +7,15 @@ from corpusmill.corpora.audio.lookups import is_file
 from corpusmill.corpora.audio.utterances import utterance
 from corpusmill.corpora.paths import joined
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.text.tables import Table, plain_rows
+from corpusmill.corpora.text.tables import find_table
 
 IN_A_FOLDER = "validated.tsv"
+HEADINGS = ("path", "sentence")
 
 
 def read(path: Path, encoding: str, quoted: bool | None = None) -> Iterator[Record | Drop]:
-    table = Table(path, plain_rows(path, encoding, quoted))
-    if not table.names_once("path", "sentence"):
+    table = find_table(path, encoding, HEADINGS, quoted)
+    if not table.names_once(*HEADINGS):
         raise table.refusal(
             "this is not Common Voice's header. It must name `path` and `sentence` once each, "
             "separated by tabs."

@@ -6,7 +6,7 @@ from pathlib import Path
 from corpusmill.core.io.lines import read_lines
 from corpusmill.corpora.audio.utterances import named_in, place_of, transcribed_in, utterance
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.text.tables import Row, Table, quoted_rows
+from corpusmill.corpora.text.tables import Row, find_table, quoted_rows
 
 IN_A_FOLDER = "*.csv"
 AUDIO, TEXT = "wav_filename", "transcript"
@@ -15,7 +15,7 @@ AUDIO, TEXT = "wav_filename", "transcript"
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
     line = next((line for line in read_lines(path, encoding) if line.strip()), "")
     delimiter = next((mark for mark in ",;\t" if mark in line), ",")
-    table = Table(path, quoted_rows(path, encoding, delimiter))
+    table = find_table(path, encoding, (AUDIO, TEXT), True, delimiter)
     if table.names_once(AUDIO, TEXT):
         yield from (row if isinstance(row, Drop) else _headed(*row, path) for row in table.by_heading())
     elif AUDIO not in table.header and (len(table.header) == 2 or line.count(delimiter) == 1):

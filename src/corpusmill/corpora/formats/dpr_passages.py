@@ -6,14 +6,15 @@ from pathlib import Path
 
 from corpusmill.corpora.ledger import Filter
 from corpusmill.corpora.records import Drop, Record
-from corpusmill.corpora.text.tables import Table, quoted_rows
+from corpusmill.corpora.text.tables import find_table
 
+HEADINGS = ("id", "text", "title")
 INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    table = Table(path, quoted_rows(path, encoding))
-    if not table.names_once("id", "text", "title"):
+    table = find_table(path, encoding, HEADINGS, quoted=True)
+    if not table.names_once(*HEADINGS):
         raise table.refusal(
             "this is not the header of DPR's passages. It must name id, text and title once each, separated "
             "by tabs."

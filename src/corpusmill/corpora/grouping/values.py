@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,12 @@ from corpusmill.core.io.files import read_json_lines, write_json_lines
 from corpusmill.core.scoring.groups import COLUMNS
 from corpusmill.core.steps.job import Job
 from corpusmill.corpora.carried import RESERVED
+from corpusmill.corpora.formats import commonvoice, mnli, qqp
 from corpusmill.corpora.markup.segments import layout_of, segments_of
 from corpusmill.corpora.records import Drop, Record, one_line, read_records
 from corpusmill.corpora.scored import are_scored
 from corpusmill.corpora.text.json_files import array_objects, line_objects
-from corpusmill.corpora.text.tables import Table, plain_rows
+from corpusmill.corpora.text.tables import find_table
 
 MIXED = "(mixed)"
 """The value of an example that was cut from records with different ones."""
@@ -33,8 +35,8 @@ def _of_array(path: Path, encoding: str) -> Fields:
     return array_objects(path, encoding, lambda item: None)
 
 
-def _of_table(path: Path, encoding: str, quoted: bool | None = None) -> Fields:
-    table = Table(path, plain_rows(path, encoding, quoted))
+def _of_table(headings: Collection[str], path: Path, encoding: str, quoted: bool | None = None) -> Fields:
+    table = find_table(path, encoding, headings, quoted)
     return table.by_heading(range(1, len(table.first.cells) + 1))
 
 
@@ -52,7 +54,9 @@ def _of_set(path: Path, encoding: str) -> Fields:
 FIELDS: dict[str, Callable[..., Fields]] = {
     **dict.fromkeys(("nemo", "jsonl", "lambada", "race"), _of_lines),
     **dict.fromkeys(("jasper", "dpr-train"), _of_array),
-    **dict.fromkeys(("mnli", "qqp", "commonvoice"), _of_table),
+    "mnli": partial(_of_table, mnli.COLUMNS.texts),
+    "qqp": partial(_of_table, qqp.COLUMNS.texts),
+    "commonvoice": partial(_of_table, commonvoice.HEADINGS),
     "parallel": _of_set,
 }
 

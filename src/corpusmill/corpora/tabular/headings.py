@@ -114,7 +114,11 @@ def above_header(path: Path, rows: Sequence[Sequence[Any]]) -> Iterator[Drop]:
     if len(found) > MOST_TITLE_ROWS:
         yield from (Drop(f"{path}:{number}", "above_header", texts) for number, texts in found)
     elif found:
-        notice(f"{path}:{len(rows) + 1} is the header, and what is above it is taken for a title.")
+        note_title(path, len(rows) + 1)
+
+
+def note_title(path: Path, header_line: int) -> None:
+    notice(f"{path}:{header_line} is the header, and what is above it is taken for a title.")
 
 
 def _begins_a_record(cell: Any, header: list[str] | None) -> bool:

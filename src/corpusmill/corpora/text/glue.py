@@ -12,7 +12,7 @@ from corpusmill.corpora.columns import Column
 from corpusmill.corpora.records import Drop, Record, Stored, one_line
 from corpusmill.corpora.text.cells import Cells
 from corpusmill.corpora.text.labels import clean
-from corpusmill.corpora.text.tables import Table, follows_csv, plain_rows, split_at_tabs
+from corpusmill.corpora.text.tables import Table, find_table, follows_csv, split_at_tabs
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,12 @@ class Columns:
     label: str
     labels: Sequence[str | int]
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.text_a, self.text_b
+
     def read(self, path: Path, encoding: str, quoted: bool | None = None) -> Iterator[Record | Drop]:
-        table = Table(path, plain_rows(path, encoding, quoted))
+        table = find_table(path, encoding, self.texts, quoted)
         self._check_header(table)
         for index, row in enumerate(table.by_heading()):
             yield row if isinstance(row, Drop) else self._example(*row, index)
@@ -36,9 +40,10 @@ class Columns:
         self, path: Path, encoding: str, quoted: bool | None = None
     ) -> Iterator[Stored | Record | Drop]:
         """The same, with most records in their stored form, which is made a column at a time."""
-        table = Table(path, plain_rows(path, encoding, quoted))
+        table = find_table(path, encoding, self.texts, quoted)
         self._check_header(table)
-        if follows_csv(table.first.text, quoted) or self.identifier not in table.header:
+        is_plain = "\t" in table.first.text and not follows_csv(table.first.text, quoted)
+        if not is_plain or self.identifier not in table.header:
             yield from self.read(path, encoding, quoted)
             return
         header_line, before = int(table.first.source.rpartition(":")[2]), 0
@@ -86,7 +91,7 @@ class Columns:
             raise UserError(
                 f"{source}: there is a column '{alike[-1]}' but no {self.label}. Rename the column."
             )
-        if twice := [name for name in (self.text_a, self.text_b, self.label) if header.count(name) > 1]:
+        if twice := [name for name in (*self.texts, self.label) if header.count(name) > 1]:
             raise UserError(f"{source}: the column {twice[0]} is there twice. Remove or rename one.")
 
     def _example(self, source: str, row: dict[str, str], index: int) -> Record | Drop:

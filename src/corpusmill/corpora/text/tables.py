@@ -3,17 +3,19 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, dropwhile, islice, product
 from pathlib import Path
 from typing import NamedTuple
 
 from corpusmill.core.errors import UserError, notice
 from corpusmill.core.io.lines import MAX_LINE_CHARACTERS, is_garbled, read_lines
 from corpusmill.corpora.records import Drop
+from corpusmill.corpora.tabular.headings import MOST_TITLE_ROWS, note_title
 from corpusmill.corpora.text.quoting import LINES_SAMPLED, is_all_quoted, looks_quoted
 
 MAX_LINES_IN_A_ROW = 200
+DELIMITERS = "\t,;"
 
 Numbered = tuple[int, str]
 
@@ -62,9 +64,31 @@ class Table:
                 yield source, dict(zip(header, cells, strict=False))
 
 
-def plain_rows(path: Path, encoding: str, quoted: bool | None = None) -> Iterator[Row | Drop]:
+def find_table(
+    path: Path, encoding: str, headings: Collection[str], quoted: bool | None = None, delimiter: str = "\t"
+) -> Table:
+    """From the row that has these headings, which may be below a title and have another `delimiter`.
+
+    If no row has them, it begins with the first, for its format to refuse.
+    """
+    lines = (each for each in enumerate(read_lines(path, encoding)) if each[1].strip())
+    head = list(islice(lines, MOST_TITLE_ROWS + 1))
+    starts = (
+        (place, each)
+        for (place, line), each in product(head, delimiter if quoted is False else delimiter + DELIMITERS)
+        if {*headings} <= {*_headings(_cells(line, each) or [])}
+    )
+    above, delimiter = next(starts, (0, delimiter))
+    if any(place < above and not line.startswith("sep=") for place, line in head):
+        note_title(path, above + 1)
+    if quoted or delimiter != "\t":
+        return Table(path, quoted_rows(path, encoding, delimiter, above))
+    return Table(path, _plain_rows(path, encoding, quoted, above))
+
+
+def _plain_rows(path: Path, encoding: str, quoted: bool | None, above: int) -> Iterator[Row | Drop]:
     """Cells between tabs. By default quotes are text, unless even the headings have them, as R's do."""
-    lines = enumerate(read_lines(path, encoding), 1)
+    lines = islice(enumerate(read_lines(path, encoding), 1), above, None)
     if (first := next((entry for entry in lines if entry[1].strip()), None)) is None:
         return
     if follows_csv(first[1], quoted):
@@ -90,11 +114,11 @@ def split_at_tabs(path: Path, lines: Iterable[Numbered]) -> Iterator[Row | Drop]
             yield Row(f"{path}:{number}", line.split("\t"), line)
 
 
-def quoted_rows(path: Path, encoding: str, delimiter: str = "\t") -> Iterator[Row | Drop]:
+def quoted_rows(path: Path, encoding: str, delimiter: str = "\t", above: int = 0) -> Iterator[Row | Drop]:
     """A quoted cell may span lines, but a quote that is never closed costs only its own line."""
     hint = (1, f"sep={delimiter}")  # A first line that tells Excel how to split the others.
     lines = (each for each in enumerate(read_lines(path, encoding), 1) if each != hint)
-    return _quoted(path, lines, delimiter)
+    return _quoted(path, dropwhile(lambda each: each[0] <= above, lines), delimiter)
 
 
 def _headings(cells: list[str]) -> list[str]:
