@@ -42,7 +42,7 @@ read_corpus:
   variants:
     sentences: {revision: 4}
     utterances: {revision: 5, optional_output: {audio: *audio}}
-    others: {revision: 3}
+    others: {revision: 4}
     joined: {script: corpora/join_shards.py, revision: 1, resources: {mem_mb: 900, runtime: 10, minutes_per_gb: 0.2}}
     derived: &derived
       script: corpora/derive.py

@@ -1,5 +1,5 @@
 # step: [revision, digest of its outputs on the tests' tiny project]
 corpora/digits: [5, "39ad3b28a691646a"]
-corpora/nli: [3, "2c356b5331b22762"]
+corpora/nli: [4, "2c356b5331b22762"]
 corpora/pairs: [4, "46fe7b9a4c95ceeb"]
-corpora/stories: [3, "850ab64b0fe52767"]
+corpora/stories: [4, "850ab64b0fe52767"]

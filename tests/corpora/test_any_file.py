@@ -141,6 +141,21 @@ def test_fixed_headings_are_found_below_a_title_and_between_any_separators(form,
     assert found.records[0].source == f"{file}:{5 if title else 2}"
 
 
+@pytest.mark.parametrize(
+    ("form", "clean", "typed"),
+    [
+        ("qqp", "\t1\n", "\t1.000000e+00\n"),
+        ("qqp", "\t1\n", "\t\uff11\n"),
+        ("mnli", "neu", "\uff2e\uff45\uff55"),
+    ],
+)
+def test_a_label_is_understood_in_any_notation(form, clean, typed):
+    write_sample(form)
+    expected = read_sample(form)
+    write_sample(form, saved=lambda content: content.replace(clean.encode(), typed.encode()))
+    assert read_sample(form) == expected
+
+
 @pytest.mark.parametrize("form", ["nemo", "jasper", "jsonl", "race", "lambada", "dpr-train"])
 def test_a_number_that_python_wrote_as_nan_costs_no_record(form):
     write_sample(form, saved=lambda data: data.replace(b'{"', b'{"score": NaN, "'))

@@ -1,8 +1,10 @@
 """GLUE's tab-separated files. Columns are found by name, and by default quotes mean nothing."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import orjson
 
@@ -67,7 +69,9 @@ class Columns:
         ):  # Perhaps a joined file's.
             cells.odd |= [cell == heading for cell in leading]
         labels = {
-            f"{label}{end}".encode(): orjson.dumps(label) for label in self.labels for end in ("", ".0")
+            f"{label}{end}".encode(): orjson.dumps(label)
+            for label in self.labels
+            for end in (("", ".0") if isinstance(label, int) else ("",))
         }
         numbers = orjson.dumps([*range(first, first + len(lines))])[1:-1].split(b",")
         parts: list[bytes | list[bytes]] = [
@@ -97,7 +101,8 @@ class Columns:
     def _example(self, source: str, row: dict[str, str], index: int) -> Record | Drop:
         (text_a, repairs_a), (text_b, repairs_b) = one_line(row[self.text_a]), one_line(row[self.text_b])
         written = row[self.label].strip().lower() if self.label in row else None
-        label = next((label for label in self.labels if written in (str(label), f"{label}.0")), written)
+        meant = written and _label_meant(written)
+        label = next((label for label in self.labels if label == meant), written)
         identifier = row.get(self.identifier, str(index)).strip()
         data = {"text_a": clean(text_a), "text_b": clean(text_b), "label": label, "id": identifier}
         if not text_a or not text_b:
@@ -105,3 +110,10 @@ class Columns:
         if label is not None and label not in self.labels:
             return Drop(source, "invalid_label", data)
         return Record(source, data, repairs_a + repairs_b)
+
+
+def _label_meant(written: str) -> str | float:
+    """NumPy saves 1 as 1.000000e+00, and a Japanese keyboard types wide letters."""
+    with suppress(ValueError):
+        return float(written)
+    return normalize("NFKC", written)
