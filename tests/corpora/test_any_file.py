@@ -141,6 +141,15 @@ def test_fixed_headings_are_found_below_a_title_and_between_any_separators(form,
     assert found.records[0].source == f"{file}:{5 if title else 2}"
 
 
+@pytest.mark.parametrize("delimiter", [",", ";"])
+def test_questions_may_have_another_separator(delimiter):
+    (file,) = write_sample("dpr-questions")
+    clean, rows = read_sample("dpr-questions"), [line.split("\t") for line in file.read_text().splitlines()]
+    with file.open("w", newline="") as saved:
+        csv.writer(saved, delimiter=delimiter).writerows(rows)
+    assert read_sample("dpr-questions") == clean
+
+
 @pytest.mark.parametrize(
     ("form", "clean", "typed"),
     [

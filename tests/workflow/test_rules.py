@@ -1,5 +1,6 @@
 """rules/ is a true map, and Snakemake is used only as it has been tested."""
 
+import os
 import re
 import tarfile
 import tomllib
@@ -25,7 +26,11 @@ def graph(tmp_path_factory):
         with tarfile.open(CHECKOUT / "tests/releases/29d0241.tar.xz") as archive:
             archive.extractall(filter="data")
         files = [Path("config.yaml"), CHECKOUT / "tests/releases/every-kind.yaml"]
-        return Graph(load_config(files, {"experiments": {"e": {"of": "speech/m"}}}))
+        for name in ("1.large", "2.large"):
+            Path(name).touch()
+            os.truncate(name, 300 * 10**6)
+        large = {"large": {"format": "lines", "path": "*.large"}}
+        return Graph(load_config(files, {"corpora": large, "experiments": {"e": {"of": "speech/m"}}}))
 
 
 def test_each_kind_is_used_and_reads_only_from_those_that_it_names(graph):

@@ -12,14 +12,20 @@ import orjson
 from corpusmill.core.io.lines import is_garbled
 from corpusmill.corpora.records import Drop, Record
 from corpusmill.corpora.text.json_files import is_texts
-from corpusmill.corpora.text.tables import quoted_rows
+from corpusmill.corpora.text.tables import DELIMITERS, quoted_rows
 
 # Python's parser takes several hundred bytes of memory for a character.
 MAX_ANSWERS_CHARACTERS = 100_000
 
 
 def read(path: Path, encoding: str) -> Iterator[Record | Drop]:
-    for row in quoted_rows(path, encoding):
+    """Saved by a spreadsheet, it has the separator by which its first row is sound."""
+    fitting = (each for each in DELIMITERS if isinstance(next(_read(path, encoding, each), None), Record))
+    return _read(path, encoding, next(fitting, "\t"))
+
+
+def _read(path: Path, encoding: str, delimiter: str) -> Iterator[Record | Drop]:
+    for row in quoted_rows(path, encoding, delimiter):
         if isinstance(row, Drop):
             yield row
         elif len(row.cells) < 2 or any(cell.strip() for cell in row.cells[2:]):
