@@ -51,7 +51,7 @@ def test_it_verifies_and_only_its_transcripts_and_revised_steps_are_made_again(f
     again = released.steps_run_by()
     transcripts = {f"speech/m/{step}" for step in ("predict/digits-dev", "predict/digits-test", "score")}
     revised = {step for step in again if released.receipt(step)["plan"]["script"] in REVISED}
-    sets = ("translation/m/eval/pairs", "tasks/m/eval/nli")
+    sets = ("translation/m/eval/pairs", "pretraining/m/eval/stories", "tasks/m/eval/nli")
     copied = {f"{stem}-{split}" for stem in sets for split in ("dev", "test")}  # From records read again.
     assert again - revised == transcripts | copied | {"scores"}
     assert {"translation/m/data", "translation/m/vocab", "pretraining/m/data", "tasks/m/data"} < revised
