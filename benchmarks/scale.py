@@ -175,7 +175,7 @@ def costs_at(case: Case, size: int) -> tuple[dict[str, Cost], int]:
     costs: dict[str, Cost] = {}
     with scratch() as folder:
         for step, (cost, _) in run_data_steps(folder, case.write(folder, size)).items():
-            stem = re.sub(r"/\d+$", "", step)
+            stem = re.sub(r"(/shards)?/\d+$", "", step)
             seconds, megabytes = costs.get(stem, (0, 0))
             if not step.endswith("/dev"):
                 costs[stem] = Cost(seconds + cost.cpu_seconds, max(megabytes, cost.megabytes))
