@@ -83,10 +83,10 @@ def find_table(
         note_title(path, above + 1)
     if quoted or delimiter != "\t":
         return Table(path, quoted_rows(path, encoding, delimiter, above))
-    return Table(path, _plain_rows(path, encoding, quoted, above))
+    return Table(path, plain_rows(path, encoding, quoted, above))
 
 
-def _plain_rows(path: Path, encoding: str, quoted: bool | None, above: int) -> Iterator[Row | Drop]:
+def plain_rows(path: Path, encoding: str, quoted: bool | None = None, above: int = 0) -> Iterator[Row | Drop]:
     """Cells between tabs. By default quotes are text, unless even the headings have them, as R's do."""
     lines = islice(enumerate(read_lines(path, encoding), 1), above, None)
     if (first := next((entry for entry in lines if entry[1].strip()), None)) is None:
