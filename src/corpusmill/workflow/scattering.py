@@ -13,7 +13,6 @@ from corpusmill.core.provenance.receipts import read_receipt
 from corpusmill.core.steps.kinds import kinds, new_step
 from corpusmill.core.steps.step import LINKED, Results, Step, home_of
 from corpusmill.corpora.settings import KINDS, SENTENCE_KINDS, Reading
-from corpusmill.corpora.shards import can_be_parted, read_in_shards
 from corpusmill.corpora.sources.steps import Downloads
 
 SHARD, VERDICTS = "filter_shard", "verdicts"
@@ -61,6 +60,9 @@ class Scattering:
     def _reading(self, step: Step) -> list[Step]:
         if "format" not in step.settings or (size := self._bytes(step)) < 2 * SHARD_BYTES:
             return [step]
+        # It brings the readers with it, which a run without a large corpus need not wait for.
+        from corpusmill.corpora.shards import can_be_parted, read_in_shards
+
         if _reads_sentences(step):
             step = replace(step, threads=THREADS)
         if not (step.raw and can_be_parted(step.raw, Reading.model_validate(step.settings))):
