@@ -3,11 +3,9 @@
 import os
 import shutil
 from contextlib import chdir
-from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 from corpusmill.audit.runs import find_run
 from corpusmill.audit.verifying.verify import verify
@@ -20,19 +18,7 @@ from tests.audit.tampering import audit, build, problems
 from tests.clusters.cluster import TWO_CARDS, on_the_cpu, program
 from tests.corpora.reading import built
 from tests.project import Project
-
-CASES = yaml.safe_load(Path(__file__).with_name("models.yaml").read_text())
-COSINES = np.array(CASES["models"]["like-labse"]["cosines"][:2])  # The third pair lacks a side.
-LEAST = float(COSINES.mean())
-
-
-def write_pairs(project, name, rows):
-    project.write(f"{name}.tsv", "".join("\t".join(CASES["pairs"][row]) + "\n" for row in rows))
-    project.config["corpora"][name] = {"format": "tsv", "path": f"{name}.tsv", "languages": ["en", "de"]}
-
-
-def similar(parents, least=LEAST, **similarity):
-    return {"from": parents, "max_dropped": 1, "filters": {"min_similarity": least, "similarity": similarity}}
+from tests.similarity.pairs import COSINES, LEAST, similar, write_pairs
 
 
 def graph_of(project):

@@ -6,6 +6,7 @@ from tests.kills import assert_a_kill_changes_no_bit, legs_on
 from tests.project import CHECKOUT, in_environment
 from tests.tasks.suite import suite
 from tests.tasks.test_every_task import scores_of
+from tests.tasks.tickets import tickets
 
 pytestmark = pytest.mark.gpu
 
@@ -34,6 +35,13 @@ def test_a_kill_changes_no_bit(project, name, precision, capfd):
         model="bert", precision=precision, leg_steps=4, steps=16, epochs=None
     )
     assert_a_kill_changes_no_bit(project, f"tasks/{name}", capfd)
+
+
+def test_a_kill_changes_no_bit_of_a_classifier_of_your_own_table(models, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+    project = tickets(tmp_path / "project", models)
+    project.config["tasks"]["topic"]["device"] = "gpu"
+    assert_a_kill_changes_no_bit(project, "tasks/topic", capfd)
 
 
 @pytest.mark.parametrize("precision", ["float32", "tf32", "bfloat16"])

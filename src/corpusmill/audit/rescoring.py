@@ -5,7 +5,6 @@ import runpy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import metadata
 from itertools import zip_longest
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from corpusmill.audit.inventory import FACTS
 from corpusmill.audit.runs import Run
 from corpusmill.core.home import WORKFLOW
 from corpusmill.core.io.digests import digest_value
+from corpusmill.core.provenance import installed
 from corpusmill.core.provenance.receipts import DATA_LIBRARIES, Receipt
 from corpusmill.core.scoring.groups import COLUMNS
 from corpusmill.core.scoring.scorers import Facts, Scorer
@@ -147,4 +147,4 @@ class Rescoring:
 
 @cache
 def _installed() -> dict[str, str]:
-    return {name: metadata.version(name) for name in DATA_LIBRARIES}
+    return installed.versions(DATA_LIBRARIES)

@@ -22,16 +22,17 @@ def source_digest() -> str:
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:
-    """From the names of their NAME-VERSION.dist-info folders, as importlib.metadata is slow to import."""
+    """Of those that are installed, by their NAME-VERSION.dist-info folders: importlib.metadata is slow."""
     found: dict[str, str] = {}
     for folder in reversed(sys.path):
         with suppress(OSError):
             names = (name for name in os.listdir(folder) if name.endswith(".dist-info"))  # noqa: PTH208
             found |= dict(name.removesuffix(".dist-info").lower().partition("-")[::2] for name in names)
-    return {package: found.get(package.replace("-", "_")) or _version_of_egg(package) for package in packages}
+    asked = {each: found.get(each.replace("-", "_")) or _version_of_egg(each) for each in packages}
+    return {package: version for package, version in asked.items() if version}
 
 
-def _version_of_egg(package: str) -> str:
+def _version_of_egg(package: str) -> str | None:
     from importlib import metadata
 
-    return metadata.version(package)
+    return next((each.version for each in metadata.distributions(name=package)), None)
