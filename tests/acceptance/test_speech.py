@@ -19,7 +19,7 @@ def test_an4(real_data, tmp_path):
     assert wer["jasper-lm"].value <= min(25, wer["jasper"].value)
 
 
-@pytest.mark.parametrize(("preset", "parameters"), [("5x3", 110e6), ("full", 333e6)])
+@pytest.mark.parametrize(("preset", "parameters"), [("5x3", 110e6), ("full-v1", 333e6), ("full", 333e6)])
 def test_a_published_size_makes_an_update(frameworks, tmp_path, preset, parameters):
     project = Project(tmp_path, "speech")
     project.write("data/dev.jsonl", (tmp_path / "data/dev.jsonl").read_text().splitlines()[0])

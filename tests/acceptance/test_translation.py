@@ -7,6 +7,7 @@ import time
 import pytest
 import yaml
 
+from tests.acceptance.kitchen import begin_recipe, timed_run
 from tests.project import CHECKOUT, Project
 from tests.translation.projects import cut_ntrex
 
@@ -49,3 +50,24 @@ def test_the_whole_chain_runs_on_ntrex_en_zh(real_data, tmp_path):
     tokenizers = {score.model: re.search(r"tok:(\w+)", score.signature)[1] for score in bleu}
     assert tokenizers.pop("backward") == "13a"
     assert list(tokenizers.values()) == ["zh"] * 6
+
+
+def test_a_higher_rate_of_fine_tuning_learns_more_and_forgets_more(real_data, tmp_path):
+    project = begin_recipe("multi30k", real_data, tmp_path)
+    cut_ntrex(project, real_data, dev=300, test=0, target="de")
+    del project.config["corpora"]["pairs-test"]
+    news = {"extends": "en-de", "train": "pairs", "dev": "pairs-dev", "test": "multi30k-dev", "beam_size": 1}
+    news |= {"teachers": [{"model": "translation/en-de", "finetune": True}], "steps": 300, "leg_steps": 300}
+    rates = {
+        "twentieth": {"learning_rate": 0.00025},
+        "fifth": {},
+        "whole": {"learning_rate": 0.005, "warmup_steps": 150},
+    }
+    project.config["translation"] |= {name: news | rate for name, rate in rates.items()}
+    timed_run(project, "fine-tuning")
+
+    chrf = {(s.name, s.model, s.split): s.value for s in project.scores() if s.metric == "chrf"}
+    models = [("fifth", "teacher-0-given"), *((name, "teacher-0") for name in rates)]
+    learnt, kept = ([chrf[*model, split] for model in models] for split in ("dev", "test"))
+    assert max(learnt[:2]) < learnt[2] < learnt[3]
+    assert kept == sorted({*kept}, reverse=True)

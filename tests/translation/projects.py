@@ -29,9 +29,10 @@ def rows(path):
     return [line.split("\t") for line in b"".join(read_blocks(path)).decode().split("\n")[:-1]]
 
 
-def cut_ntrex(project, real_data, dev, test):
-    """NTREX's English and Chinese in place of the project's pairs."""
-    files = {"en": "newstest2019-src.eng.txt", "zh": "newstest2019-ref.zho-CN.txt"}
+def cut_ntrex(project, real_data, dev, test, target="zh"):
+    """NTREX's English and its Chinese or German in place of the project's pairs."""
+    reference = {"zh": "zho-CN", "de": "deu"}[target]
+    files = {"en": "newstest2019-src.eng.txt", target: f"newstest2019-ref.{reference}.txt"}
     parts = {"pairs-dev": slice(dev), "pairs-test": slice(dev, dev + test), "pairs": slice(dev + test, None)}
     for corpus, part in parts.items():
         for language, file in files.items():
