@@ -79,6 +79,12 @@ def project(tmp_path):
 
 
 @pytest.fixture
+def shared_card(tmp_path, monkeypatch):
+    """With locks of its own, a test does not wait for the GPU that another test has."""
+    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+
+
+@pytest.fixture
 def hub(tmp_path, monkeypatch):
     """It stands in for the Hugging Face hub, and the user's cache of models is empty."""
     (hub := Hub()).serve(monkeypatch, tmp_path / "huggingface")

@@ -7,12 +7,11 @@ import pytest
 from tests.corpora.reading import built
 from tests.similarity.pairs import COSINES, similar, write_pairs
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("shared_card")]
 DEVICE = "gpu"
 
 
-def test_cosines_are_those_of_sentence_transformers_on_a_cpu(encoders, project, tmp_path, monkeypatch):
-    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+def test_cosines_are_those_of_sentence_transformers_on_a_cpu(encoders, project):
     write_pairs(project, "a", [0, 1])
     model = str(encoders[0] / "like-labse")
     for margin, dropped in ((-1e-5, 0), (1e-5, 1)):

@@ -10,14 +10,13 @@ import soundfile
 from tests.kills import assert_a_kill_changes_no_bit, legs_on
 from tests.project import Project
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("shared_card")]
 DEVICE = "gpu"
 UTTERANCES, SECONDS = 512, (8, 16.7)
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+def project(tmp_path):
     project = Project(tmp_path / "project", "speech")
     project.model("speech").update(device=DEVICE, backend="torch")
     yield project

@@ -7,14 +7,13 @@ import pytest
 from tests.kills import assert_a_kill_changes_no_bit
 from tests.project import Project
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("shared_card")]
 DEVICE = "gpu"
 TUNING = {"train": "digits", "dev": "digits-dev", "steps": 8, "leg_steps": 2, "learning_rate": 0.001}
 
 
 @pytest.fixture
-def project(speech_models, tmp_path, monkeypatch):
-    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+def project(speech_models, tmp_path):
     project = Project(tmp_path / "project", "speech")
     shutil.copytree(speech_models, project.folder / "models")
     return project

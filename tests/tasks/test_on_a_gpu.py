@@ -8,12 +8,11 @@ from tests.tasks.suite import suite
 from tests.tasks.test_every_task import scores_of
 from tests.tasks.tickets import tickets
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("shared_card")]
 
 
 @pytest.fixture
-def project(models, tmp_path, monkeypatch):
-    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))  # These jobs are small enough to share a card.
+def project(models, tmp_path):
     project = suite(tmp_path / "project", models)
     for task in project.config["tasks"].values():
         task["device"] = "gpu"
@@ -37,8 +36,7 @@ def test_a_kill_changes_no_bit(project, name, precision, capfd):
     assert_a_kill_changes_no_bit(project, f"tasks/{name}", capfd)
 
 
-def test_a_kill_changes_no_bit_of_a_classifier_of_your_own_table(models, tmp_path, monkeypatch, capfd):
-    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+def test_a_kill_changes_no_bit_of_a_classifier_of_your_own_table(models, tmp_path, capfd):
     project = tickets(tmp_path / "project", models)
     project.config["tasks"]["topic"]["device"] = "gpu"
     assert_a_kill_changes_no_bit(project, "tasks/topic", capfd)

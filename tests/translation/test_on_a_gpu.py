@@ -5,19 +5,19 @@ import shutil
 import pytest
 
 from tests.kills import assert_a_kill_changes_no_bit
-from tests.project import CHECKOUT, Project, in_environment
+from tests.project import Project
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("shared_card")]
 DEVICE = "gpu"
 HOME = "translation/m/teacher-0"
 ENTRY = {"src": "en", "trg": "de", "dev": "pairs-dev", "threads": 1, "beam_size": 2}
 
 
 @pytest.fixture
-def project(frameworks, tmp_path, monkeypatch):
-    monkeypatch.setenv("CORPUSMILL_GPU_LOCKS", str(tmp_path))
+def project(public_models, tmp_path):
     project = Project(tmp_path / "project", "translation")
-    in_environment("torch", CHECKOUT / "tests/translation/make_public_models.py", project.folder)
+    for name in ("opus", "nllb", "t5"):
+        (project.folder / name).symlink_to(public_models[0] / name)
     return project
 
 
